@@ -1,0 +1,21 @@
+package table
+
+import "math/big"
+
+// A Joint is the joint distribution of any number of variables, as the data
+// for a diagram. It lists only the combinations that occur.
+type Joint struct {
+	Variables []Variable
+	// Rows hold distinct combinations, in ascending order of their levels.
+	Rows []JointRow
+	// Participants is the sum of the counts, or 0 for probabilities.
+	Participants int64
+}
+
+// A JointRow is one combination of levels.
+type JointRow struct {
+	// Levels has a position, or [Missing], for each variable.
+	Levels []int
+	// Weight is the row's count or its probability.
+	Weight *big.Rat
+}

@@ -1,0 +1,63 @@
+// Command ivbounds bounds the causal effect of a treatment in a trial with
+// noncompliance, tests the instrument, and answers questions about causal models.
+//
+// Run "ivbounds help" for the commands.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/ivbounds/ivbounds/internal/page"
+)
+
+// Exit statuses.
+const (
+	exitOK       = 0
+	exitFailure  = 1 // bad input, a limit, a failed write or a certificate that does not verify
+	exitUsage    = 2 // bad flags or arguments
+	exitRejected = 3 // a check rejected the model
+)
+
+// errRejected ends a command with exitRejected, after its report has said why.
+var errRejected = errors.New("a check rejected the model")
+
+// usageError is a mistake on the command line, as opposed to one in a file.
+type usageError struct{ error }
+
+func (e usageError) Unwrap() error { return e.error }
+
+// usagef returns an error that ends the command with exitUsage.
+func usagef(format string, args ...any) error { return usageError{fmt.Errorf(format, args...)} }
+
+func main() {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	status := run(ctx, os.Args[1:])
+	stop()
+	os.Exit(status)
+}
+
+// run executes one command line and returns its exit status.
+func run(ctx context.Context, args []string) int {
+	root := newRoot()
+	root.SetArgs(args)
+	cmd, err := root.ExecuteContextC(ctx)
+	switch {
+	case err == nil:
+		return exitOK
+	case errors.Is(err, errRejected):
+		return exitRejected
+	case errors.Is(err, syscall.EPIPE): // the reader, such as head, has all it wants
+		return exitFailure
+	}
+	fmt.Fprintln(os.Stderr, "ivbounds:", page.PrintableLines(err.Error()))
+	if errors.As(err, new(runError)) && !errors.As(err, new(usageError)) {
+		return exitFailure
+	}
+	fmt.Fprintf(os.Stderr, "Run '%s --help' for usage.\n", cmd.CommandPath())
+	return exitUsage
+}

@@ -1,0 +1,258 @@
+package main
+
+import (
+	"encoding/json"
+	"errors"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/term"
+
+	"github.com/ivbounds/ivbounds/internal/chart"
+	"github.com/ivbounds/ivbounds/internal/page"
+)
+
+// format is a value of --format.
+type format string
+
+const (
+	formatText     format = "text"
+	formatJSON     format = "json"
+	formatCSV      format = "csv"
+	formatMarkdown format = "markdown"
+	formatHTML     format = "html"
+	formatLaTeX    format = "latex"
+	formatR        format = "r"
+	formatDOT      format = "dot"
+	formatSVG      format = "svg"
+)
+
+// reportFormats are the formats of a result that has a table.
+var reportFormats = []format{formatText, formatJSON, formatCSV, formatMarkdown, formatHTML}
+
+// extension returns the lower-case extension of path, without its dot.
+func extension(path string) string {
+	return strings.ToLower(strings.TrimPrefix(filepath.Ext(path), "."))
+}
+
+// formatOf returns the format that a file's name implies, which may not be one of ours.
+func formatOf(path string) format {
+	switch ext := extension(path); ext {
+	case "txt":
+		return formatText
+	case "jsonl", "ndjson":
+		return formatJSON
+	case "md":
+		return formatMarkdown
+	case "htm":
+		return formatHTML
+	case "tex":
+		return formatLaTeX
+	case "gv":
+		return formatDOT
+	default:
+		return format(ext)
+	}
+}
+
+const maxDigits = 12
+
+// output is where and how a command writes its result.
+type output struct {
+	format format // settled by the time the command runs
+	digits int
+
+	cmd        *cobra.Command
+	formats    []format
+	path, plot string
+	inputs     inputs
+}
+
+// addOutputFlags adds --output, and --format and --digits where they apply.
+// The first format is the default.
+func addOutputFlags(cmd *cobra.Command, formats ...format) *output {
+	o := &output{cmd: cmd, formats: formats, format: formats[0], digits: page.DefaultDigits}
+	usage := "write to `FILE`"
+	if len(formats) > 1 {
+		usage += ", in the format of its extension"
+		addChoiceFlag(cmd, &o.format, "format", "output format", formats...)
+	}
+	cmd.Flags().VarP((*outputFlag)(o), "output", "o", usage)
+	if len(formats) > 1 && slices.Contains(formats, formatText) {
+		cmd.Flags().IntVar(&o.digits, "digits", o.digits, "decimal places; bounds and intervals are rounded outwards")
+	}
+	return o
+}
+
+// withPlot adds --plot, which draws the main figure of the command's document.
+func (o *output) withPlot() *output {
+	o.cmd.Flags().StringVar(&o.plot, "plot", "", "also draw the main plot to `FILE`.svg, .png or .pdf")
+	return o
+}
+
+// outputFlag is the value of --output, through which a command's output is found.
+type outputFlag output
+
+func (f *outputFlag) String() string { return f.path }
+func (*outputFlag) Type() string     { return "file" }
+
+func (f *outputFlag) Set(path string) error {
+	if path == "" {
+		return errors.New("give a file name")
+	}
+	if f.path = path; path == "-" {
+		f.path = ""
+	}
+	return nil
+}
+
+// prepareOutput checks cmd's output flags, if it has any, before it starts work.
+func prepareOutput(cmd *cobra.Command, args []string) error {
+	if flag := cmd.Flags().Lookup("output"); flag != nil {
+		if o, ok := flag.Value.(*outputFlag); ok {
+			return (*output)(o).prepare(args)
+		}
+	}
+	return nil
+}
+
+func (o *output) prepare(args []string) error {
+	if o.digits < 0 || o.digits > maxDigits {
+		return usagef("--digits must be from 0 to %d", maxDigits)
+	}
+	if implied := formatOf(o.path); implied != "" && len(o.formats) > 1 && !o.cmd.Flags().Changed("format") {
+		if !slices.Contains(o.formats, implied) {
+			return usagef("--output %s: this command does not write .%s files; use another extension, or choose from %v with --format",
+				o.path, extension(o.path), o.formats)
+		}
+		o.format = implied
+	}
+	if o.plot != "" && !slices.Contains(chart.Formats, chart.Format(extension(o.plot))) {
+		return usagef("--plot %s: the name must end in .svg, .png or .pdf", o.plot)
+	}
+	if o.plot != "" && filepath.Clean(o.plot) == filepath.Clean(o.path) {
+		return usagef("--plot and --output both name %s; give each its own file", o.plot)
+	}
+	o.inputs = findInputs(o.cmd, args)
+	if o.hasFooter() {
+		o.inputs.watchStdin(o.cmd)
+	}
+	for _, path := range []string{o.path, o.plot} {
+		if path == "" {
+			continue
+		}
+		if o.inputs.include(path) {
+			return usagef("%s is an input, and writing would destroy it; choose another name", path)
+		}
+		if err := checkDestination(path); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (o *output) hasFooter() bool { return o.format == formatHTML || o.format == formatMarkdown }
+
+// emit writes result as JSON or its document in any other format, and draws
+// the plot if one was asked for. The document is built only if it is needed.
+func (o *output) emit(result any, document func() *page.Document) error {
+	if o.format != formatJSON {
+		return o.emitDocument(document())
+	}
+	return o.emitJSON(document, func(encoder *json.Encoder) error {
+		encoder.SetIndent("", "  ")
+		return encoder.Encode(result)
+	})
+}
+
+// emitLines is emit for several results: JSON has one on each line, and the
+// other formats have one document for them all.
+func emitLines[T any](o *output, results []T, document func() *page.Document) error {
+	if o.format != formatJSON {
+		return o.emitDocument(document())
+	}
+	return o.emitJSON(document, func(encoder *json.Encoder) error {
+		for _, result := range results {
+			if err := encoder.Encode(result); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+func (o *output) emitJSON(document func() *page.Document, encode func(*json.Encoder) error) error {
+	if o.plot != "" {
+		if err := o.drawPlot(document()); err != nil {
+			return err
+		}
+	}
+	return o.stream(func(w io.Writer) error {
+		encoder := json.NewEncoder(w)
+		encoder.SetEscapeHTML(false)
+		return encode(encoder)
+	})
+}
+
+func (o *output) emitDocument(d *page.Document) error {
+	options, err := o.pageOptions()
+	if err != nil {
+		return err
+	}
+	if o.plot != "" {
+		if err := o.drawPlot(d); err != nil {
+			return err
+		}
+	}
+	return o.stream(func(w io.Writer) error {
+		switch o.format {
+		case formatCSV:
+			return page.WriteCSV(w, d, options)
+		case formatMarkdown:
+			return page.WriteMarkdown(w, d, options)
+		case formatHTML:
+			return page.WriteHTML(w, d, options)
+		default:
+			return page.WriteText(w, d, options)
+		}
+	})
+}
+
+func (o *output) pageOptions() (options page.Options, err error) {
+	options.Digits = o.digits
+	if o.hasFooter() {
+		options.Source, err = o.inputs.provenance()
+	}
+	if o.path == "" && isTerminal(os.Stdout) {
+		options.Colour = os.Getenv("NO_COLOR") == ""
+		if width, _, err := term.GetSize(int(os.Stdout.Fd())); err == nil {
+			options.Width = min(width, page.DefaultWidth)
+		}
+	}
+	return options, err
+}
+
+func isTerminal(f *os.File) bool { return term.IsTerminal(int(f.Fd())) && os.Getenv("TERM") != "dumb" }
+
+func (o *output) drawPlot(d *page.Document) error {
+	figure, found := d.MainFigure()
+	if !found {
+		return errors.New("this result has nothing to plot; leave out --plot")
+	}
+	return writeFile(o.cmd.Context(), o.plot, func(w io.Writer) error {
+		return chart.Write(w, figure.Chart, figure.Caption, chart.Format(extension(o.plot)))
+	})
+}
+
+// stream calls write with a buffered writer to the destination. A file appears
+// only if write succeeds, and the writer fails once the command is cancelled.
+func (o *output) stream(write func(io.Writer) error) error {
+	if o.path == "" {
+		return writeBuffered(o.cmd.Context(), o.cmd.OutOrStdout(), write)
+	}
+	return writeFile(o.cmd.Context(), o.path, write)
+}

@@ -1,0 +1,83 @@
+package lp
+
+import (
+	"math"
+
+	"gonum.org/v1/gonum/floats"
+)
+
+// dropTolerance is the size below which an entry is taken for rounding error.
+// Dropping these keeps a sparse inverse sparse.
+const dropTolerance = 1e-11
+
+// An inverse is a basis's explicit inverse, by columns. Against a factorisation
+// it makes a sparse column's direction very cheap, which is what lets the
+// search afford steepest-edge weights for columns that it has never seen.
+type inverse struct {
+	m       int
+	entries []float64
+}
+
+func newInverse(m int) inverse { return inverse{m, make([]float64, m*m)} }
+
+func (v inverse) column(j int) []float64 { return v.entries[j*v.m : (j+1)*v.m] }
+
+func (v inverse) setIdentity() {
+	for i, entry := range v.entries {
+		if entry != 0 { // leaves untouched pages unmapped
+			v.entries[i] = 0
+		}
+	}
+	for i := range v.m {
+		v.entries[i*v.m+i] = 1
+	}
+}
+
+// times sets into to the inverse times a column.
+func (v inverse) times(a *FloatColumn, into []float64) {
+	clear(into)
+	for k, row := range a.Rows {
+		floats.AddScaled(into, a.Values[k], v.column(row))
+	}
+}
+
+// A direction is the inverse times an entering column, with its non-zero positions.
+type direction struct {
+	values  []float64
+	nonzero []int
+}
+
+func (d *direction) set(v inverse, a *FloatColumn) {
+	v.times(a, d.values)
+	d.nonzero = d.nonzero[:0]
+	for i, value := range d.values {
+		if math.Abs(value) > dropTolerance {
+			d.nonzero = append(d.nonzero, i)
+		} else {
+			d.values[i] = 0
+		}
+	}
+}
+
+// replace updates the inverse for the column with direction d entering at
+// position p, and sets row to the new inverse's row p.
+func (v inverse) replace(p int, d *direction, row []float64) {
+	scale := 1 / d.values[p]
+	dense := 3*len(d.nonzero) > v.m
+	for j := range v.m {
+		column := v.column(j)
+		if math.Abs(column[p]) <= dropTolerance {
+			row[j] = 0
+			continue
+		}
+		r := column[p] * scale
+		if dense {
+			floats.AddScaled(column, -r, d.values)
+		} else {
+			for _, i := range d.nonzero {
+				column[i] -= r * d.values[i]
+			}
+		}
+		column[p], row[j] = r, r
+	}
+}

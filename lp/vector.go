@@ -1,0 +1,88 @@
+package lp
+
+import (
+	"math"
+	"math/big"
+)
+
+// exactBits is the length of the longest integers that a float64 holds exactly.
+const exactBits = 53
+
+// A Vector is a list of rationals over one positive denominator, which spares
+// exact arithmetic a greatest common divisor at every step.
+type Vector struct {
+	Num []big.Int
+	Den *big.Int
+}
+
+// NewVector puts values over their least common denominator. Nil is zero.
+func NewVector(values []*big.Rat) Vector {
+	v := Vector{Num: make([]big.Int, len(values)), Den: big.NewInt(1)}
+	var scratch big.Int
+	for _, value := range values {
+		if value != nil && !value.IsInt() && scratch.Rem(v.Den, value.Denom()).Sign() != 0 {
+			scratch.GCD(nil, nil, &scratch, value.Denom())
+			v.Den.Mul(v.Den, scratch.Quo(value.Denom(), &scratch))
+		}
+	}
+	for i, value := range values {
+		switch {
+		case value == nil || value.Sign() == 0:
+		case value.IsInt():
+			v.Num[i].Mul(v.Den, value.Num())
+		default:
+			v.Num[i].Mul(scratch.Quo(v.Den, value.Denom()), value.Num())
+		}
+	}
+	return v
+}
+
+// At returns entry i as a new number.
+func (v Vector) At(i int) *big.Rat { return new(big.Rat).SetFrac(&v.Num[i], v.Den) }
+
+// Float returns entry i, rounded.
+func (v Vector) Float(i int) float64 {
+	if v.Num[i].BitLen() <= exactBits && v.Den.BitLen() <= exactBits {
+		return float64(v.Num[i].Int64()) / float64(v.Den.Int64())
+	}
+	return Float(v.At(i))
+}
+
+// Dot returns the inner product of two vectors of one length.
+func (v Vector) Dot(w Vector) *big.Rat {
+	var sum, product big.Int
+	for i := range v.Num {
+		sum.Add(&sum, product.Mul(&v.Num[i], &w.Num[i]))
+	}
+	return new(big.Rat).SetFrac(&sum, product.Mul(v.Den, w.Den))
+}
+
+// Exceeds reports whether v·column is more than the column's cost, or more
+// than zero unless costed.
+func (v Vector) Exceeds(column Column, costed bool) bool {
+	values := NewVector(column.Values)
+	var sum, product big.Int
+	for k, row := range column.Rows {
+		sum.Add(&sum, product.Mul(&v.Num[row], &values.Num[k]))
+	}
+	if !costed || column.Cost.Sign() == 0 {
+		return sum.Sign() > 0
+	}
+	product.Mul(product.Mul(v.Den, values.Den), column.Cost.Num())
+	return sum.Mul(&sum, column.Cost.Denom()).Cmp(&product) > 0
+}
+
+// Float returns the float64 nearest to r. It is r.Float64, but quick for the
+// small fractions that fill most programs.
+func Float(r *big.Rat) float64 {
+	if r.Num().BitLen() <= exactBits {
+		if r.IsInt() {
+			return float64(r.Num().Int64())
+		}
+		if r.Denom().BitLen() <= exactBits {
+			return float64(r.Num().Int64()) / float64(r.Denom().Int64())
+		}
+	}
+	f, _ := r.Float64()
+	return max(-math.MaxFloat64, min(f, math.MaxFloat64))
+}

@@ -1,0 +1,190 @@
+package response
+
+import (
+	"math"
+	"slices"
+)
+
+// This file holds the two orders in which a network can fill a type's slots.
+
+// slotsByArm returns the slots that arms share, and those of each arm alone.
+func (m *Model) slotsByArm() (shared []int32, own [][]int32) {
+	own = make([][]int32, m.shape.Arms)
+	for slot, arm := range m.slotArms() {
+		if arm == none {
+			shared = append(shared, int32(slot))
+		} else {
+			own[arm] = append(own[arm], int32(slot))
+		}
+	}
+	return shared, own
+}
+
+func (m *Model) combinations(slots []int32) float64 {
+	n := 1.0
+	for _, slot := range slots {
+		n *= float64(m.levels[slot])
+	}
+	return n
+}
+
+// sizeByArms is the size of buildByArms's network if nothing links arms or removes types.
+func (s *Space) sizeByArms() float64 {
+	shared, own := s.model.slotsByArm()
+	return s.model.combinations(shared) * s.model.combinations(own[0]) * float64(len(own))
+}
+
+// buildByArms lists the shared responses, which in a trial are the outcomes,
+// and for each list takes the arms one at a time. It suits any model, and is
+// linear in the number of arms.
+func (s *Space) buildByArms(quantities []Quantity) *builder {
+	b, start := s.newBuilder(quantities, s.statements)
+	shared, own := s.model.slotsByArm()
+	t := make(Type, len(s.model.levels))
+	type state struct {
+		arm     int
+		pending *term
+	}
+	nodes := map[state]int32{} // for the shared responses now in t
+	var enter func(arm int, pending *term) int32
+	// fill takes the slots in turn, and then enters the next arm.
+	var fill func(slots []int32, arm int, pending *term) int32
+	fill = func(slots []int32, arm int, pending *term) int32 {
+		height := len(b.stack)
+		finish := func(l label, pending *term) {
+			if arm == none {
+				clear(nodes)
+			} else {
+				l.cell = int32(s.model.cell(t, arm))
+			}
+			b.link(l, enter(arm+1, pending))
+		}
+		if len(slots) == 0 {
+			finish(label{none, 0, none, 0}, pending)
+			return b.close(height)
+		}
+		for level := int32(0); level < s.model.levels[slots[0]] && !b.exhausted(); level++ {
+			t[slots[0]] = level
+			next := b.fill(pending, slots[0], level)
+			switch l := (label{slots[0], level, none, next.payout}); {
+			case next.pending == nil:
+			case len(slots) == 1:
+				finish(l, next.pending)
+			default:
+				b.link(l, fill(slots[1:], arm, next.pending))
+			}
+		}
+		return b.close(height)
+	}
+	enter = func(arm int, pending *term) int32 {
+		if arm == len(own) {
+			return sink
+		}
+		node, ok := nodes[state{arm, pending}]
+		if !ok {
+			node = fill(own[arm], arm, pending)
+			nodes[state{arm, pending}] = node
+		}
+		return node
+	}
+	return b.root(start, func(pending *term) int32 { return fill(shared, none, pending) })
+}
+
+// sizeByTreatments is the size of buildByTreatments's network for a sum of single outcomes.
+func (s *Space) sizeByTreatments(monotone bool) float64 {
+	cells := float64(s.model.shape.Cells())
+	if monotone {
+		return 3 * cells
+	}
+	return cells * math.Exp2(float64(s.model.shape.Arms-1))
+}
+
+// buildByTreatments takes a plain trial's treatments one at a time: it picks
+// the outcome, and then the arms in which the person takes that treatment. It
+// remembers only which arms are used up, so it is linear in the numbers of
+// treatments and outcomes. Under monotonicity the arms go in order, and it is
+// linear in those too.
+func (s *Space) buildByTreatments(quantities []Quantity, statements []*term, monotone bool) *builder {
+	b, start := s.newBuilder(quantities, statements)
+	shape := s.model.shape
+	order := s.treatmentOrder(quantities)
+	type state struct {
+		turn, outcome int32 // outcome is none until it is picked
+		used          int   // a set of arms, or under monotonicity their number
+		pending       *term
+	}
+	everyArm := shape.Arms
+	if !monotone {
+		everyArm = 1<<shape.Arms - 1
+	}
+	nodes := map[state]int32{}
+	var visit func(at state) int32
+	follow := func(to state, slot, level, cell int32) {
+		if next := b.fill(to.pending, slot, level); next.pending != nil {
+			to.pending = next.pending
+			b.link(label{slot, level, cell, next.payout}, visit(to))
+		}
+	}
+	takeArms := func(at state, x int32, last bool) {
+		for z := range shape.Arms {
+			to := at
+			if monotone {
+				z, to.used = at.used, at.used+1
+			} else if to.used |= 1 << z; to.used == at.used {
+				continue
+			}
+			follow(to, int32(z), x, (int32(z*shape.Treatments)+x)*int32(shape.Outcomes)+at.outcome)
+			if monotone || last { // the last treatment takes every arm that is left, so one order will do
+				return
+			}
+		}
+	}
+	visit = func(at state) int32 {
+		x, last := order[at.turn], int(at.turn) == len(order)-1
+		if last && at.outcome != none && at.used == everyArm {
+			return sink
+		}
+		if node, ok := nodes[at]; ok {
+			return node
+		}
+		if b.exhausted() {
+			return none
+		}
+		height := len(b.stack)
+		if at.outcome == none {
+			for y := range int32(shape.Outcomes) {
+				follow(state{at.turn, y, at.used, at.pending}, int32(shape.Arms)+x, y, none)
+			}
+		} else {
+			if at.used != everyArm {
+				takeArms(at, x, last)
+			}
+			if !last {
+				b.link(label{none, 0, none, 0}, visit(state{at.turn + 1, none, at.used, at.pending}))
+			}
+		}
+		node := b.close(height)
+		nodes[at] = node
+		return node
+	}
+	return b.root(start, func(pending *term) int32 { return visit(state{outcome: none, pending: pending}) })
+}
+
+// treatmentOrder puts first the treatments that the quantities ask about, so
+// that their outcomes are soon forgotten. Assumptions tend to link neighbours,
+// so with any the order is the natural one.
+func (s *Space) treatmentOrder(quantities []Quantity) []int32 {
+	asked := map[int32]bool{}
+	for _, q := range quantities {
+		q.term.addSlots(asked)
+	}
+	var first, rest []int32
+	for x := range int32(s.model.shape.Treatments) {
+		if len(s.statements) == 0 && asked[int32(s.model.shape.Arms)+x] {
+			first = append(first, x)
+		} else {
+			rest = append(rest, x)
+		}
+	}
+	return slices.Concat(first, rest)
+}

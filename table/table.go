@@ -24,7 +24,10 @@ const MaxParticipants = 1 << 53
 
 // A Cell locates a count by the positions of its levels.
 type Cell struct {
-	Stratum, Z, X, Y int
+	Stratum int `json:"stratum,omitempty"`
+	Z       int `json:"z"`
+	X       int `json:"x"`
+	Y       int `json:"y"`
 }
 
 // Complete reports whether both X and Y are known.

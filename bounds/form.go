@@ -1,0 +1,120 @@
+package bounds
+
+import (
+	"context"
+	"math/big"
+	"slices"
+
+	"github.com/ivbounds/ivbounds/lp"
+	"github.com/ivbounds/ivbounds/response"
+)
+
+// An objective weights a question's numerator and denominator.
+type objective [2]*big.Rat
+
+func (o objective) of(numerator, denominator *big.Rat) *big.Rat {
+	if o[1].Sign() == 0 || denominator.Sign() == 0 {
+		if o[0] == one || numerator.Sign() == 0 {
+			return numerator
+		}
+		return new(big.Rat).Mul(o[0], numerator)
+	}
+	sum := new(big.Rat).Mul(o[0], numerator)
+	return sum.Add(sum, new(big.Rat).Mul(o[1], denominator))
+}
+
+// A form is a question written as a linear program. Its two sides keep separate
+// working memory and warm starts, and may be solved at the same time.
+type form interface {
+	minimise(ctx context.Context, side int, o objective) (solution, error)
+	// concurrent reports whether solving both sides at once pays.
+	concurrent() bool
+}
+
+// A solution is a form's exact optimum. Its numbers must not be modified.
+type solution interface {
+	// value is nil if no population fits; then only dual may be called.
+	value() *big.Rat
+	// mean returns the numerator or the denominator at the optimum.
+	mean(quantity int) *big.Rat
+	witness() *Population
+	dual() *Dual
+}
+
+// formulate writes each part in whichever form has fewer rows.
+func (p *Program) formulate(question response.Ratio) (form, error) {
+	var forms separateForms
+	for _, part := range p.parts {
+		f := p.profileForm(part, question)
+		if f == nil {
+			var err error
+			if f, err = p.typeForm(part, question); err != nil {
+				return nil, err
+			}
+		}
+		forms = append(forms, f)
+	}
+	if len(forms) == 1 {
+		return forms[0], nil
+	}
+	return forms, nil
+}
+
+func (p *Program) solve(ctx context.Context, rhs []*big.Rat, source lp.Source, start lp.Basis) (*lp.Solution, error) {
+	return lp.Solve(ctx, p.problem.Solver, lp.Problem{RHS: rhs, Source: source, Progress: p.problem.Progress}, start)
+}
+
+// separateForms is the sum of programs that share nothing.
+type separateForms []form
+
+func (forms separateForms) concurrent() bool {
+	return len(forms) > 4 || slices.ContainsFunc(forms, form.concurrent)
+}
+
+func (forms separateForms) minimise(ctx context.Context, side int, o objective) (solution, error) {
+	var all separateSolutions
+	for _, f := range forms {
+		s, err := f.minimise(ctx, side, o)
+		if err != nil || s.value() == nil {
+			return s, err
+		}
+		all = append(all, s)
+	}
+	return all, nil
+}
+
+type separateSolutions []solution
+
+func (all separateSolutions) sum(of func(solution) *big.Rat) *big.Rat {
+	switch len(all) {
+	case 0:
+		return zero
+	case 1:
+		return of(all[0])
+	}
+	// Halving keeps most of the additions on small denominators.
+	return new(big.Rat).Add(all[:len(all)/2].sum(of), all[len(all)/2:].sum(of))
+}
+
+func (all separateSolutions) value() *big.Rat { return all.sum(solution.value) }
+
+func (all separateSolutions) mean(quantity int) *big.Rat {
+	return all.sum(func(s solution) *big.Rat { return s.mean(quantity) })
+}
+
+func (all separateSolutions) witness() *Population {
+	whole := new(Population)
+	for _, s := range all {
+		part := s.witness()
+		whole.Groups, whole.Unrecorded = append(whole.Groups, part.Groups...), append(whole.Unrecorded, part.Unrecorded...)
+	}
+	return whole
+}
+
+func (all separateSolutions) dual() *Dual {
+	whole := new(Dual)
+	for _, s := range all {
+		whole.Cells = append(whole.Cells, s.dual().Cells...)
+	}
+	return whole
+}

@@ -1,0 +1,208 @@
+// Package bounds finds the least and greatest value that a causal question can
+// take in any population that reproduces a table (Balke and Pearl 1997).
+//
+// A population is a distribution over response types. The table's cells and the
+// question are linear in it, so the bounds are a pair of linear programs. They
+// are solved exactly, and each end has a [Certificate]: a population that attains
+// it, and an inequality, true of every type, that no population can pass.
+// Data that no population reproduces are a finding, with a certificate of their
+// own, and not an error.
+package bounds
+
+import (
+	"errors"
+	"fmt"
+	"math/big"
+
+	"github.com/ivbounds/ivbounds/lp"
+	"github.com/ivbounds/ivbounds/query"
+	"github.com/ivbounds/ivbounds/response"
+	"github.com/ivbounds/ivbounds/table"
+)
+
+// A Problem is data with what is assumed about them.
+type Problem struct {
+	Table *table.Table
+	// Model is how the variables respond to one another. Nil means a plain trial,
+	// with the names Z, X and Y.
+	Model *response.Model
+	// Assumptions are statements about everyone, or limits on the population.
+	Assumptions []query.Expr
+	// Solver is nil for the default.
+	Solver lp.Solver
+	// Progress, if set, is told of further pivots, perhaps from two goroutines at once.
+	Progress func(pivots int)
+}
+
+// A Program answers questions about one problem. It reuses its work from one
+// question to the next, and is not safe for concurrent use.
+type Program struct {
+	problem Problem
+	space   *response.Space
+	samples []sample
+	// Parts share no row, so each is solved alone: the strata, unless a limit ties them.
+	parts  []*part
+	region []Event
+	// feasible is set once a solve has succeeded, and conflict once one has not.
+	feasible bool
+	conflict solution
+}
+
+// A sample is a multinomial with its cells' shares.
+type sample struct {
+	table.Sample
+	shares lp.Vector
+}
+
+type part struct {
+	strata  []int
+	samples []sample
+	layout  *layout     // made when first needed
+	starts  [2]lp.Basis // the last basis of each side, in the form of types
+}
+
+// New prepares a problem. An arm or a stratum with nobody in it says nothing.
+func New(problem Problem) (*Program, error) {
+	if problem.Table == nil {
+		return nil, errors.New("the problem has no table")
+	}
+	var err error
+	if problem.Model == nil {
+		if problem.Model, err = response.Instrument(problem.Table, false); err != nil {
+			return nil, err
+		}
+	}
+	if model, data := problem.Model.Shape(), problem.Table.Shape(); model != data {
+		return nil, fmt.Errorf("the model is for a %v table, not a %v one", model, data)
+	}
+	p := &Program{problem: problem}
+	for _, s := range problem.Table.Samples() {
+		p.samples = append(p.samples, sample{s, cellShares(problem.Table, s)})
+	}
+	if p.samples == nil {
+		return nil, errors.New("the table is empty")
+	}
+	p.space = response.NewSpace(problem.Model, p.armShares())
+	for _, assumption := range problem.Assumptions {
+		if err := p.space.Assume(assumption); err != nil {
+			return nil, err
+		}
+	}
+	p.parts = p.divide(len(p.space.Limits()) == 0)
+	return p, nil
+}
+
+// Problem returns the program's problem, with its model filled in.
+func (p *Program) Problem() Problem { return p.problem }
+
+func cellShares(t *table.Table, s table.Sample) lp.Vector {
+	if t.HasCounts() && t.Prevalence() == nil {
+		shares := lp.Vector{Num: make([]big.Int, len(s.Cells)), Den: big.NewInt(s.Size)}
+		for i, c := range s.Cells {
+			shares.Num[i].SetInt64(t.Count(c))
+		}
+		return shares
+	}
+	weights := make([]*big.Rat, len(s.Cells))
+	for i, c := range s.Cells {
+		weights[i] = t.Weight(c)
+	}
+	return proportions(weights)
+}
+
+func proportions(weights []*big.Rat) lp.Vector {
+	v := lp.NewVector(weights)
+	v.Den.SetInt64(0)
+	for i := range v.Num {
+		v.Den.Add(v.Den, &v.Num[i])
+	}
+	return v
+}
+
+// armShares returns, for each stratum, each arm's share of the whole table.
+func (p *Program) armShares() []lp.Vector {
+	arms := p.problem.Table.Shape().Arms
+	totals := make([]*big.Rat, p.problem.Table.NumStrata()*arms)
+	for _, s := range p.samples {
+		if total := &totals[s.Stratum*arms+s.Z]; *total == nil {
+			*total = s.Total
+		} else {
+			*total = new(big.Rat).Add(*total, s.Total)
+		}
+	}
+	all := proportions(totals)
+	shares := make([]lp.Vector, p.problem.Table.NumStrata())
+	for i := range shares {
+		shares[i] = lp.Vector{Num: all.Num[i*arms : (i+1)*arms], Den: all.Den}
+	}
+	return shares
+}
+
+// divide groups the strata that have data into one part each, or all into one.
+func (p *Program) divide(separately bool) []*part {
+	var parts []*part
+	for i, s := range p.samples {
+		newStratum := i == 0 || s.Stratum != p.samples[i-1].Stratum
+		if i == 0 || (separately && newStratum) {
+			parts = append(parts, new(part))
+		}
+		last := parts[len(parts)-1]
+		if newStratum {
+			last.strata = append(last.strata, s.Stratum)
+		}
+		last.samples = append(last.samples, s)
+	}
+	return parts
+}
+
+// Positions in the list of a stratum's quantities.
+const (
+	numerator = iota
+	denominator
+	firstLimit
+)
+
+// quantities returns what a program needs to know of a type in one stratum.
+func (p *Program) quantities(question response.Ratio, stratum int) []response.Quantity {
+	quantities := []response.Quantity{p.space.Zero(), p.space.Zero()}
+	for i, linear := range []response.Linear{question.Numerator, question.Denominator} {
+		if linear != nil {
+			quantities[i] = linear[stratum]
+		}
+	}
+	for _, limit := range p.space.Limits() {
+		quantities = append(quantities, limit.Excess[stratum])
+	}
+	return quantities
+}
+
+// admitted calls visit with each complete cell, numbered in z, x, y order,
+// in which someone recorded in c may truly be.
+func admitted(shape table.Shape, c table.Cell, visit func(cell int)) {
+	span := func(level, levels int) (from, to int) {
+		if level < 0 {
+			return 0, levels
+		}
+		return level, level + 1
+	}
+	fromY, toY := span(c.Y, shape.Outcomes)
+	for x, toX := span(c.X, shape.Treatments); x < toX; x++ {
+		for y := fromY; y < toY; y++ {
+			visit((c.Z*shape.Treatments+x)*shape.Outcomes + y)
+		}
+	}
+}
+
+// lacksValue reports whether c is missing a value that its sample measures.
+func lacksValue(c table.Cell) bool { return c.X == table.Missing || c.Y == table.Missing }
+
+// mayBe reports whether someone recorded in partial may truly be in full, a
+// cell of the same sample.
+func mayBe(partial, full table.Cell) bool {
+	agrees := func(seen, level int) bool { return seen == level || (seen == table.Missing && level >= 0) }
+	return lacksValue(partial) && !lacksValue(full) && partial.Stratum == full.Stratum && partial.Z == full.Z &&
+		agrees(partial.X, full.X) && agrees(partial.Y, full.Y)
+}
+
+// Shared constants, never modified.
+var zero, one, minusOne = new(big.Rat), big.NewRat(1, 1), big.NewRat(-1, 1)

@@ -1,6 +1,7 @@
 package dag
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -50,4 +51,64 @@ func (g *Graph) find(name string) (int, error) {
 		}
 	}
 	return 0, fmt.Errorf("the diagram has no variable %s; it has %s", quote(name), abridge(g.namesOf(g.order), ", "))
+}
+
+// findAll looks up lists of names that must not overlap.
+func (g *Graph) findAll(lists ...[]string) ([]set, error) {
+	sets := make([]set, len(lists))
+	used := g.newSet()
+	for i, names := range lists {
+		sets[i] = g.newSet()
+		for _, name := range names {
+			v, err := g.find(name)
+			if err != nil {
+				return nil, err
+			}
+			if used.has(v) {
+				return nil, fmt.Errorf("%s has two roles in the question; give it one", quote(name))
+			}
+			sets[i].add(v)
+		}
+		used = used.union(sets[i])
+	}
+	return sets, nil
+}
+
+// An Effect is the distribution P(Outcomes | do(Treatments), Given).
+type Effect struct {
+	Treatments []string `json:"treatments"`
+	Outcomes   []string `json:"outcomes"`
+	Given      []string `json:"given,omitempty"`
+}
+
+// roles are the variables of an [Effect].
+type roles struct{ x, y, given set }
+
+func (g *Graph) roles(e Effect) (roles, error) {
+	sets, err := g.findAll(e.Treatments, e.Outcomes, e.Given)
+	if err != nil {
+		return roles{}, err
+	}
+	if len(e.Outcomes) == 0 {
+		return roles{}, errors.New("the effect needs an outcome")
+	}
+	r := roles{sets[0], sets[1], sets[2]}
+	return r, g.needObserved(r.x.union(r.y).union(r.given))
+}
+
+func (g *Graph) needObserved(s set) error {
+	for _, v := range s.list() {
+		if g.nodes[v].Latent {
+			return fmt.Errorf("%s is latent, so no data describe it; ask about measured variables, or remove its latent mark", quote(g.nodes[v].Name))
+		}
+	}
+	return nil
+}
+
+// needSize refuses a job whose cost grows faster than the diagram.
+func needSize(job string, size, limit int) error {
+	if size > limit {
+		return fmt.Errorf("%s is limited to %d variables, and this involves %d; draw only the part of the diagram that matters", job, limit, size)
+	}
+	return nil
 }

@@ -48,7 +48,7 @@ func (r Range) Floats() (lower, upper float64) {
 }
 
 // Certificate writes out the proof of a range from [Program.Bound]. It is nil
-// for a program made by [Program.Within].
+// for a [Batch], and for a program made by [Program.Within].
 func (r Range) Certificate() *Certificate {
 	if r.certify == nil {
 		return nil

@@ -33,6 +33,7 @@ func (s *Space) inEachArm(compile func(*individual, world) (*term, error)) ([]*t
 		}
 		terms = append(terms, t)
 	}
+	s.usesArms = s.usesArms || person.usedArm
 	return terms, nil
 }
 

@@ -21,6 +21,7 @@ type Space struct {
 	labelTerms []*labelTerms
 	statements []*term // each is 1 for an allowed type
 	limits     []Limit
+	usesArms   bool
 }
 
 // A Limit is an assumption about the population: Excess is at most zero, or
@@ -46,6 +47,10 @@ func NewSpace(model *Model, shares []lp.Vector) *Space {
 
 // Model returns the space's model.
 func (s *Space) Model() *Model { return s.model }
+
+// UsesArms reports whether any question or assumption so far has depended on
+// the arm to which a person is assigned, and so perhaps on the arms' shares.
+func (s *Space) UsesArms() bool { return s.usesArms }
 
 // Limits returns the assumptions made about the population, in order.
 func (s *Space) Limits() []Limit { return s.limits }

@@ -41,6 +41,11 @@ func (s Shape) String() string {
 // Cells is the number of combinations of arm, treatment and outcome.
 func (s Shape) Cells() int { return s.Arms * s.Treatments * s.Outcomes }
 
+// Cell returns the cell at a position in z, x, y order, with y fastest.
+func (s Shape) Cell(position int) Cell {
+	return Cell{Z: position / s.Outcomes / s.Treatments, X: position / s.Outcomes % s.Treatments, Y: position % s.Outcomes}
+}
+
 func (s Shape) check(strata int) error {
 	if s.Arms < 1 || s.Treatments < 1 || s.Outcomes < 1 {
 		return fmt.Errorf("a %v table has a variable with no levels", s)

@@ -83,8 +83,7 @@ func fill[T any](shape Shape, values []T, add func(*Table, Cell, T) error) (*Tab
 	}
 	t := &Table{Z: Numbered("Z", shape.Arms), X: Numbered("X", shape.Treatments), Y: Numbered("Y", shape.Outcomes)}
 	for i, value := range values {
-		cell := Cell{Z: i / shape.Outcomes / shape.Treatments, X: i / shape.Outcomes % shape.Treatments, Y: i % shape.Outcomes}
-		if err := add(t, cell, value); err != nil {
+		if err := add(t, shape.Cell(i), value); err != nil {
 			return nil, fmt.Errorf("number %d: %w", i+1, err)
 		}
 	}

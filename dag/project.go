@@ -93,30 +93,3 @@ func (g *Graph) project(keep set) *Graph {
 	}
 	return h
 }
-
-// A Projection is a diagram as seen from some of its variables, with all the others hidden.
-type Projection struct {
-	// Graph has an arrow for each directed path through hidden variables, and a
-	// bidirected edge between variables that share a hidden cause. Its nodes
-	// are in causal order.
-	Graph *Graph
-	// Confounded lists the groups of variables that share one hidden cause. It
-	// tells one cause of three variables from three causes of two each.
-	Confounded [][]string
-}
-
-// Project hides every variable but the named ones.
-func (g *Graph) Project(keep []string) (Projection, error) {
-	sets, err := g.findAll(keep)
-	if err != nil {
-		return Projection{}, err
-	}
-	if err := needSize("a query on a diagram", len(keep), MaxSearchNodes); err != nil {
-		return Projection{}, err
-	}
-	p := Projection{Graph: g.project(sets[0])}
-	for _, cause := range g.hiddenCauses(sets[0]) {
-		p.Confounded = append(p.Confounded, g.namesOf(cause))
-	}
-	return p, nil
-}

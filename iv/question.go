@@ -1,0 +1,184 @@
+package iv
+
+import (
+	"math/big"
+	"slices"
+
+	"github.com/ivbounds/ivbounds/query"
+	"github.com/ivbounds/ivbounds/table"
+)
+
+// A Target is a named causal quantity. Most compare a treatment hi with a treatment lo.
+type Target string
+
+// The targets.
+const (
+	ACE      Target = "ace"      // E[Y(hi)] − E[Y(lo)], the average causal effect
+	Mean     Target = "mean"     // E[Y(x)], for each treatment
+	RR       Target = "rr"       // E[Y(hi)] / E[Y(lo)]
+	Natural  Target = "natural"  // the wider bounds of Robins and Manski on ACE
+	ATT      Target = "att"      // ACE among those who took hi
+	CACE     Target = "cace"     // ACE among those who take lo in the first arm and hi in the last
+	Increase Target = "increase" // P(Y(hi) > Y(lo))
+	Decrease Target = "decrease" // P(Y(hi) < Y(lo))
+	PN       Target = "pn"       // P(Y(lo) = 0 | X = hi, Y = 1), the probability of necessity
+	PS       Target = "ps"       // P(Y(hi) = 1 | X = lo, Y = 0), the probability of sufficiency
+	// Query marks a question that was written out. It cannot be asked for by name.
+	Query Target = "query"
+)
+
+// Targets lists the targets that can be asked for by name.
+func Targets() []Target {
+	return []Target{ACE, Mean, RR, Natural, ATT, CACE, Increase, Decrease, PN, PS}
+}
+
+// Null returns the target's value when treatment has no effect: 0 for a
+// difference, 1 for a ratio, and otherwise nil.
+func (t Target) Null() *big.Rat {
+	switch t {
+	case ACE, Natural, ATT, CACE:
+		return new(big.Rat)
+	case RR:
+		return big.NewRat(1, 1)
+	}
+	return nil
+}
+
+// Ask says what to bound. With neither targets nor queries, it asks for ACE and
+// Mean, and for a binary outcome RR and Natural too.
+type Ask struct {
+	Targets []Target
+	// Queries are further questions, in the syntax of package query.
+	Queries []string
+	// Contrast has the labels of two treatments, hi then lo. If it is empty, each
+	// treatment is compared with the lowest.
+	Contrast []string
+}
+
+// A Question is one quantity to bound.
+type Question struct {
+	Target Target
+	// Contrast has the labels of hi and lo, and Treatment the label for a Mean.
+	Contrast  []string
+	Treatment string
+	// Expr is the quantity. For Natural it is the same as for ACE.
+	Expr query.Expr
+}
+
+// Null is [Target.Null] of the question's target.
+func (q Question) Null() *big.Rat { return q.Target.Null() }
+
+// Questions spells out what is asked about a table: the targets in order, each
+// for every contrast, and then the queries. Its errors are [OptionError]s.
+func Questions(t *table.Table, ask Ask) ([]Question, error) {
+	contrasts, err := findContrasts(t, ask.Contrast)
+	if err != nil {
+		return nil, err
+	}
+	targets := ask.Targets
+	if len(targets) == 0 && len(ask.Queries) == 0 {
+		if targets = []Target{ACE, Mean}; len(t.Y.Levels) == 2 {
+			targets = append(targets, RR, Natural)
+		}
+	}
+	terms := newTerms(t)
+	var questions []Question
+	for i, target := range targets {
+		if err := target.suits(t); err != nil {
+			return nil, err
+		}
+		switch {
+		case slices.Contains(targets[:i], target):
+		case target == Mean:
+			for x, label := range t.X.Levels {
+				questions = append(questions, Question{Target: Mean, Treatment: label, Expr: mean(terms.outcome(x), nil)})
+			}
+		default:
+			for _, c := range contrasts {
+				questions = append(questions, Question{Target: target, Contrast: c.labels(t.X), Expr: terms.compare(target, c)})
+			}
+		}
+	}
+	for _, text := range ask.Queries {
+		expr, err := query.Parse(text, Scope(t))
+		if err != nil {
+			return nil, optionErrorf("--query: %w", err)
+		}
+		questions = append(questions, Question{Target: Query, Expr: expr})
+	}
+	return questions, nil
+}
+
+// suits reports why a target has no meaning for a table.
+func (t Target) suits(data *table.Table) error {
+	switch {
+	case !slices.Contains(Targets(), t):
+		return optionErrorf("there is no target %q; choose from %v, or write it out with --query", string(t), Targets())
+	case t == CACE && data.Z.Unordered:
+		return needsArmOrder(data, "the target cace")
+	case (t == PN || t == PS) && len(data.Y.Levels) != 2:
+		return optionErrorf("the target %s needs a binary outcome, and %s has %d levels; cut it in two, as in --y '%[2]s>=%[4]s', or ask for increase and decrease",
+			t, data.Y.Name, len(data.Y.Levels), data.Y.Levels[len(data.Y.Levels)/2])
+	case t == RR && slices.ContainsFunc(data.Y.Scores(), func(score *big.Rat) bool { return score.Sign() < 0 }):
+		return optionErrorf("the target rr is a ratio of means, which has no meaning when %s can be negative; ask for ace", data.Y.Name)
+	}
+	return nil
+}
+
+func needsArmOrder(t *table.Table, what string) error {
+	return optionErrorf("%s needs an order of the arms (%s); give it with --z-levels, lowest first", what, listed(t.Z.Levels))
+}
+
+// A contrast has the positions of two levels.
+type contrast struct{ hi, lo int }
+
+func (c contrast) labels(v table.Variable) []string { return []string{v.Levels[c.hi], v.Levels[c.lo]} }
+
+func findContrasts(t *table.Table, labels []string) ([]contrast, error) {
+	if len(labels) == 0 {
+		var contrasts []contrast
+		for x := 1; x < len(t.X.Levels); x++ {
+			contrasts = append(contrasts, contrast{x, 0})
+		}
+		if contrasts == nil {
+			return nil, optionErrorf("%s has one level, so there is nothing to compare; name the other with --x-levels", t.X.Name)
+		}
+		return contrasts, nil
+	}
+	if len(labels) != 2 {
+		return nil, optionErrorf("--contrast takes two treatments, HI,LO, not %d; put a label that has a comma in double quotes", len(labels))
+	}
+	var levels [2]int
+	for i, label := range labels {
+		var found bool
+		if levels[i], found = t.X.Level(label); !found {
+			return nil, optionErrorf("--contrast: %q is not a treatment; the levels of %s are %s", label, t.X.Name, listed(t.X.Levels))
+		}
+	}
+	if levels[0] == levels[1] {
+		return nil, optionErrorf("--contrast compares %q with itself; name two different treatments", labels[0])
+	}
+	return []contrast{{levels[0], levels[1]}}, nil
+}
+
+// compare writes a target that compares two treatments.
+func (t terms) compare(target Target, c contrast) query.Expr {
+	hi, lo := t.outcome(c.hi), t.outcome(c.lo)
+	switch target {
+	case RR:
+		return join(mean(hi, nil), query.Div, mean(lo, nil))
+	case ATT:
+		return mean(join(hi, query.Sub, lo), t.took(c.hi))
+	case CACE:
+		return mean(join(hi, query.Sub, lo), t.follows(c.lo, c.hi))
+	case Increase:
+		return chance(join(hi, query.Greater, lo), nil)
+	case Decrease:
+		return chance(join(hi, query.Less, lo), nil)
+	case PN:
+		return chance(join(lo, query.Equal, t.y[0]), all(t.took(c.hi), t.had(1)))
+	case PS:
+		return chance(join(hi, query.Equal, t.y[1]), all(t.took(c.lo), t.had(0)))
+	}
+	return join(mean(hi, nil), query.Sub, mean(lo, nil))
+}

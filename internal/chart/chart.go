@@ -8,7 +8,7 @@
 package chart
 
 // Chart is a [Forest], [Lines], [Bars] or [Density].
-type Chart interface{ isChart() }
+type Chart interface{ draw(*scene) }
 
 // Span is a range of values. A single value has Lower equal to Upper.
 type Span struct{ Lower, Upper float64 }
@@ -79,8 +79,3 @@ type Density struct {
 	Curves []Curve // the density Y at each X; the first is filled
 	Marks  []Mark
 }
-
-func (Forest) isChart()  {}
-func (Lines) isChart()   {}
-func (Bars) isChart()    {}
-func (Density) isChart() {}

@@ -2,6 +2,7 @@ package chart
 
 import (
 	"errors"
+	"fmt"
 	"io"
 )
 
@@ -18,5 +19,26 @@ const (
 // Formats lists the image formats.
 var Formats = []Format{SVG, PNG, PDF}
 
-// Write draws c under title, which may be empty.
-func Write(w io.Writer, c Chart, title string, format Format) error { return errors.ErrUnsupported }
+// Write draws c under title, which may be empty. The SVG can stand alone or
+// be placed in an HTML page.
+func Write(w io.Writer, c Chart, title string, format Format) error {
+	if c == nil {
+		return errors.New("there is no chart to draw")
+	}
+	s := &scene{height: margin}
+	if title != "" {
+		s.paragraph(title, margin, sceneWidth-margin, text{size: titleSize})
+		s.height += gap
+	}
+	c.draw(s)
+	s.height += margin
+	switch format {
+	case SVG:
+		return s.writeSVG(w)
+	case PNG:
+		return s.writePNG(w)
+	case PDF:
+		return s.writePDF(w)
+	}
+	return fmt.Errorf("unknown image format %q", format)
+}

@@ -3,31 +3,14 @@ package page
 import (
 	"fmt"
 	"regexp"
-	"strconv"
 	"strings"
 	"sync"
-	"unicode"
+
+	"github.com/ivbounds/ivbounds/internal/plain"
 )
 
-// Printable replaces the characters that would move a terminal's cursor or
-// reorder its text: white space becomes a space, and the rest are spelt out.
-func Printable(s string) string {
-	if !strings.ContainsFunc(s, isControl) {
-		return s
-	}
-	var b strings.Builder
-	for _, r := range s {
-		switch {
-		case !isControl(r):
-			b.WriteRune(r)
-		case unicode.IsSpace(r):
-			b.WriteByte(' ')
-		default:
-			b.WriteString(strings.Trim(strconv.QuoteRuneToASCII(r), "'"))
-		}
-	}
-	return b.String()
-}
+// Printable spells out the control characters in s, so that it prints as one line of text.
+func Printable(s string) string { return plain.Printable(s) }
 
 // PrintableLines is [Printable] for text whose line breaks are its own.
 func PrintableLines(s string) string {
@@ -36,11 +19,6 @@ func PrintableLines(s string) string {
 		lines[i] = Printable(strings.ReplaceAll(line, "\t", "    "))
 	}
 	return strings.Join(lines, "\n")
-}
-
-func isControl(r rune) bool {
-	return unicode.IsControl(r) || r > unicode.MaxLatin1 &&
-		(r == unicode.ReplacementChar || unicode.In(r, unicode.Bidi_Control, unicode.Zl, unicode.Zp))
 }
 
 var decimalNumber = sync.OnceValue(func() *regexp.Regexp {

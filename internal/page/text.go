@@ -6,11 +6,11 @@ import (
 	"strings"
 
 	"github.com/olekukonko/tablewriter"
-	"github.com/olekukonko/tablewriter/pkg/twwidth"
 	"github.com/olekukonko/tablewriter/renderer"
 	"github.com/olekukonko/tablewriter/tw"
 
 	"github.com/ivbounds/ivbounds/internal/chart"
+	"github.com/ivbounds/ivbounds/internal/plain"
 )
 
 // WriteText lays out the brief report for a terminal.
@@ -135,15 +135,15 @@ func (g grid) fit(width int) {
 	excess := len(columnGap)*(len(widths)-1) - width
 	for column, name := range g.header {
 		for _, row := range g.rows {
-			widths[column] = max(widths[column], twwidth.Width(row[column]))
+			widths[column] = max(widths[column], plain.Columns(row[column]))
 		}
 		if floors[column] = widths[column]; !g.numeric[column] {
 			floors[column] = min(widths[column], narrowestWords)
 		}
 		for word := range strings.FieldsSeq(name) {
-			floors[column] = max(floors[column], twwidth.Width(word))
+			floors[column] = max(floors[column], plain.Columns(word))
 		}
-		widths[column] = max(widths[column], twwidth.Width(name))
+		widths[column] = max(widths[column], plain.Columns(name))
 		excess += widths[column]
 	}
 	for ; excess > 0; excess-- {
@@ -165,26 +165,7 @@ func (g grid) fit(width int) {
 	}
 }
 
-// wrap breaks s into lines at spaces. A word longer than the width stays whole.
-func wrap(s string, width int) []string {
-	if len(s) <= width {
-		return []string{s}
-	}
-	var lines []string
-	line, used := "", 0
-	for word := range strings.FieldsFuncSeq(s, func(r rune) bool { return r == ' ' }) {
-		switch size := twwidth.Width(word); {
-		case line == "":
-			line, used = word, size
-		case used+1+size <= width:
-			line, used = line+" "+word, used+1+size
-		default:
-			lines = append(lines, line)
-			line, used = word, size
-		}
-	}
-	return append(lines, line)
-}
+func wrap(s string, width int) []string { return plain.Wrap(s, width, plain.Columns) }
 
 func indented(s string) string {
 	lines := strings.Split(s, "\n")

@@ -33,7 +33,7 @@ const (
 	clpStopped           = 3    // of a model, at its iteration limit
 )
 
-// clpInUse lets one model run at a time: CLP's factorisation keeps static state.
+// clpInUse lets one model run at a time, so as not to rely on how CLP was built.
 var clpInUse sync.Mutex
 
 func (clp) Name() string { return "clp" }
@@ -66,11 +66,11 @@ func (s clp) Search(ctx context.Context, p Problem, start Basis) (Basis, error) 
 		if p.Progress != nil {
 			p.Progress(pivots)
 		}
-		if C.Clp_status(model) != clpStopped {
-			break
-		}
 		if err := ctx.Err(); err != nil {
 			return nil, err
+		}
+		if C.Clp_status(model) != clpStopped {
+			break
 		}
 		if left -= max(pivots, 1); left <= 0 {
 			return nil, ErrIterationLimit

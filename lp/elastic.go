@@ -52,14 +52,14 @@ func newElastic(ctx context.Context, solver Solver, p Problem, most capacity) (*
 			break
 		}
 		source.Approximate(key, &column)
-		e.keys, largest = append(e.keys, slices.Clone(key)), max(largest, math.Abs(column.Cost))
+		e.keys, largest = append(e.keys, slices.Clone(key)), max(largest, math.Abs(tame(column.Cost)))
 		e.add(column)
 	}
 	for j := 0; largest > 0 && j < len(e.costs); j++ {
 		e.costs[j] /= largest
 	}
 	for i, b := range p.RHS {
-		e.rhs = append(e.rhs, Float(b))
+		e.rhs = append(e.rhs, tame(Float(b)))
 		e.add(FloatColumn{[]int{i}, []float64{1}, missPenalty})
 		e.add(FloatColumn{[]int{i}, []float64{-1}, missPenalty})
 	}
@@ -67,10 +67,18 @@ func newElastic(ctx context.Context, solver Solver, p Problem, most capacity) (*
 }
 
 func (e *elastic) add(c FloatColumn) {
-	for _, row := range c.Rows {
-		e.rows = append(e.rows, int32(row))
+	for k, row := range c.Rows {
+		e.rows, e.values = append(e.rows, int32(row)), append(e.values, tame(c.Values[k]))
 	}
-	e.values, e.costs, e.starts = append(e.values, c.Values...), append(e.costs, c.Cost), append(e.starts, int32(len(e.rows)))
+	e.costs, e.starts = append(e.costs, tame(c.Cost)), append(e.starts, int32(len(e.rows)))
+}
+
+// tame keeps from a solver the numbers that it might take for infinite, or abort on.
+func tame(x float64) float64 {
+	if math.IsNaN(x) {
+		return 0
+	}
+	return max(-1e12, min(x, 1e12))
 }
 
 // missColumn returns the column that is +1 in a row. The next is −1.

@@ -1,0 +1,5 @@
+//go:build clp && cgo
+
+package lp_test
+
+const builtWithCLP = true

@@ -38,8 +38,7 @@ func WriteHTML(w io.Writer, d *Document, o Options) error {
 	return err
 }
 
-// htmlLayout builds a page by hand. With html/template, the linker must keep
-// every exported method in the program, which slows each start.
+// htmlLayout is a page being built.
 type htmlLayout struct {
 	strings.Builder
 	digits int
@@ -93,6 +92,9 @@ func (h *htmlLayout) items(open string, items []Text) {
 	h.WriteString("</ul>\n")
 }
 
+// longCell is the length past which a cell needs a wide column, even on a narrow screen.
+const longCell = 40
+
 func (h *htmlLayout) table(caption string, g grid) {
 	row := func(tag string, cells []string) {
 		h.WriteString("<tr>\n")
@@ -100,6 +102,8 @@ func (h *htmlLayout) table(caption string, g grid) {
 			class := ""
 			if g.numeric[column] {
 				class = "number"
+			} else if len(cell) > longCell {
+				class = "long"
 			}
 			h.element(tag, class, cell)
 		}

@@ -20,7 +20,7 @@ func (p *parser) variable(t token, hint string) string {
 		if numberLength(t.text) > 0 && t.kind == wordToken {
 			hint = "; a product needs *, as in 2*X"
 		}
-		p.fail(t.start, "unknown name %.80q; the variables are %s%s", t.text, p.scope.names(), hint)
+		p.fail(t.start, "unknown name %.80q; the variables are %v%s", t.text, p.scope, hint)
 	}
 	return name
 }

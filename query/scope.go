@@ -99,7 +99,11 @@ func (s *Scope) level(name, label string) (string, bool) {
 	return "", false
 }
 
-func (s *Scope) names() string {
+// String lists the valid names.
+func (s *Scope) String() string {
+	if s == nil {
+		return "any"
+	}
 	names := make([]string, len(s.variables))
 	for i, v := range s.variables {
 		names[i] = QuoteName(v.Name)

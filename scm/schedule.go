@@ -1,0 +1,84 @@
+package scm
+
+import (
+	"cmp"
+	"slices"
+)
+
+// A schedule orders the nodes that some goals need, so that few values are
+// still awaited at any time: enumeration is exponential in their number.
+type schedule struct {
+	order []int
+	// readers counts, for each node, the nodes yet to come that read it.
+	readers []int
+	// copies lists the nodes that draw on each variable's noise.
+	copies map[int][]int
+}
+
+// newSchedule works depth first, deepest input first. It turns aside to finish
+// with a noise term that it has begun, and to place any node that is the last
+// to read a value.
+func newSchedule(net *network, goals []int) schedule {
+	s := schedule{readers: make([]int, len(net.nodes)), copies: map[int][]int{}}
+	consumers := make([][]int, len(net.nodes))
+	for id, needed := range net.ancestors(goals) {
+		if !needed {
+			continue
+		}
+		n := net.nodes[id]
+		for _, input := range n.inputs {
+			consumers[input] = append(consumers[input], id)
+			s.readers[input]++
+		}
+		if n.family != deterministic {
+			s.copies[n.variable] = append(s.copies[n.variable], id)
+		}
+	}
+
+	placed, begun := make([]bool, len(net.nodes)), map[int]bool{}
+	waiting := slices.Clone(s.readers)
+	var stack []int
+	push := func(ids []int) {
+		start := len(stack)
+		for _, id := range slices.Backward(ids) {
+			if !placed[id] {
+				stack = append(stack, id)
+			}
+		}
+		slices.SortStableFunc(stack[start:], func(a, b int) int { return cmp.Compare(net.nodes[a].depth, net.nodes[b].depth) })
+	}
+	release := func(id int) {
+		if waiting[id] != 1 {
+			return
+		}
+		last := consumers[id][slices.IndexFunc(consumers[id], func(c int) bool { return !placed[c] })]
+		distant := func(input int) bool { return !placed[input] && net.nodes[input].depth > 0 }
+		if !slices.ContainsFunc(net.nodes[last].inputs, distant) {
+			stack = append(stack, last)
+		}
+	}
+	for push(goals); len(stack) > 0; {
+		top := len(stack) - 1
+		id := stack[top]
+		if placed[id] {
+			stack = stack[:top]
+			continue
+		}
+		n := net.nodes[id]
+		if push(n.inputs); len(stack) > top+1 {
+			continue
+		}
+		placed[id] = true
+		s.order = append(s.order, id)
+		for _, input := range n.inputs {
+			waiting[input]--
+			release(input)
+		}
+		release(id)
+		if n.family != deterministic && !begun[n.variable] {
+			begun[n.variable] = true
+			push(s.copies[n.variable])
+		}
+	}
+	return s
+}

@@ -1,7 +1,5 @@
 package dag
 
-import "strings"
-
 // MaxListedNodes is the most variables in a diagram whose independencies or
 // restrictions are listed. Both lists grow with the square of the number.
 const MaxListedNodes = 500
@@ -17,11 +15,7 @@ type Independence struct {
 func (i Independence) String() string {
 	s := quote(i.A) + " ⊥ " + quote(i.B)
 	if len(i.Given) > 0 {
-		given := make([]string, len(i.Given))
-		for k, name := range i.Given {
-			given[k] = quote(name)
-		}
-		s += " | " + strings.Join(given, ", ")
+		s += " | " + joinMapped(i.Given, ", ", quote)
 	}
 	return s
 }

@@ -26,11 +26,7 @@ func abridge(names []string, separator string) string {
 	if len(names) > most {
 		names = slices.Concat(names[:most-1], []string{"..."}, names[len(names)-1:])
 	}
-	quoted := make([]string, len(names))
-	for i, name := range names {
-		quoted[i] = quote(name)
-	}
-	return strings.Join(quoted, separator)
+	return joinMapped(names, separator, quote)
 }
 
 func (g *Graph) namesOf(nodes []int) []string {
@@ -111,4 +107,28 @@ func needSize(job string, size, limit int) error {
 		return fmt.Errorf("%s is limited to %d variables, and this involves %d; draw only the part of the diagram that matters", job, limit, size)
 	}
 	return nil
+}
+
+func joinMapped[T any](items []T, separator string, write func(T) string) string {
+	parts := make([]string, len(items))
+	for i, item := range items {
+		parts[i] = write(item)
+	}
+	return strings.Join(parts, separator)
+}
+
+// valueNames returns a symbol for a value of each variable: its name in lower
+// case, unless that would confuse it with another.
+func valueNames(variables []string) []string {
+	uses := map[string]int{}
+	for _, name := range variables {
+		uses[strings.ToLower(name)]++
+	}
+	values := slices.Clone(variables)
+	for i, name := range variables {
+		if lower := strings.ToLower(name); uses[lower] == 1 {
+			values[i] = lower
+		}
+	}
+	return values
 }

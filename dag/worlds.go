@@ -1,0 +1,204 @@
+package dag
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/ivbounds/ivbounds/query"
+)
+
+// MaxCounterfactuals is the most variables in one question about counterfactuals.
+const MaxCounterfactuals = 32
+
+// A multiverse holds the copies of a diagram's variables under several
+// interventions. Copies whose causes are the same are one copy, so Y(Z=1) is Y
+// unless Z affects it.
+type multiverse struct {
+	g      *Graph
+	copies []counterpart
+	index  map[string]int
+	// known has the values at which copies were observed.
+	known map[int]query.Expr
+}
+
+// A counterpart is a copy of a variable, with a source for each of its parents.
+type counterpart struct {
+	v       int
+	sources []source
+	// settings are the interventions that reach it.
+	settings []string
+}
+
+// A source is a constant or, if that is nil, a copy.
+type source struct {
+	copy     int
+	constant query.Expr
+}
+
+func (s source) key() string {
+	if s.constant != nil {
+		return "=" + s.constant.String()
+	}
+	return strconv.Itoa(s.copy)
+}
+
+func copyKey(v int, sources []source) string {
+	key := strconv.Itoa(v)
+	for _, s := range sources {
+		key += "\x00" + s.key()
+	}
+	return key
+}
+
+// A world says what each variable is set to, and how that was written.
+type world map[int]intervention
+
+type intervention struct {
+	source
+	text string
+}
+
+func (g *Graph) multiverse() *multiverse {
+	return &multiverse{g: g, index: map[string]int{}, known: map[int]query.Expr{}}
+}
+
+// intervene returns w with further settings, whose values are read in w.
+func (m *multiverse) intervene(w world, settings []query.Setting) (world, error) {
+	changed := world{}
+	maps.Copy(changed, w)
+	for _, setting := range settings {
+		v, err := m.g.find(setting.Name)
+		if err != nil {
+			return nil, err
+		}
+		var s source
+		switch value := setting.Value.(type) {
+		case query.Number, query.Label:
+			s.constant = value
+		case query.Var:
+			if s, err = m.read(value, w); err != nil {
+				return nil, err
+			}
+		default:
+			return nil, fmt.Errorf("in %v, set %s to a level or to a variable", setting, setting.Name)
+		}
+		changed[v] = intervention{s, setting.String()}
+	}
+	return changed, nil
+}
+
+func (m *multiverse) read(e query.Var, w world) (source, error) {
+	v, err := m.g.find(e.Name)
+	if err != nil {
+		return source{}, err
+	}
+	if w, err = m.intervene(w, e.Do); err != nil {
+		return source{}, err
+	}
+	if len(m.copies) > MaxNodes {
+		return source{}, fmt.Errorf("the counterfactuals need more than %d variables, the limit", MaxNodes)
+	}
+	return m.resolve(v, w, map[int]source{}), nil
+}
+
+func (m *multiverse) resolve(v int, w world, resolved map[int]source) source {
+	if set, ok := w[v]; ok {
+		return set.source
+	}
+	if s, ok := resolved[v]; ok {
+		return s
+	}
+	c := counterpart{v: v}
+	for _, parent := range m.g.parents[v] {
+		s := m.resolve(parent, w, resolved)
+		if set, ok := w[parent]; ok {
+			c.settings = append(c.settings, set.text)
+		} else {
+			c.settings = append(c.settings, m.copies[s.copy].settings...)
+		}
+		// Among those seen to have a value, having it and being given it are the same.
+		if value, ok := m.known[s.copy]; ok && s.constant == nil {
+			s = source{constant: value}
+		}
+		c.sources = append(c.sources, s)
+	}
+	key := copyKey(v, c.sources)
+	i, ok := m.index[key]
+	if !ok {
+		slices.Sort(c.settings)
+		c.settings = slices.Compact(c.settings)
+		i, m.index[key] = len(m.copies), len(m.copies)
+		m.copies = append(m.copies, c)
+	}
+	resolved[v] = source{copy: i}
+	return resolved[v]
+}
+
+// graph returns the diagram of the copies. Those of one variable share its
+// noise, which a bidirected edge stands for.
+func (m *multiverse) graph() *Graph {
+	h := &Graph{nodes: make([]Node, len(m.copies))}
+	h.allocate()
+	noisy := make([][]int, len(m.g.nodes))
+	for i, c := range m.copies {
+		h.nodes[i].Name = m.g.nodes[c.v].Name
+		if len(c.settings) > 0 {
+			h.nodes[i].Name += "(" + strings.Join(c.settings, ", ") + ")"
+		}
+		causes := m.selection(c)
+		if causes == nil {
+			noisy[c.v] = append(noisy[c.v], i)
+			for _, s := range c.sources {
+				if s.constant == nil {
+					causes = append(causes, s.copy)
+				}
+			}
+		}
+		for _, cause := range causes {
+			h.addArrow(cause, i)
+		}
+	}
+	for v, copies := range noisy {
+		for _, w := range append([]int{v}, m.g.spouses[v]...) {
+			for _, a := range copies {
+				for _, b := range noisy[w] {
+					if a < b {
+						h.addArc(a, b)
+					}
+				}
+			}
+		}
+	}
+	h.finish()
+	return h
+}
+
+// selection returns a parent of c and c's potential values at every level of
+// it, if they are all present, for together they determine c.
+func (m *multiverse) selection(c counterpart) []int {
+	for k, s := range c.sources {
+		if s.constant != nil {
+			continue
+		}
+		levels := m.g.nodes[m.g.parents[c.v][k]].Levels
+		if levels == 0 {
+			levels = 2
+		}
+		causes, sources := []int{s.copy}, slices.Clone(c.sources)
+		for level := range levels {
+			sources[k] = source{constant: query.Number{Value: ratOf(level)}}
+			potential, ok := m.index[copyKey(c.v, sources)]
+			if !ok {
+				break
+			}
+			causes = append(causes, potential)
+		}
+		if len(causes) == levels+1 {
+			return causes
+		}
+	}
+	return nil
+}

@@ -1,0 +1,141 @@
+package infer
+
+import (
+	"context"
+	"math"
+	"slices"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/ivbounds/ivbounds/bounds"
+	"github.com/ivbounds/ivbounds/lp"
+	"github.com/ivbounds/ivbounds/query"
+)
+
+// profileInterval searches outwards from each of the fitted bounds.
+func (a *Analysis) profileInterval(ctx context.Context, question query.Expr, level float64) (lower, upper float64, err error) {
+	if err := a.checkEnumerable(); err != nil {
+		return 0, 0, err
+	}
+	m, err := a.program.Matrix(question, MaxLikelihoodTypes)
+	if err != nil {
+		return 0, 0, err
+	}
+	l, err := a.bestFit(ctx, m)
+	if err != nil {
+		return 0, 0, err
+	}
+	fitted, err := a.Fitted(ctx, question)
+	if err != nil {
+		return 0, 0, err
+	}
+	least, most, err := a.wholeRange(ctx, question)
+	if err != nil {
+		return 0, 0, err
+	}
+	// The upper end is the lower end of the negated question.
+	from, to := [2]float64{most, -least}, [2]float64{least, -most}
+	if fitted.Status == bounds.Sharp {
+		from[0], from[1] = fitted.Floats()
+		from[1] = -from[1]
+	}
+	values := l.values(m)
+	var ends [2]float64
+	find := func(side int) (err error) {
+		if ends[side] = from[side]; from[side] > to[side] {
+			p := l.newProfile(values, float64(1-2*side))
+			s := search{ctx: ctx, at: p.atMost, from: from[side], to: to[side], level: level, maxFreedom: len(l.cells) - l.samples}
+			ends[side], err = s.run(p.solver.people)
+		}
+		return err
+	}
+	var other errgroup.Group
+	const worthSecondCore = 200
+	if l.patterns > worthSecondCore {
+		other.Go(func() error { return find(1) })
+	} else if err := find(1); err != nil {
+		return 0, 0, err
+	}
+	err = find(0)
+	if otherErr := other.Wait(); err == nil {
+		err = otherErr
+	}
+	return ends[0], 0 - ends[1], err
+}
+
+// A typeValue is what the types of a pattern can add to a question.
+type typeValue struct {
+	pattern                int32
+	numerator, denominator float64
+}
+
+// values lists the distinct values in each pattern. A linear question has a
+// denominator that adds up to 1 over the strata.
+func (l *likelihood) values(m *bounds.Matrix) []typeValue {
+	values := make([]typeValue, len(l.patternOf))
+	for j, pattern := range l.patternOf {
+		values[j] = typeValue{pattern, lp.Float(m.Columns[j].Cost), 1 / float64(l.strata)}
+		if m.Denominator != nil {
+			values[j].denominator = lp.Float(m.Denominator[j])
+		}
+	}
+	return slices.Compact(values)
+}
+
+// A profile maximises a likelihood with a question N/D held to at most t. That is
+// one more row, N − tD + slack = 0. Outside the fitted bounds the row binds, so only
+// the types of each pattern that add least to it can be in the fit.
+type profile struct {
+	*likelihood
+	values []typeValue
+	sign   float64
+	solver *interior
+	from   []float64
+	least  []float64 // for each pattern
+}
+
+func (l *likelihood) newProfile(values []typeValue, sign float64) *profile {
+	entries := len(l.matrix.index) + l.patterns + 1
+	m := &sparse{rows: l.matrix.rows + 1, starts: make([]int32, 1, len(l.counts)+2), index: make([]int32, 0, entries), value: make([]float64, 0, entries)}
+	for j := range l.matrix.columns() {
+		rows, values := l.matrix.column(j)
+		m.index, m.value = append(m.index, rows...), append(m.value, values...)
+		if j < l.patterns {
+			m.add(l.matrix.rows, 0)
+		}
+		m.endColumn()
+	}
+	m.add(l.matrix.rows, 1)
+	m.endColumn()
+	return &profile{
+		likelihood: l, values: values, sign: sign, least: make([]float64, l.patterns),
+		solver: newInterior(m, slices.Concat(l.rhs, []float64{0}), slices.Concat(l.counts, []float64{0})),
+		from:   slices.Concat(l.start, []float64{0.1}),
+	}
+}
+
+// atMost returns how much worse than the best the fit at t is, and the degrees of
+// freedom to judge that by. They are the constraints that bind (Cox and Shi 2023),
+// and one more if the fit reaches into an empty cell, where the deviance is not
+// near a square.
+func (p *profile) atMost(t float64) (excess float64, freedom int, err error) {
+	for j := range p.least {
+		p.least[j] = math.Inf(1)
+	}
+	for _, v := range p.values {
+		p.least[v.pattern] = min(p.least[v.pattern], p.sign*v.numerator-t*v.denominator)
+	}
+	scale := max(slices.Max(p.least), -slices.Min(p.least))
+	if scale == 0 {
+		return 0, 1, nil
+	}
+	m := p.solver.m
+	for j, least := range p.least {
+		m.value[m.starts[j+1]-1] = least / scale
+	}
+	f, err := p.maximise(p.solver, p.from)
+	if f.touchesEmpty {
+		f.constraints++
+	}
+	return max(0, f.deviance-p.best.deviance), max(1, f.constraints), err
+}

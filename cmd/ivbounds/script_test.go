@@ -17,7 +17,7 @@ var update = flag.Bool("update", false, "rewrite the expected output in scripts 
 const repository = "../.."
 
 func TestMain(m *testing.M) {
-	testscript.Main(m, map[string]func(){"ivbounds": main})
+	testscript.Main(m, map[string]func(){"ivbounds": main, "fixture": mainWithFixture})
 }
 
 // TestScripts runs testdata/script/*.txtar. In a script, $TESTDATA is the

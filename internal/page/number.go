@@ -134,9 +134,11 @@ func (n Number) datum(digits int) string {
 func (r role) round(v float64, decimals int, one float64) string {
 	size, slack := math.Abs(v), noise*max(one, math.Abs(v))
 	switch {
+	case v == 0 && r == given: // not "-0"
+		return "0"
 	case r == given:
 		v, _ = strconv.ParseFloat(strconv.FormatFloat(v, 'g', 14, 64), 64)
-		return strconv.FormatFloat(v+0, 'f', -1, 64)
+		return strconv.FormatFloat(v, 'f', -1, 64)
 	case r == count && v == math.Round(v) && size > 0:
 		return strconv.FormatFloat(v, 'f', 0, 64)
 	case size <= slack && r == count:

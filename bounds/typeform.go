@@ -77,6 +77,9 @@ func (f *typeForm) minimise(ctx context.Context, side int, o objective) (solutio
 	if start == nil && !f.concurrent() {
 		start = f.starts[1-side]
 	}
+	if start == nil {
+		start = source.crash(ctx)
+	}
 	solved, err := f.program.solve(ctx, f.layout.rhs, source, start)
 	if err != nil {
 		return nil, err

@@ -2,6 +2,7 @@ package lp
 
 import (
 	"cmp"
+	"math"
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
@@ -17,12 +18,8 @@ type candidate struct {
 	weight float64
 }
 
-func (c *candidate) score() float64 {
-	if c.reduced > -PriceTolerance {
-		return 0
-	}
-	return c.reduced * c.reduced / c.weight
-}
+// slope is the objective's rate of change along the edge, squared but keeping its sign.
+func (c *candidate) slope() float64 { return c.reduced * math.Abs(c.reduced) / c.weight }
 
 // A pool holds the columns of recent pricings, so that many pivots share the
 // cost of one.
@@ -49,11 +46,11 @@ func (p *pool) keep(n int) {
 // refill prices the source, and keeps the most promising columns, old and new.
 func (s *search) refill() {
 	size := 32 + len(s.x)
-	if len(s.pool.live) > Tune[0]*size/4 {
+	if len(s.pool.live) > 4*size {
 		slices.SortFunc(s.pool.live, func(a, b *candidate) int {
-			return cmp.Compare(a.reduced*max(a.reduced, -a.reduced)/a.weight, b.reduced*max(b.reduced, -b.reduced)/b.weight)
+			return cmp.Compare(a.slope(), b.slope())
 		})
-		s.pool.keep(Tune[0] * size / 8)
+		s.pool.keep(2 * size)
 	}
 	old := len(s.pool.live)
 	s.Source.Price(s.duals, s.costWeight, func(key Key) {
@@ -76,12 +73,12 @@ func (s *search) refill() {
 	}
 }
 
-// steepest returns the position of the column with the best score, and the score.
+// steepest returns the position of the column that descends fastest, or -1, and its score.
 func (p *pool) steepest() (int, float64) {
 	at, best := -1, 0.0
 	for i, c := range p.live {
-		if score := c.score(); score > best {
-			at, best = i, score
+		if c.reduced < -PriceTolerance && -c.slope() > best {
+			at, best = i, -c.slope()
 		}
 	}
 	return at, best
@@ -97,6 +94,3 @@ func (p *pool) update(row []float64, reduced, weight float64) {
 		}
 	}
 }
-
-var Tune = [8]int{4, 25, 10, 8}
-var Stats [4]int

@@ -16,6 +16,7 @@ const (
 	zeroTolerance  = 1e-12 // a basic value this small is zero
 	pivotTolerance = 1e-7  // no smaller entry is a pivot
 	driftTolerance = 1e-9  // error in a basic column's reduced cost that forces a fresh inverse
+	staleScore     = 0.15  // the pool is refilled when its best score has fallen to this share
 	checkInterval  = 64    // pivots between looks at drift, the context and progress
 )
 
@@ -36,7 +37,7 @@ func (Simplex) Search(ctx context.Context, p Problem, start Basis) (Basis, error
 	s := newSearch(p)
 	s.invert(start)
 	// The cost guides the first attempt at feasibility, which then ends near the optimum.
-	guidance := float64(Tune[2]) / 1000
+	guidance := 0.01
 	for {
 		feasible := s.classify(guidance)
 		before := s.pivots
@@ -48,7 +49,6 @@ func (Simplex) Search(ctx context.Context, p Problem, start Basis) (Basis, error
 			s.invert(s.basis())
 		case stop == becameFeasible:
 		case feasible || (guidance == 0 && (s.pivots == before || stop == unbounded)):
-			Stats[0] += s.pivots
 			return s.basis(), nil
 		default:
 			guidance = 0
@@ -209,8 +209,7 @@ func (s *search) run(ctx context.Context, feasible bool) (stop, error) {
 	threshold, since := 0.0, 0
 	for {
 		at, score := s.pool.steepest()
-		if score <= threshold || since > Tune[3]*(16+len(s.x))/32 {
-			Stats[1]++
+		if score <= threshold || since > 4+len(s.x)/4 {
 			if err := ctx.Err(); err != nil {
 				return 0, err
 			}
@@ -218,7 +217,7 @@ func (s *search) run(ctx context.Context, feasible bool) (stop, error) {
 			if at, score = s.pool.steepest(); at < 0 {
 				return noImprovement, nil
 			}
-			threshold, since = score*float64(Tune[1])/100, 0
+			threshold, since = score*staleScore, 0
 		}
 		if s.pivots >= s.pivotLimit() {
 			return 0, ErrIterationLimit
@@ -238,7 +237,6 @@ func (s *search) run(ctx context.Context, feasible bool) (stop, error) {
 				s.Progress(checkInterval)
 			}
 			if s.hasDrifted() {
-				Stats[2]++
 				return drifted, nil
 			}
 		}

@@ -59,7 +59,6 @@ func finish(ctx context.Context, p Problem, start Basis) (*Solution, error) {
 			solution.Value = costs.Dot(x)
 			return solution, nil
 		}
-		Stats[3]++
 		direction := basis.solve(dense(p.Source.Column(entering), len(roles)))
 		leaving := ties.ratioTest(roles, x, direction)
 		if leaving < 0 {

@@ -97,12 +97,23 @@ func (n *Network) NewPricer() *Pricer {
 	}
 }
 
+// Best returns the cheapest type, or nil if all are banned. An infinite price
+// bans a cell. The slice is reused.
+func (p *Pricer) Best(prices []float64) Type {
+	p.searchDown(prices)
+	root := len(p.below) - 1
+	if math.IsInf(p.below[root], 1) {
+		return nil
+	}
+	p.descend(p.person, p.down[root], p.down)
+	return p.person
+}
+
 // Below offers types whose price is below a threshold: the cheapest, and the
-// cheapest in each of many cells. An infinite price bans a cell. The slice is reused.
+// cheapest in each of many cells. The slice is reused.
 func (p *Pricer) Below(prices []float64, threshold float64, offer func(Type)) {
-	p.weigh(prices)
 	root := int32(len(p.below) - 1)
-	if p.searchDown(); p.below[root] >= threshold {
+	if p.searchDown(prices); p.below[root] >= threshold {
 		return
 	}
 	p.searchUp(threshold)
@@ -112,8 +123,9 @@ func (p *Pricer) Below(prices []float64, threshold float64, offer func(Type)) {
 			p.ranked = append(p.ranked, int32(l))
 		}
 	}
-	// Writing the types out should not cost much more than finding them.
-	if most := 16 + min(len(p.edges)/p.slots, 2*p.cells); len(p.ranked) > most {
+	// Writing the types out should not cost much more than finding them. The
+	// very cheapest are much alike, so the choice is spread over the ranks.
+	if most := 16 + min(len(p.edges)/p.slots, p.cells/3); len(p.ranked) > most {
 		slices.SortFunc(p.ranked, func(a, b int32) int { return cmp.Compare(p.throughPrice[a], p.throughPrice[b]) })
 		for i := range most {
 			p.ranked[i] = p.ranked[i*len(p.ranked)/most]
@@ -152,7 +164,9 @@ func (p *Pricer) weigh(prices []float64) {
 	}
 }
 
-func (p *Pricer) searchDown() {
+func (p *Pricer) searchDown(prices []float64) {
+	p.weigh(prices)
+	p.below[sink] = 0
 	for node := 1; node < len(p.below); node++ {
 		least, best, start := math.Inf(1), 0, p.starts[node]
 		for i, e := range p.edges[start:p.starts[node+1]] {
@@ -188,4 +202,55 @@ func (p *Pricer) searchUp(threshold float64) {
 			}
 		}
 	}
+}
+
+// Occupancy sets each cell's probability when paths are drawn in proportion to
+// exp(−price). It returns a likely type, or nil if all are banned or the prices
+// are too extreme. The slice is reused.
+func (p *Pricer) Occupancy(prices, cells []float64) Type {
+	p.weigh(prices)
+	for i, price := range p.weights {
+		p.weights[i] = math.Exp(-price)
+	}
+	root := len(p.below) - 1
+	p.below[sink] = 1
+	for node := 1; node <= root; node++ {
+		sum := 0.0
+		for _, e := range p.edges[p.starts[node]:p.starts[node+1]] {
+			sum += p.below[e.to] * p.weights[e.label]
+		}
+		p.below[node] = sum
+	}
+	total := p.below[root]
+	if !(total > 0) || math.IsInf(total, 1) {
+		return nil
+	}
+	clear(p.above)
+	clear(p.throughPrice)
+	p.above[root] = 1 / total
+	for node := root; node > sink; node-- {
+		above := p.above[node]
+		for _, e := range p.edges[p.starts[node]:p.starts[node+1]] {
+			flow := above * p.weights[e.label]
+			p.above[e.to] += flow
+			p.throughPrice[e.label] += flow * p.below[e.to]
+		}
+	}
+	clear(cells)
+	for i, l := range p.labels {
+		if l.cell != none {
+			cells[l.cell] += p.throughPrice[i]
+		}
+	}
+	for node := int32(root); node != sink; {
+		best, most := p.starts[node], 0.0
+		for i := best; i < p.starts[node+1]; i++ {
+			if w := p.weights[p.edges[i].label] * p.below[p.edges[i].to]; w > most {
+				best, most = i, w
+			}
+		}
+		p.apply(p.person, best)
+		node = p.edges[best].to
+	}
+	return p.person
 }

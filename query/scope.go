@@ -54,6 +54,9 @@ func (s *Scope) declares(name string) bool {
 	return ok
 }
 
+// Find returns the scope's spelling of a name or alias, as [Parse] would read it.
+func (s *Scope) Find(name string) (string, bool) { return s.find(name, true) }
+
 // find looks a name up. With anyCase, a sole match in another case will do.
 func (s *Scope) find(name string, anyCase bool) (string, bool) {
 	if s == nil {

@@ -1,6 +1,7 @@
 package scm
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"math/big"
@@ -54,12 +55,12 @@ type Answer struct {
 }
 
 // Query parses a query and evaluates it.
-func (m *Model) Query(text string, options Options) (Answer, error) {
+func (m *Model) Query(ctx context.Context, text string, options Options) (Answer, error) {
 	e, err := query.Parse(text, m.Scope())
 	if err != nil {
 		return Answer{}, err
 	}
-	return m.Evaluate(e, options)
+	return m.Evaluate(ctx, e, options)
 }
 
 // Evaluate returns the value of a formula in probabilities and expectations,
@@ -72,7 +73,7 @@ func (m *Model) Query(text string, options Options) (Answer, error) {
 //
 // The error wraps [ErrUndefined] or [ErrImpossible] if the query has no value,
 // and is an [*Error] if a mechanism is at fault.
-func (m *Model) Evaluate(e query.Expr, options Options) (Answer, error) {
+func (m *Model) Evaluate(ctx context.Context, e query.Expr, options Options) (Answer, error) {
 	if options.Draws != 0 && (options.Draws < MinDraws || options.Draws > MaxDraws) {
 		return Answer{}, fmt.Errorf("the number of draws must be from %d to %d", MinDraws, int64(MaxDraws))
 	}
@@ -84,6 +85,9 @@ func (m *Model) Evaluate(e query.Expr, options Options) (Answer, error) {
 	c := &calculator{values: make([]*big.Rat, len(parts))}
 	sampled := map[int]*expectation{}
 	for i, part := range parts {
+		if err := ctx.Err(); err != nil {
+			return Answer{}, err
+		}
 		x, err := m.expectation(part)
 		if err != nil {
 			return Answer{}, err
@@ -101,7 +105,7 @@ func (m *Model) Evaluate(e query.Expr, options Options) (Answer, error) {
 		}
 	}
 	if len(sampled) > 0 {
-		return estimate(e, whole, c, sampled, options)
+		return estimate(ctx, e, whole, c, sampled, options)
 	}
 	c.unlimited = true
 	value := c.eval(whole)

@@ -1,6 +1,8 @@
 package scm
 
 import (
+	"cmp"
+	"context"
 	"fmt"
 	"maps"
 	"math"
@@ -31,7 +33,7 @@ type tally struct{ sum, weight float64 }
 // estimate fills in the sampled parts of a query, all from the same units. Its
 // standard error is the delete-a-group jackknife of the whole formula, which
 // allows for ratios and for the correlation between parts.
-func estimate(e query.Expr, whole *formula, c *calculator, sampled map[int]*expectation, options Options) (Answer, error) {
+func estimate(ctx context.Context, e query.Expr, whole *formula, c *calculator, sampled map[int]*expectation, options Options) (Answer, error) {
 	answer := Answer{Query: e, Method: MonteCarlo, Draws: options.Draws, Seed: options.Seed}
 	if answer.Draws == 0 {
 		work := 0
@@ -46,7 +48,7 @@ func estimate(e query.Expr, whole *formula, c *calculator, sampled map[int]*expe
 	tallies, totals := map[int]*[groups]tally{}, map[int]tally{}
 	for _, i := range slices.Sorted(maps.Keys(sampled)) {
 		var err error
-		if tallies[i], totals[i], err = sampled[i].sample(answer.Draws, answer.Seed); err != nil {
+		if tallies[i], totals[i], err = sampled[i].sample(ctx, answer.Draws, answer.Seed); err != nil {
 			return Answer{}, err
 		}
 	}
@@ -71,14 +73,14 @@ func estimate(e query.Expr, whole *formula, c *calculator, sampled map[int]*expe
 }
 
 // sample tallies the units that fit the evidence, by group and in all.
-func (x *expectation) sample(draws int64, seed uint64) (*[groups]tally, tally, error) {
+func (x *expectation) sample(ctx context.Context, draws int64, seed uint64) (*[groups]tally, tally, error) {
 	m := newMachine(x.net, []int{x.of, x.given})
 	m.observed = x.observations()
 	var tallies [groups]tally
 	var total tally
 	var squares float64
 	for first := int64(0); first < draws; first += blockSize {
-		if err := m.draw(seed, first, draws); err != nil {
+		if err := cmp.Or(ctx.Err(), m.draw(seed, first, draws)); err != nil {
 			return nil, total, err
 		}
 		of := m.columns[x.of]

@@ -22,7 +22,7 @@ type Simulation struct {
 	N    int64
 	Seed uint64
 	// Progress, if not nil, is told how many participants have been drawn one by one.
-	Progress func(done, total int64)
+	Progress func(done, total int)
 }
 
 func (s Simulation) columns() ([]string, error) {
@@ -50,7 +50,7 @@ func (s Simulation) each(ctx context.Context, columns []string, use func(block [
 			return err
 		}
 		if done += int64(len(block[0])); s.Progress != nil {
-			s.Progress(done, s.N)
+			s.Progress(int(done), int(s.N))
 		}
 	}
 	return nil

@@ -25,11 +25,11 @@ func (t Trial) Names() ([3]string, error) {
 		if names[i] == "" {
 			names[i] = "ZXY"[i : i+1]
 		}
-		e, err := query.Parse(query.QuoteName(names[i]), scope)
-		if err != nil {
+		name, ok := scope.Find(names[i])
+		if !ok {
 			return names, fmt.Errorf("the model has no %s called %s; its variables are %v", role, names[i], scope)
 		}
-		if names[i] = e.(query.Var).Name; slices.Contains(names[:i], names[i]) {
+		if names[i] = name; slices.Contains(names[:i], names[i]) {
 			return names, fmt.Errorf("%s cannot have two roles in a trial", names[i])
 		}
 	}

@@ -1,0 +1,63 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"github.com/ivbounds/ivbounds/internal/report"
+	"github.com/ivbounds/ivbounds/query"
+	"github.com/ivbounds/ivbounds/scm"
+)
+
+func init() { register(newQueryCommand) }
+
+func newQueryCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "query MODEL QUERY",
+		Short: "Find the value of a probability, effect or counterfactual in a model",
+		Long: `Find the value of a probability, effect or counterfactual in a model.
+
+MODEL is a .scm file or a built-in model. Discrete and linear Gaussian models
+are solved exactly. Anything else is estimated by Monte Carlo, with a standard error.`,
+		Example: `  ivbounds query one-sided 'P(Y=1 | do(X=1)) - P(Y=1 | do(X=0))'
+  ivbounds query two-sided 'P(Y(X=0)=0 | X=1, Y=1)'
+  ivbounds query linear 'Cov(Z, Y) / Cov(Z, X)'`,
+		Args:              cobra.ExactArgs(2),
+		ValidArgsFunction: completeModel,
+	}
+	var options scm.Options
+	cmd.Flags().Uint64Var(&options.Seed, "seed", 1, "seed for Monte Carlo")
+	cmd.Flags().Int64Var(&options.Draws, "draws", 0, "`number` of Monte Carlo draws (default 1000000, or fewer for a large model)")
+	out := addOutputFlags(cmd, reportFormats...)
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		if cmd.Flags().Changed("draws") && (options.Draws < scm.MinDraws || options.Draws > scm.MaxDraws) {
+			return usagef("--draws must be from %d to %d", scm.MinDraws, int64(scm.MaxDraws))
+		}
+		return queryModel(cmd, args[0], args[1], options, out)
+	}
+	return cmd
+}
+
+// queryModel reports the value of a query in a full model.
+func queryModel(cmd *cobra.Command, path, text string, options scm.Options, out *output) error {
+	model, err := readModel(cmd, path)
+	if err != nil {
+		return err
+	}
+	question, err := query.Parse(text, model.Scope())
+	if err != nil {
+		return fmt.Errorf("the query, %w", err)
+	}
+	var value report.ModelValue
+	switch answer, err := model.Evaluate(cmd.Context(), question, options); {
+	case errors.Is(err, scm.ErrUndefined):
+		value = report.UndefinedModelValue(path, question.String(), err)
+	case err != nil:
+		return err
+	default:
+		value = report.NewModelValue(path, answer)
+	}
+	return out.emit(value, value.Document)
+}

@@ -1,6 +1,14 @@
 package page
 
-import "slices"
+import (
+	"slices"
+	"strings"
+
+	"github.com/olekukonko/tablewriter"
+	"github.com/olekukonko/tablewriter/tw"
+
+	"github.com/ivbounds/ivbounds/internal/plain"
+)
 
 // grid is a table with its numbers rounded and its words made printable.
 type grid struct {
@@ -38,4 +46,81 @@ func isNumeric(cell Text) bool {
 		return true
 	}
 	return false
+}
+
+const columnGap = "  "
+
+// fit breaks the headers and the cells of words into lines, narrowing the
+// widest columns first, until the table fits the width or nothing can give.
+func (g grid) fit(width int) {
+	const narrowestWords = 14
+	widths, floors := make([]int, len(g.header)), make([]int, len(g.header))
+	excess := len(columnGap)*(len(widths)-1) - width
+	for column, name := range g.header {
+		for _, row := range g.rows {
+			widths[column] = max(widths[column], plain.Columns(row[column]))
+		}
+		if floors[column] = widths[column]; !g.numeric[column] {
+			floors[column] = min(widths[column], narrowestWords)
+		}
+		for word := range strings.FieldsSeq(name) {
+			floors[column] = max(floors[column], plain.Columns(word))
+		}
+		widths[column] = max(widths[column], plain.Columns(name))
+		excess += widths[column]
+	}
+	for ; excess > 0; excess-- {
+		widest := -1
+		for column := range widths {
+			if widths[column] > floors[column] && (widest < 0 || widths[column] > widths[widest]) {
+				widest = column
+			}
+		}
+		if widest < 0 {
+			break
+		}
+		widths[widest]--
+	}
+	for _, row := range append([][]string{g.header}, g.rows...) {
+		for column, cell := range row {
+			row[column] = strings.Join(wrap(cell, widths[column]), "\n")
+		}
+	}
+}
+
+// gridWriter draws the grids of one document in characters. It reuses one
+// tablewriter.Table, because making one allocates a third of a megabyte.
+type gridWriter struct {
+	rules   func() tw.Renderer // a renderer remembers the last table's alignment
+	padding tw.Padding
+
+	table *tablewriter.Table
+	out   strings.Builder
+}
+
+// draw returns g with its cells exactly as they are, and no final line break.
+func (w *gridWriter) draw(g grid) (string, error) {
+	alignment := make([]tw.Align, len(g.numeric))
+	for column, numeric := range g.numeric {
+		if alignment[column] = tw.AlignLeft; numeric {
+			alignment[column] = tw.AlignRight
+		}
+	}
+	cells := tw.CellConfig{
+		Formatting: tw.CellFormatting{AutoFormat: tw.Off, AutoWrap: tw.WrapNone},
+		Alignment:  tw.CellAlignment{PerColumn: alignment},
+		Padding:    tw.CellPadding{Global: w.padding},
+	}
+	if w.table == nil {
+		w.table = tablewriter.NewTable(&w.out, tablewriter.WithTrimSpace(tw.Off))
+	}
+	w.out.Reset()
+	w.table.Reset()
+	w.table.Options(tablewriter.WithRenderer(w.rules()), tablewriter.WithHeaderConfig(cells), tablewriter.WithRowConfig(cells))
+	w.table.Header(g.header)
+	if err := w.table.Bulk(g.rows); err != nil {
+		return "", err
+	}
+	err := w.table.Render()
+	return strings.TrimRight(w.out.String(), "\n"), err
 }

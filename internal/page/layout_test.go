@@ -137,3 +137,16 @@ func TestQuoting(t *testing.T) {
 		}
 	}
 }
+
+func TestOneTableLeavesNoTraceOnTheNext(t *testing.T) {
+	first, second := Table{Columns: []string{"A long name", "b", "c"}}, Table{Columns: []string{"Count", "Words"}}
+	first.Add("x", 1, 2)
+	first.Add("y", 3, 4)
+	second.Add(5, "z")
+	for _, write := range []layout{WriteText, WriteMarkdown} {
+		want := laidOut(t, write, New("", first), Options{}) + "\n" + laidOut(t, write, New("", second), Options{})
+		if got := laidOut(t, write, New("", first, second), Options{}); got != want {
+			t.Errorf("got\n%s\nwant\n%s", got, want)
+		}
+	}
+}

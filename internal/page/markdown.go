@@ -13,6 +13,7 @@ import (
 
 // WriteMarkdown lays out the full report as GitHub-flavoured Markdown.
 func WriteMarkdown(w io.Writer, d *Document, o Options) error {
+	tables := gridWriter{rules: func() tw.Renderer { return renderer.NewMarkdown() }, padding: tw.PaddingDefault}
 	var parts []string
 	add := func(prefix, body string) {
 		if body != "" {
@@ -33,7 +34,7 @@ func WriteMarkdown(w io.Writer, d *Document, o Options) error {
 		case Preformatted:
 			add("", fenced(string(b)))
 		case Table:
-			table, err := markdownTable(b.grid(o.Digits))
+			table, err := tables.draw(markdownGrid(b.grid(o.Digits)))
 			if err != nil {
 				return err
 			}
@@ -66,15 +67,13 @@ func markdownItems(items []Text, marker string, digits int) string {
 	return strings.Join(lines, "\n")
 }
 
-func markdownTable(g grid) (string, error) {
+func markdownGrid(g grid) grid {
 	for _, row := range append([][]string{g.header}, g.rows...) {
 		for column, cell := range row {
 			row[column] = markdownText(cell)
 		}
 	}
-	var out strings.Builder
-	err := g.render(&out, renderer.NewMarkdown(), tw.PaddingDefault)
-	return strings.TrimRight(out.String(), "\n"), err
+	return g
 }
 
 // fenced puts s in a code block whose fence is longer than any inside it.

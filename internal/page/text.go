@@ -5,7 +5,6 @@ import (
 	"io"
 	"strings"
 
-	"github.com/olekukonko/tablewriter"
 	"github.com/olekukonko/tablewriter/renderer"
 	"github.com/olekukonko/tablewriter/tw"
 
@@ -16,7 +15,7 @@ import (
 // WriteText lays out the brief report for a terminal.
 func WriteText(w io.Writer, d *Document, o Options) error {
 	o.Width = cmp.Or(o.Width, DefaultWidth)
-	t := textLayout{o}
+	t := textLayout{o, &gridWriter{rules: textRules, padding: tw.PaddingNone}}
 	var out strings.Builder
 	gap := ""
 	for _, block := range flatten(append([]Block{Heading(d.Title)}, d.Blocks...), false) {
@@ -38,7 +37,17 @@ func WriteText(w io.Writer, d *Document, o Options) error {
 	return err
 }
 
-type textLayout struct{ Options }
+type textLayout struct {
+	Options
+	tables *gridWriter
+}
+
+func textRules() tw.Renderer {
+	return renderer.NewBlueprint(tw.Rendition{
+		Borders: tw.BorderNone,
+		Symbols: tw.NewSymbolCustom("plain").WithRow("─").WithColumn(columnGap).WithCenter(columnGap),
+	})
+}
 
 // Terminal styles, as parameters of the Select Graphic Rendition sequence.
 const (
@@ -60,8 +69,10 @@ func (t textLayout) block(block Block) (string, error) {
 	case Preformatted:
 		return indented(PrintableLines(string(b))), nil
 	case Table:
-		shown, err := t.table(b.grid(t.Digits))
-		return t.captioned(b.Caption, shown), err
+		g := b.grid(t.Digits)
+		g.fit(t.Width - len(indent))
+		shown, err := t.tables.draw(g)
+		return t.captioned(b.Caption, indented(shown)), err
 	case Figure:
 		return t.captioned(b.Caption, indented(textChart(b.Chart, t.Width-len(indent)))), nil
 	}
@@ -90,79 +101,6 @@ func (t textLayout) captioned(caption, body string) string {
 		return body
 	}
 	return t.paragraph(Words(caption), "") + "\n" + body
-}
-
-func (t textLayout) table(g grid) (string, error) {
-	g.fit(t.Width - len(indent))
-	var out strings.Builder
-	rules := renderer.NewBlueprint(tw.Rendition{
-		Borders: tw.BorderNone,
-		Symbols: tw.NewSymbolCustom("plain").WithRow("─").WithColumn(columnGap).WithCenter(columnGap),
-	})
-	err := g.render(&out, rules, tw.PaddingNone)
-	return indented(strings.TrimRight(out.String(), "\n")), err
-}
-
-// render draws g through tablewriter, with its cells exactly as they are.
-func (g grid) render(w io.Writer, rules tw.Renderer, padding tw.Padding) error {
-	alignment := make([]tw.Align, len(g.numeric))
-	for column, numeric := range g.numeric {
-		if alignment[column] = tw.AlignLeft; numeric {
-			alignment[column] = tw.AlignRight
-		}
-	}
-	cells := tw.CellConfig{
-		Formatting: tw.CellFormatting{AutoFormat: tw.Off, AutoWrap: tw.WrapNone},
-		Alignment:  tw.CellAlignment{PerColumn: alignment},
-		Padding:    tw.CellPadding{Global: padding},
-	}
-	table := tablewriter.NewTable(w, tablewriter.WithRenderer(rules), tablewriter.WithTrimSpace(tw.Off),
-		tablewriter.WithHeaderConfig(cells), tablewriter.WithRowConfig(cells))
-	table.Header(g.header)
-	if err := table.Bulk(g.rows); err != nil {
-		return err
-	}
-	return table.Render()
-}
-
-const columnGap = "  "
-
-// fit breaks the headers and the cells of words into lines, narrowing the
-// widest columns first, until the table fits the width or nothing can give.
-func (g grid) fit(width int) {
-	const narrowestWords = 14
-	widths, floors := make([]int, len(g.header)), make([]int, len(g.header))
-	excess := len(columnGap)*(len(widths)-1) - width
-	for column, name := range g.header {
-		for _, row := range g.rows {
-			widths[column] = max(widths[column], plain.Columns(row[column]))
-		}
-		if floors[column] = widths[column]; !g.numeric[column] {
-			floors[column] = min(widths[column], narrowestWords)
-		}
-		for word := range strings.FieldsSeq(name) {
-			floors[column] = max(floors[column], plain.Columns(word))
-		}
-		widths[column] = max(widths[column], plain.Columns(name))
-		excess += widths[column]
-	}
-	for ; excess > 0; excess-- {
-		widest := -1
-		for column := range widths {
-			if widths[column] > floors[column] && (widest < 0 || widths[column] > widths[widest]) {
-				widest = column
-			}
-		}
-		if widest < 0 {
-			break
-		}
-		widths[widest]--
-	}
-	for _, row := range append([][]string{g.header}, g.rows...) {
-		for column, cell := range row {
-			row[column] = strings.Join(wrap(cell, widths[column]), "\n")
-		}
-	}
 }
 
 func wrap(s string, width int) []string { return plain.Wrap(s, width, plain.Columns) }

@@ -46,13 +46,10 @@ func (a *Analysis) Interval(ctx context.Context, question query.Expr, method Met
 	if err := a.checkSampled(); err != nil {
 		return Interval{}, err
 	}
-	linear, err := a.program.Check(question)
-	if err != nil {
-		return Interval{}, err
-	}
 	if method == Default {
-		method = a.defaultMethod(linear)
+		method = a.DefaultMethod(question)
 	}
+	var err error
 	interval := Interval{Method: method, Level: level}
 	switch method {
 	case Likelihood:

@@ -1,7 +1,9 @@
 package infer
 
-// defaultMethod picks the method for a linear question or a ratio.
-func (a *Analysis) defaultMethod(linear bool) Method {
+import "github.com/ivbounds/ivbounds/query"
+
+// DefaultMethod returns the method that [Default] stands for.
+func (a *Analysis) DefaultMethod(question query.Expr) Method {
 	if a.checkEnumerable() != nil {
 		return Exact
 	}

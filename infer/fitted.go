@@ -35,6 +35,17 @@ func (a *Analysis) Fitted(ctx context.Context, question query.Expr) (bounds.Rang
 	return bounds.Range{Status: r.Status, Lower: r.Lower, Upper: r.Upper}, omitIfTooLarge(err)
 }
 
+// FittedTable returns the best fit that [Analysis.Fitted] uses: the data if they fit,
+// and otherwise a table of probabilities with the same samples. Any share that the fit
+// does not place is in the cell that lacks both X and Y. It must not be modified.
+func (a *Analysis) FittedTable(ctx context.Context) (*table.Table, error) {
+	program, err := a.fittedProgram(ctx)
+	if err != nil {
+		return nil, omitIfTooLarge(err)
+	}
+	return program.Problem().Table, nil
+}
+
 func (a *Analysis) fittedProgram(ctx context.Context) (*bounds.Program, error) {
 	if a.fitted != nil {
 		return a.fitted, nil

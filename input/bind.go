@@ -1,0 +1,236 @@
+package input
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+
+	"github.com/ivbounds/ivbounds/input/internal/records"
+)
+
+// A binder matches what a reading needs to one file's columns.
+type binder struct {
+	*scanner
+	header *header
+	blanks map[int][]byte
+	used   []int
+	last   bool // no other file follows, to have a column that this one lacks
+}
+
+// bind prepares to scan a file.
+func (r *reading) bind(file *records.File, p part, last bool) (*scanner, error) {
+	s := &scanner{reading: r, file: file, at: position{file: p.source.name, unit: "row"}, path: make([]code, len(r.variables)+1)}
+	s.File = File{Name: p.source.name, Format: string(file.Format), Sheet: file.Sheet, Rows: Rows{Skipped: int64(file.Titles)}}
+	if file.Format == records.Text {
+		s.at.unit = "line"
+	}
+	b := &binder{scanner: s, header: newHeader(file.Header), blanks: make(map[int][]byte), last: last}
+	err := b.bind(p)
+	if _, inOptions := errors.AsType[*OptionError](err); err != nil && !inOptions {
+		err = s.here().wrap(err)
+	}
+	return s, err
+}
+
+func (b *binder) bind(p part) error {
+	for _, name := range slices.Sorted(maps.Keys(b.options.Blank)) {
+		if i, found, err := b.findInEither(name, "--blank"); err != nil {
+			return err
+		} else if found {
+			b.blanks[i] = []byte(b.options.Blank[name])
+		}
+	}
+	if err := b.claimNamed(p); err != nil {
+		return err
+	}
+	b.Layout = b.layout(p)
+	if len(b.files) > 0 && b.probabilities() != (b.Layout == ProbabilityRows) {
+		return errors.New("one sample has counts and the other probabilities: give both in the same form")
+	}
+	for i, v := range b.variables {
+		b.path[i] = codeUnmeasured
+		if v == p.lacks || v.optional && !b.header.has(v.need) || v == p.outcome && b.Layout == EventRows {
+			continue
+		}
+		c, err := b.coder(v)
+		if err != nil {
+			return err
+		}
+		b.coders = append(b.coders, placedCoder{c, i})
+	}
+	if err := b.bindWeights(p); err != nil {
+		return err
+	}
+	if err := b.bindSelection(); err != nil {
+		return err
+	}
+	if b.Layout == ParticipantRows {
+		if b.subjects = findSubjects(b.header); b.subjects != nil {
+			b.used = append(b.used, b.subjects.columns...)
+		}
+	}
+	slices.Sort(b.used)
+	b.scanner.used = slices.Compact(b.used)
+	return b.file.Use(b.scanner.used)
+}
+
+// claimNamed keeps the columns that the user named from being found again by default.
+func (b *binder) claimNamed(p part) error {
+	names := []string{b.options.Count, b.options.Probability, p.events, p.total}
+	for _, v := range append(slices.Clip(b.variables), b.by) {
+		if v != nil {
+			n, _, err := v.needIn(b.header)
+			if err != nil {
+				return err
+			}
+			names = append(names, n.given)
+		}
+	}
+	for _, name := range names {
+		for _, i := range b.header.named(name) {
+			b.header.claimed[i] = true
+		}
+	}
+	return nil
+}
+
+func (b *binder) layout(p part) Layout {
+	o, h := b.options, b.header
+	switch {
+	case p.events != "" || p.total != "":
+		return EventRows
+	case o.Participants:
+		return ParticipantRows
+	case o.Probability != "":
+		return ProbabilityRows
+	case o.Count != "":
+		return CountRows
+	case p.outcome != nil && p.outcome.given == "" && !h.has(p.outcome.need) && h.has(need{names: namesEvents}) && h.has(need{names: namesTotal}):
+		return EventRows
+	case h.has(need{names: namesCount}):
+		return CountRows
+	case h.has(need{names: namesProbability}):
+		return ProbabilityRows
+	}
+	return ParticipantRows
+}
+
+// findInEither finds a column that only one of two samples need have.
+func (b *binder) findInEither(name, flag string) (index int, found bool, err error) {
+	n := need{given: name, flag: flag}
+	if !b.header.has(n) && (!b.last || b.applied[name]) {
+		return 0, false, nil
+	}
+	b.applied[name] = true
+	index, err = b.header.find(n)
+	return index, err == nil, err
+}
+
+func (b *binder) column(index int, whole bool) column {
+	b.used = append(b.used, index)
+	return column{index: index, name: b.header.names[index], blank: b.blanks[index], missing: b.missing, numbers: newNotation(b.file, index, b.options.Decimal, whole)}
+}
+
+func (b *binder) coder(v *variable) (*coder, error) {
+	n, test, err := v.needIn(b.header)
+	if err != nil {
+		return nil, err
+	}
+	index, err := b.header.find(n)
+	if err != nil {
+		return nil, err
+	}
+	if test != nil && !test.ordering() && b.missing.hasWord([]byte(test.key)) {
+		return nil, optionErrorf("%s '%v' compares with a code for missing, and a missing value stays missing: give blanks a meaning with --blank", v.flag, test)
+	}
+	if v.name == "" {
+		v.name, v.test = b.header.names[index], test
+	}
+	described := v.describe()
+	described.Name, b.header.claimed[index] = b.header.names[index], true
+	b.Columns = append(b.Columns, described)
+	return newCoder(v, b.column(index, false), b.Layout)
+}
+
+func (b *binder) weightColumn(n need) (column, error) {
+	index, err := b.header.find(n)
+	if err != nil {
+		return column{}, err
+	}
+	if slices.Contains(b.used, index) {
+		return column{}, fmt.Errorf("column %s is named for %s and for something else: name two different columns", quote(b.header.names[index]), n.flag)
+	}
+	b.header.claimed[index] = true
+	b.Columns = append(b.Columns, Column{Role: n.role, Name: b.header.names[index]})
+	return b.column(index, n.role != RoleProbability), nil
+}
+
+func (b *binder) bindWeights(p part) (err error) {
+	switch b.Layout {
+	case ProbabilityRows:
+		b.weight, err = b.weightColumn(need{RoleProbability, "--p", b.options.Probability, namesProbability})
+	case CountRows:
+		if b.weight, err = b.weightColumn(need{RoleCount, "--n", b.options.Count, namesCount}); err == nil && b.options.Count == "" {
+			err = b.vetFoundCount()
+		}
+	case EventRows:
+		if b.events, err = b.weightColumn(need{RoleEvents, "--events", p.events, namesEvents}); err != nil {
+			return err
+		}
+		if b.weight, err = b.weightColumn(need{RoleTotal, "--total", p.total, namesTotal}); err != nil {
+			return err
+		}
+		p.outcome.name, b.outcomeAt = b.events.name, slices.Index(b.variables, p.outcome)
+		b.outcomes, err = p.outcome.numberLevels(2)
+	}
+	return err
+}
+
+// vetFoundCount checks a count column that was recognised only by its name.
+func (b *binder) vetFoundCount() error {
+	if rivals := b.header.candidates(need{names: namesProbability}); rivals != nil {
+		return fmt.Errorf("either column %s or column %s could weight the rows: choose with --n or --p", quote(b.weight.name), quote(b.header.names[rivals[0]]))
+	}
+	const convincing = 20
+	if len(b.file.Preview) >= convincing && isRowNumber(b.file.Preview, b.weight.index) {
+		return b.weight.errorf("numbers the rows, so it may not be a count: give --participants if each row is one participant, or else --n %s", b.weight.name)
+	}
+	return nil
+}
+
+// isRowNumber reports whether a column counts up in ones.
+func isRowNumber(rows [][]string, column int) bool {
+	previous := 0
+	for i, row := range rows {
+		if column >= len(row) {
+			return false
+		}
+		n, err := strconv.Atoi(row[column])
+		if err != nil || i > 0 && n != previous+1 {
+			return false
+		}
+		previous = n
+	}
+	return true
+}
+
+// bindSelection finds the columns that filter and group the rows.
+func (b *binder) bindSelection() (err error) {
+	for _, test := range b.where {
+		index, found, err := b.findInEither(test.column, "--where")
+		if err != nil {
+			return err
+		}
+		if found {
+			wantsMissing := b.missing.hasWord([]byte(test.key)) || test.numeric && slices.Contains(b.missing.numbers, test.number)
+			b.filters = append(b.filters, &filter{comparison: test, column: b.column(index, false), wantsMissing: wantsMissing})
+			b.Where = append(b.Where, test.String())
+		}
+	}
+	if b.by != nil {
+		b.grouper, err = b.coder(b.by)
+	}
+	return err
+}

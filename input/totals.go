@@ -1,0 +1,143 @@
+package input
+
+import (
+	"bytes"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/ivbounds/ivbounds/input/internal/records"
+)
+
+// opening returns a cell's first four bytes in lower case. It lets the common
+// row pass the tests below at a glance.
+func opening(text []byte) [4]byte {
+	if len(text) < 4 {
+		return [4]byte{}
+	}
+	return [4]byte{text[0] | 0x20, text[1] | 0x20, text[2] | 0x20, text[3] | 0x20}
+}
+
+// isTotal reports whether a cell is a word that heads a row of totals.
+func isTotal(text []byte) bool {
+	switch start := opening(text); string(start[:]) {
+	case "tota", "subt", "gran":
+		switch strings.ToLower(string(bytes.TrimRight(text, ": "))) {
+		case "total", "totals", "subtotal", "grand total":
+			return true
+		}
+	}
+	return false
+}
+
+// mayBeTotal also takes words that are as often ordinary labels.
+func mayBeTotal(label string) bool {
+	return isTotal([]byte(label)) || slices.Contains([]string{"all", "overall", "sum", "both"}, strings.ToLower(label))
+}
+
+// isFootnote reports whether a row is a comment, a footnote or a code fence.
+func isFootnote(row records.Row, width int) bool {
+	if len(row) == width && row.Filled() > 1 {
+		return false
+	}
+	start := strings.ToLower(string(row[0]))
+	return slices.ContainsFunc([]string{"# ", "##", "```", "* ", "†", "note:", "notes:", "note.", "source:", "sources:"},
+		func(prefix string) bool { return strings.HasPrefix(start+" ", prefix) })
+}
+
+// A claim is a combination that looks like a total of others.
+type claim struct {
+	combo int
+	// over has a '*' for each variable that it sums over.
+	over string
+	// certain is set if the rows cannot be data.
+	certain bool
+}
+
+func (r *reading) claimOf(index int) (claim, bool) {
+	c := r.combos[index]
+	over := make([]byte, len(c.codes))
+	var worded, blank, labelled bool
+	for i, value := range c.codes {
+		switch v := r.variables[i]; {
+		case value == codeTotal || value == codeBlank || value >= firstLabel && v.nominal && v.label(value) == blankLabel:
+			over[i], blank = '*', true
+		case value >= firstLabel && !v.closed && mayBeTotal(v.label(value)):
+			over[i], worded = '*', true
+		case value != codeUnmeasured:
+			labelled = true
+		}
+	}
+	certain := blank && (c.marked || !labelled && !worded)
+	return claim{index, string(over), certain}, certain || worded || c.marked
+}
+
+// settleTotals sets aside the rows that are totals of others. A label such as
+// "Total" or "All" is taken for one only if the counts bear that out.
+func (r *reading) settleTotals() {
+	var claims []claim
+	isClaim := make([]bool, len(r.combos))
+	for i, c := range r.combos {
+		if r.files[c.file].Layout == ParticipantRows {
+			continue
+		}
+		if claim, ok := r.claimOf(i); ok {
+			claims, isClaim[i] = append(claims, claim), true
+		}
+	}
+	if len(claims) == 0 {
+		return
+	}
+	// A wrong claim may be data, as the stratum "ALL" is in leukaemia, and then
+	// the certain ones count it.
+	borneOut := !r.probabilities()
+	for g := range r.groups {
+		sums := r.summer(&r.groups[g], func(combo int) bool { return !isClaim[combo] })
+		for _, claim := range claims {
+			borneOut = borneOut && (claim.certain || agrees(r.groups[g].count(claim.combo), sums(claim)))
+		}
+	}
+	for _, claim := range claims {
+		r.combos[claim.combo].isTotal = claim.certain || borneOut
+	}
+	for i := range r.groups {
+		g := &r.groups[i]
+		sums := r.summer(g, func(combo int) bool { return !r.combos[combo].isTotal })
+		for _, claim := range claims {
+			c := r.combos[claim.combo]
+			checkable := claim.certain && r.files[c.file].Rows.Filtered == 0 && g.err == nil
+			if checkable && !agrees(g.count(claim.combo), sums(claim)) {
+				g.err = c.first.errorf("this row of totals has %d, but the rows that it covers add up to %d: look for a lost or mistyped row, or remove the total",
+					g.count(claim.combo), sums(claim))
+			}
+		}
+	}
+}
+
+// agrees allows for subtotals and a grand total that are labelled alike.
+func agrees(claimed, sum int64) bool { return claimed == 0 || claimed == sum || claimed == 2*sum }
+
+// summer returns a function that adds up the data that a claim covers.
+func (r *reading) summer(g *group, isData func(combo int) bool) func(claim) int64 {
+	key := func(c combo, over string) string {
+		codes := slices.Clone(c.codes)
+		for i := range codes {
+			if over[i] == '*' {
+				codes[i] = 0
+			}
+		}
+		return fmt.Sprint(c.file, codes)
+	}
+	sums := make(map[string]map[string]int64)
+	return func(c claim) int64 {
+		if sums[c.over] == nil {
+			sums[c.over] = make(map[string]int64)
+			for i, n := range g.counts {
+				if n > 0 && isData(i) {
+					sums[c.over][key(r.combos[i], c.over)] += n
+				}
+			}
+		}
+		return sums[c.over][key(r.combos[c.combo], c.over)]
+	}
+}

@@ -1,0 +1,105 @@
+package input
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"math"
+	"math/big"
+
+	"github.com/ivbounds/ivbounds/table"
+)
+
+// count reads a number of participants.
+func (c *column) count(text []byte) (int64, error) {
+	const safeDigits = 15
+	if digits := leadingDigits(text); digits == len(text) && digits > 0 && digits <= safeDigits {
+		var n int64
+		for _, digit := range text {
+			n = 10*n + int64(digit-'0')
+		}
+		return n, nil
+	}
+	n, err := c.numbers.exact(text)
+	switch {
+	case len(text) == 0:
+		return 0, c.errorf("has no count: write 0 for an empty cell, or give --blank %s=0", c.name)
+	case errors.Is(err, errNotNumber):
+		return 0, c.errorf("has %s, which is not a count: write a whole number", quote(text))
+	case err != nil:
+		return 0, c.errorf("%w", err)
+	case n.Sign() < 0:
+		return 0, c.errorf("has the negative count %s: a count must be 0 or more", text)
+	case !n.IsInt():
+		return 0, c.errorf("has %s, which is not a whole number: for probabilities, name the column with --p", text)
+	case n.Cmp(new(big.Rat).SetInt64(table.MaxParticipants)) > 0:
+		return 0, c.errorf("has %s, which is past the limit of %d", text, int64(table.MaxParticipants))
+	}
+	return n.Num().Int64(), nil
+}
+
+// probability reads a decimal, a percentage or a fraction, and says how many
+// decimal places it was written to.
+func (c *column) probability(text []byte) (p *big.Rat, places int, err error) {
+	top, bottom, isFraction := bytes.Cut(text, []byte("/"))
+	if number, isPercentage := bytes.CutSuffix(text, []byte("%")); isPercentage {
+		top, bottom = number, []byte("100")
+	}
+	p, err = c.numbers.exact(bytes.TrimSpace(top))
+	if err == nil && bottom != nil {
+		var divisor *big.Rat
+		if divisor, err = c.numbers.exact(bytes.TrimSpace(bottom)); err == nil && divisor.IsInt() && divisor.Sign() > 0 && divisor.Num().IsInt64() {
+			p.Quo(p, divisor)
+		} else {
+			err = errNotNumber
+		}
+	}
+	switch {
+	case len(text) == 0:
+		return nil, 0, c.errorf("has no probability: write 0 for an empty cell, or give --blank %s=0", c.name)
+	case errors.Is(err, errNotNumber):
+		return nil, 0, c.errorf("has %s, which is not a probability: write a number from 0 to 1", quote(text))
+	case err != nil:
+		return nil, 0, c.errorf("%w", err)
+	case p.Sign() < 0 || p.Cmp(big.NewRat(1, 1)) > 0:
+		return nil, 0, c.errorf("has %s, but a probability lies from 0 to 1: write %% after a percentage, or name a column of counts with --n", text)
+	case isFraction:
+		return p, math.MaxInt16, nil
+	}
+	places, _ = p.FloatPrec()
+	return p, places, nil
+}
+
+// A mass is a sum of probabilities.
+type mass struct {
+	sum   big.Rat
+	terms int
+}
+
+func (m *mass) add(p *big.Rat) {
+	m.sum.Add(&m.sum, p)
+	m.terms++
+}
+
+func (m *mass) gap() float64 {
+	sum, _ := m.sum.Float64()
+	return math.Abs(sum - 1)
+}
+
+// Gaps between a sum of probabilities and 1.
+const (
+	negligibleGap = 1e-6  // single-precision arithmetic
+	widestGap     = 0.025 // however coarse the rounding
+)
+
+// isOne reports whether rounding each term to some decimal places could explain the gap.
+func (m *mass) isOne(places int) bool {
+	return m.gap() <= min(float64(m.terms)*math.Pow10(-places)/2, widestGap)+negligibleGap
+}
+
+func (m *mass) String() string {
+	sum, _ := m.sum.Float64()
+	return fmt.Sprintf("%.6g", sum)
+}
+
+var noteRounded = Note{"rounded-probabilities", "The probabilities miss a sum of 1 by no more than rounding explains, and were rescaled."}

@@ -27,12 +27,9 @@ const (
 	exhausted    = 1e-12 // a row with less than this left is used up
 )
 
-// crash returns a basis that is often feasible and close to optimal, or nil.
+// crash returns a basis that is often feasible and close to optimal.
 func (s *typeSource) crash(ctx context.Context) lp.Basis {
 	l, model := s.layout, s.program.problem.Model
-	if len(l.cells) < crashMinRows {
-		return nil
-	}
 	left := make([]float64, len(l.cells))
 	for row := range left {
 		if left[row] += lp.Float(l.rhs[row]); l.subtracted(row) >= 0 {

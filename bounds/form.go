@@ -26,7 +26,8 @@ func (o objective) of(numerator, denominator *big.Rat) *big.Rat {
 // A form is a question written as a linear program. Its two sides keep separate
 // working memory and warm starts, and may be solved at the same time.
 type form interface {
-	minimise(ctx context.Context, side int, o objective) (solution, error)
+	// If near is set, the objective is close to this side's last.
+	minimise(ctx context.Context, side int, o objective, near bool) (solution, error)
 	// concurrent reports whether solving both sides at once pays.
 	concurrent() bool
 }
@@ -71,10 +72,10 @@ func (forms separateForms) concurrent() bool {
 	return len(forms) > 4 || slices.ContainsFunc(forms, form.concurrent)
 }
 
-func (forms separateForms) minimise(ctx context.Context, side int, o objective) (solution, error) {
+func (forms separateForms) minimise(ctx context.Context, side int, o objective, near bool) (solution, error) {
 	var all separateSolutions
 	for _, f := range forms {
-		s, err := f.minimise(ctx, side, o)
+		s, err := f.minimise(ctx, side, o, near)
 		if err != nil || s.value() == nil {
 			return s, err
 		}

@@ -24,6 +24,7 @@ type profileForm struct {
 	profiles []response.Profile
 	arms     []arm // one for each sample
 	rows     int
+	starts   [2]lp.Basis
 }
 
 type arm struct {
@@ -109,12 +110,16 @@ func (f *profileForm) extras(s sample, r route) []*big.Rat {
 
 func (f *profileForm) concurrent() bool { return f.rows*len(f.arms) > 100 && f.rows <= 2500 }
 
-func (f *profileForm) minimise(ctx context.Context, side int, o objective) (solution, error) {
+func (f *profileForm) minimise(ctx context.Context, side int, o objective, near bool) (solution, error) {
 	source, rhs := f.source(o)
-	solved, err := f.program.solve(ctx, rhs, source, source.start(rhs))
+	if !near {
+		f.starts[side] = source.start(rhs)
+	}
+	solved, err := f.program.solve(ctx, rhs, source, f.starts[side])
 	if err != nil {
 		return nil, err
 	}
+	f.starts[side] = solved.Basis
 	return profileSolution{source, solved}, nil
 }
 

@@ -78,7 +78,7 @@ func (p *Program) Feasible(ctx context.Context) (bool, error) {
 		if err != nil {
 			return false, err
 		}
-		s, err := f.minimise(ctx, lowerSide, objective{zero, zero})
+		s, err := f.minimise(ctx, lowerSide, objective{zero, zero}, false)
 		if err != nil {
 			return false, err
 		}
@@ -127,7 +127,7 @@ func (p *Program) Bound(ctx context.Context, question query.Expr) (Range, error)
 
 func (p *Program) boundLinear(ctx context.Context, f form) (Range, error) {
 	ends, err := bothSides(f, func(side int) (end, error) {
-		s, err := f.minimise(ctx, side, objective{sideSigns[side], zero})
+		s, err := f.minimise(ctx, side, objective{sideSigns[side], zero}, false)
 		if err != nil || s.value() == nil {
 			return end{proved: s}, err
 		}
@@ -141,7 +141,7 @@ func (p *Program) boundLinear(ctx context.Context, f form) (Range, error) {
 }
 
 func (p *Program) boundRatio(ctx context.Context, f form, question query.Expr, nonNegative bool) (Range, error) {
-	largest, err := f.minimise(ctx, lowerSide, objective{zero, minusOne})
+	largest, err := f.minimise(ctx, lowerSide, objective{zero, minusOne}, false)
 	if err != nil {
 		return Range{}, err
 	}
@@ -149,7 +149,7 @@ func (p *Program) boundRatio(ctx context.Context, f form, question query.Expr, n
 		return Range{}, nil
 	}
 	if !nonNegative {
-		least, err := f.minimise(ctx, upperSide, objective{zero, one})
+		least, err := f.minimise(ctx, upperSide, objective{zero, one}, false)
 		if err != nil {
 			return Range{}, err
 		}
@@ -171,8 +171,8 @@ func (p *Program) boundRatio(ctx context.Context, f form, question query.Expr, n
 // its ratio N/D is below t, and becomes the next t. Unlike a change of
 // variables, this leaves the rows alone, so every form of program serves.
 func descend(ctx context.Context, f form, side int, best end) (end, error) {
-	for {
-		s, err := f.minimise(ctx, side, objective{sideSigns[side], new(big.Rat).Mul(sideSigns[1-side], best.value)})
+	for near := false; ; near = true {
+		s, err := f.minimise(ctx, side, objective{sideSigns[side], new(big.Rat).Mul(sideSigns[1-side], best.value)}, near)
 		if err != nil {
 			return end{}, err
 		}

@@ -65,7 +65,7 @@ func (f *typeForm) concurrent() bool {
 	return rows > 24 && rows <= 2500 && f.program.generatesColumns()
 }
 
-func (f *typeForm) minimise(ctx context.Context, side int, o objective) (solution, error) {
+func (f *typeForm) minimise(ctx context.Context, side int, o objective, near bool) (solution, error) {
 	if f.pricers[side] == nil {
 		for _, network := range f.networks {
 			f.pricers[side] = append(f.pricers[side], network.NewPricer())
@@ -77,7 +77,7 @@ func (f *typeForm) minimise(ctx context.Context, side int, o objective) (solutio
 	if start == nil && !f.concurrent() {
 		start = f.starts[1-side]
 	}
-	if start == nil {
+	if !near && len(f.layout.cells) >= crashMinRows {
 		start = source.crash(ctx)
 	}
 	solved, err := f.program.solve(ctx, f.layout.rhs, source, start)

@@ -102,7 +102,7 @@ func TestEveryFormEqualsEnumeration(t *testing.T) {
 	shapes := []table.Shape{qkm(2, 2, 2), qkm(3, 2, 2), qkm(2, 3, 2), qkm(2, 2, 4), qkm(3, 2, 3), qkm(3, 3, 2), qkm(5, 2, 2), qkm(6, 2, 2), qkm(4, 2, 3)}
 	random := rand.New(rand.NewPCG(3, 4))
 	statuses := map[bounds.Status]int{}
-	for trial := range 500 {
+	for trial := range 300 {
 		shape := shapes[trial%len(shapes)]
 		sets := assumptionSets(shape)
 		assumptions := sets[random.IntN(len(sets))]

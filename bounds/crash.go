@@ -3,7 +3,6 @@ package bounds
 import (
 	"context"
 	"math"
-	"slices"
 
 	"github.com/ivbounds/ivbounds/lp"
 	"github.com/ivbounds/ivbounds/response"
@@ -30,11 +29,12 @@ const (
 // crash returns a basis that is often feasible and close to optimal.
 func (s *typeSource) crash(ctx context.Context) lp.Basis {
 	l, model := s.layout, s.program.problem.Model
+	if l.stride > 0 {
+		return s.sweep(ctx)
+	}
 	left := make([]float64, len(l.cells))
 	for row := range left {
-		if left[row] += lp.Float(l.rhs[row]); l.subtracted(row) >= 0 {
-			left[l.subtracted(row)] = left[row]
-		}
+		left[row] = lp.Float(l.rhs[row])
 	}
 	basis := make(lp.Basis, len(l.rhs))
 	for stratum, pricer := range s.pricers {
@@ -48,7 +48,7 @@ func (s *typeSource) crash(ctx context.Context) lp.Basis {
 		// With few arms, cost first and full cells second is nearly optimal. With
 		// more, that strands people, and looking ahead repays its price.
 		urgency := 1000.0
-		if arms := model.Shape().Arms; arms >= 5 && arms <= 16 && l.stride == 0 {
+		if arms := model.Shape().Arms; arms >= 5 && arms <= 16 {
 			urgency, c.occupancy = 50, make([]float64, len(c.rows))
 		}
 		for k, weight := range s.weights {
@@ -58,9 +58,6 @@ func (s *typeSource) crash(ctx context.Context) lp.Basis {
 			s.cells = model.Cells(s.cells[:0], t)
 			basis[c.place(s.cells)] = append(lp.Key{int32(stratum)}, t...)
 		}
-	}
-	if l.stride > 0 { // differenced rows are not those that were used up
-		return slices.DeleteFunc(basis, func(key lp.Key) bool { return key == nil })
 	}
 	return basis
 }

@@ -18,20 +18,15 @@ type inverse struct {
 	entries []float64
 }
 
-func newInverse(m int) inverse { return inverse{m, make([]float64, m*m)} }
+func identity(m int) inverse {
+	v := inverse{m, make([]float64, m*m)}
+	for i := range m {
+		v.entries[i*m+i] = 1
+	}
+	return v
+}
 
 func (v inverse) column(j int) []float64 { return v.entries[j*v.m : (j+1)*v.m] }
-
-func (v inverse) setIdentity() {
-	for i, entry := range v.entries {
-		if entry != 0 { // leaves untouched pages unmapped
-			v.entries[i] = 0
-		}
-	}
-	for i := range v.m {
-		v.entries[i*v.m+i] = 1
-	}
-}
 
 // times sets into to the inverse times a column.
 func (v inverse) times(a *FloatColumn, into []float64) {

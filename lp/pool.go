@@ -45,7 +45,7 @@ func (p *pool) keep(n int) {
 
 // refill prices the source, and keeps the most promising columns, old and new.
 func (s *search) refill() {
-	size := 32 + len(s.x)
+	size := 32 + min(len(s.x), 256)
 	if len(s.pool.live) > 4*size {
 		slices.SortFunc(s.pool.live, func(a, b *candidate) int {
 			return cmp.Compare(a.slope(), b.slope())

@@ -106,7 +106,7 @@ func newSearch(p Problem) *search {
 	m := len(p.RHS)
 	vector := func() []float64 { return make([]float64, m) }
 	s := &search{
-		Problem: p, rhs: vector(), inverse: newInverse(m), basic: make([]*candidate, m), x: vector(), nudge: vector(),
+		Problem: p, rhs: vector(), basic: make([]*candidate, m), x: vector(), nudge: vector(),
 		roles: make([]role, m), duals: vector(), direction: direction{values: vector()}, row: vector(),
 		random: rand.New(rand.NewPCG(1, 2)),
 	}
@@ -128,7 +128,7 @@ func (s *search) basis() Basis {
 
 // invert installs as many of the columns of start as are independent.
 func (s *search) invert(start Basis) {
-	s.inverse.setIdentity()
+	s.inverse = identity(len(s.x))
 	clear(s.basic)
 	for _, key := range start {
 		if key == nil {

@@ -2,6 +2,7 @@ package bounds
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"math"
 	"math/big"
@@ -10,6 +11,10 @@ import (
 	"github.com/ivbounds/ivbounds/query"
 	"github.com/ivbounds/ivbounds/response"
 )
+
+// ErrNegativeDenominator is wrapped by the refusal of a ratio whose denominator
+// is below zero in some population that fits.
+var ErrNegativeDenominator = errors.New("its denominator can be negative")
 
 // A Status says what kind of answer a range is.
 type Status string
@@ -154,7 +159,7 @@ func (p *Program) boundRatio(ctx context.Context, f form, question query.Expr, n
 			return Range{}, err
 		}
 		if least.value().Sign() < 0 {
-			return Range{}, fmt.Errorf("%s: its denominator can be negative on these data; ask for a difference, or negate both terms if it always is", question)
+			return Range{}, fmt.Errorf("%s: %w on these data; ask for a difference, or negate both terms if it always is", question, ErrNegativeDenominator)
 		}
 	}
 	if largest.value().Sign() == 0 {

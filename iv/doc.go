@@ -2,7 +2,7 @@
 // received X and outcome Y, where Z is random and acts on Y only through X.
 //
 // [Analyze] goes from a table to a [Result] in one call: sharp bounds with their
-// intervals, the usual estimates, and the checks of the instrument. [Check] runs
+// intervals, the usual estimates, and the checks of the instrument. [Checks] runs
 // the checks alone, and [Verify] rechecks a result's proofs without a solver.
 //
 // Named targets and assumptions are queries underneath. [Questions] and

@@ -134,6 +134,11 @@ type contrast struct{ hi, lo int }
 
 func (c contrast) labels(v table.Variable) []string { return []string{v.Levels[c.hi], v.Levels[c.lo]} }
 
+// contrastOf finds the treatments of a [Question]'s contrast.
+func contrastOf(t *table.Table, labels []string) contrast {
+	return contrast{slices.Index(t.X.Levels, labels[0]), slices.Index(t.X.Levels, labels[1])}
+}
+
 func findContrasts(t *table.Table, labels []string) ([]contrast, error) {
 	if len(labels) == 0 {
 		var contrasts []contrast

@@ -101,12 +101,22 @@ func all(statements ...query.Expr) query.Expr {
 	return join(all(statements[:half]...), query.And, all(statements[half:]...))
 }
 
-func number(n int64) query.Expr              { return query.Number{Value: big.NewRat(n, 1)} }
-func mean(of, given query.Expr) query.Expr   { return query.Expect{Of: of, Given: given} }
-func chance(of, given query.Expr) query.Expr { return query.Expect{Probability: true, Of: of, Given: given} }
+func number(n int64) query.Expr            { return query.Number{Value: big.NewRat(n, 1)} }
+func mean(of, given query.Expr) query.Expr { return query.Expect{Of: of, Given: given} }
+func chance(of, given query.Expr) query.Expr {
+	return query.Expect{Probability: true, Of: of, Given: given}
+}
 
 // shareBreaking is the share of people of whom a statement is false.
 func shareBreaking(statement query.Expr) query.Expr {
+	opposites := map[query.Op]query.Op{
+		query.Equal: query.NotEqual, query.NotEqual: query.Equal,
+		query.Less: query.GreaterEqual, query.GreaterEqual: query.Less,
+		query.Greater: query.LessEqual, query.LessEqual: query.Greater,
+	}
+	if b, _ := statement.(query.Binary); b.Op.IsComparison() {
+		return chance(join(b.Left, opposites[b.Op], b.Right), nil)
+	}
 	return chance(query.Unary{Op: query.Not, Operand: statement}, nil)
 }
 

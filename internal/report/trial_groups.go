@@ -1,0 +1,193 @@
+package report
+
+import (
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/ivbounds/ivbounds/bounds"
+	"github.com/ivbounds/ivbounds/effect"
+	"github.com/ivbounds/ivbounds/input"
+	"github.com/ivbounds/ivbounds/internal/page"
+	"github.com/ivbounds/ivbounds/iv"
+)
+
+// Groups words the bounds of many groups. With onlyCSV it leaves out what the other layouts need.
+func Groups(summary *iv.Summary, groups *input.Groups, onlyCSV bool) *page.Document {
+	d := page.New("Bounds in each group", groupRecords(summary, groups))
+	if onlyCSV {
+		return d
+	}
+	w := trialWords{summary.Like}
+	var firsts []effect.Entry // each group's answer to the first question
+	var labels []string
+	var all []effect.Entry
+	var failures page.List
+	rows := page.Table{Columns: []string{"Group", "", "", "Bounds", "", ""}}
+	for i, group := range summary.Groups {
+		if group.Err != nil {
+			rows.Add(groups.Label(i), nil, nil, "error", nil, nil)
+			failures = append(failures, page.Textf("%s: %v", groups.Label(i), group.Err))
+			continue
+		}
+		firsts, labels, all = append(firsts, group.Bounds[0]), append(labels, groups.Label(i)), append(all, group.Bounds...)
+		for j, e := range group.Bounds {
+			var size, fit page.Text
+			if j == 0 && group.Participants > 0 {
+				size, rows.Columns[1] = page.Count(group.Participants), "N"
+			}
+			if j == 0 && group.Check != nil {
+				fit, rows.Columns[5] = groupCheckWords(*group.Check), "Model check"
+			}
+			if j > 0 {
+				rows.Columns[2] = "Quantity"
+			}
+			rows.Add(groups.Label(i), size, w.label(e), boundsCell(e), intervalCell(e.Interval), fit)
+		}
+	}
+	d.Add(groupSource(groups))
+	if len(firsts) > 0 {
+		rows.Columns[4], rows.Caption = intervalHeading(intervalsOf(all)...), fittedLegend(all)
+		d.Add(w.groupAnswer(summary, firsts))
+	}
+	d.Add(withoutBlankColumns(rows))
+	if failures != nil {
+		d.Add(page.Heading("Groups with no result"), failures)
+	}
+	if len(firsts) > 0 {
+		forest, caption := w.forestOf(firsts[0], summary.Margin), sentenceCase(w.subject(firsts[0]))
+		for i, e := range firsts[:min(len(firsts), plottedRows)] {
+			forest.Rows = append(forest.Rows, entryRow(labels[i], e))
+		}
+		if len(firsts) > plottedRows {
+			caption += fmt.Sprintf(", in the first %d groups", plottedRows)
+		}
+		d.AddFull(page.Figure{Caption: caption, Chart: forest})
+	}
+	d.Add(noteTexts(groups.Notes, summary.Notes))
+	return d
+}
+
+func groupSource(groups *input.Groups) page.Block {
+	parts := []page.Text{page.Textf("%s.", counted(groups.Len(), "group"))}
+	for _, file := range groups.Files {
+		parts = append(parts, page.Textf("%v.", file))
+	}
+	return page.Paragraphf("%v", page.Join(" ", parts...))
+}
+
+// groupAnswer counts the groups on each side of no effect, or of the margin.
+func (w trialWords) groupAnswer(summary *iv.Summary, firsts []effect.Entry) page.Block {
+	opening := ""
+	if len(summary.Assumptions) > 0 {
+		opening = "assuming " + assumptionList(summary.Assumptions) + ", "
+	}
+	subject, against := sentenceCase(opening+w.subject(firsts[0])), &iv.Verdict{Against: math.NaN()}
+	if null := iv.Target(firsts[0].Target).Null(); summary.Margin != nil {
+		against = &iv.Verdict{Against: *summary.Margin, Margin: true}
+	} else if null != nil {
+		against.Against, _ = null.Float64()
+	}
+	var above, below, unfitted int
+	for _, e := range firsts {
+		switch {
+		case e.Status == bounds.Incompatible:
+			unfitted++
+		case float64(e.Lower) > against.Against:
+			above++
+		case float64(e.Upper) < against.Against:
+			below++
+		}
+	}
+	answer := page.Textf("%s is bounded in each group.", subject)
+	if !math.IsNaN(against.Against) {
+		answer = page.Textf("%s has bounds above %v in %s, below it in %d, and on neither side in %d.",
+			subject, referenceWords(against), counted(above, "group"), below, len(firsts)-above-below-unfitted)
+	}
+	if unfitted > 0 {
+		return page.Answerf("%v No population fits %s exactly.", answer, counted(unfitted, "group"))
+	}
+	return page.Answerf("%v", answer)
+}
+
+func groupCheckWords(c iv.Check) page.Text {
+	if c.Holds || !c.PValue.Exists() {
+		return page.Words(checkOutcome(c))
+	}
+	return page.Textf("%s, %v", checkOutcome(c), page.PEquals(float64(c.PValue)))
+}
+
+func groupRecords(summary *iv.Summary, groups *input.Groups) page.Data {
+	records := page.Data{Columns: slices.Concat([]string{"group", "participants"}, entryColumns, []string{"p_value", "error"})}
+	records.Rows = make([][]page.Text, 0, len(summary.Groups))
+	for i, group := range summary.Groups {
+		label := page.Text(page.Words(groups.Label(i)))
+		if group.Err != nil {
+			row := make([]page.Text, len(records.Columns))
+			row[0], row[len(row)-1] = label, page.Words(group.Err.Error())
+			records.Rows = append(records.Rows, row)
+		}
+		for _, e := range group.Bounds {
+			row := appendEntryFields(append(make([]page.Text, 0, len(records.Columns)), label, page.Count(group.Participants)), e)
+			if group.Check != nil {
+				row = append(row, page.PValue(float64(group.Check.PValue)))
+			}
+			records.Rows = append(records.Rows, row)
+		}
+	}
+	return records
+}
+
+// GroupChecks collects the checks of many groups, one at a time.
+type GroupChecks struct {
+	groups        *input.Groups
+	rows, records page.Table
+	failures      page.List
+	notes         []effect.Note
+	rejected      int
+}
+
+// NewGroupChecks starts the report on some groups.
+func NewGroupChecks(groups *input.Groups) *GroupChecks {
+	return &GroupChecks{groups: groups, rows: page.Table{Columns: []string{"Group", "Check", "Result"}},
+		records: page.Table{Columns: slices.Concat([]string{"group"}, checkColumns, []string{"error"})}}
+}
+
+// Add words group i's result of [iv.Checks], or its error.
+func (g *GroupChecks) Add(i int, result *iv.Result, err error) {
+	label := g.groups.Label(i)
+	if err != nil {
+		g.rows.Add(label, nil, "error")
+		g.records.Add(slices.Concat([]any{label}, make([]any, len(checkColumns)), []any{err})...)
+		g.failures = append(g.failures, page.Textf("%s: %v", label, err))
+		return
+	}
+	if result.Rejected() {
+		g.rejected++
+	}
+	for _, c := range result.Checks {
+		g.rows.Add(label, checkTitle(c), groupCheckWords(c))
+		g.records.Add(append([]any{label}, checkFields(c)...)...)
+	}
+	for _, note := range result.Notes {
+		if !slices.Contains(g.notes, note) {
+			g.notes = append(g.notes, note)
+		}
+	}
+}
+
+// Document returns the report on the groups added.
+func (g *GroupChecks) Document() *page.Document {
+	d := page.New("Checks of the instrument in each group", groupSource(g.groups))
+	if checked := counted(g.groups.Len()-len(g.failures), "group"); g.rejected > 0 {
+		d.Add(page.Warningf("The data reject what is assumed in %d of %s. The p-values are not adjusted for the number of groups.", g.rejected, checked))
+	} else {
+		d.Add(page.Answerf("No check rejects what is assumed, in %s.", checked))
+	}
+	d.Add(g.rows)
+	if g.failures != nil {
+		d.Add(page.Heading("Groups with no result"), g.failures)
+	}
+	d.Add(noteTexts(g.groups.Notes, g.notes), page.Data(g.records))
+	return d
+}

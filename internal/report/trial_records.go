@@ -1,0 +1,75 @@
+package report
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/ivbounds/ivbounds/effect"
+	"github.com/ivbounds/ivbounds/internal/page"
+	"github.com/ivbounds/ivbounds/iv"
+)
+
+// entryColumns are the CSV columns that [appendEntryFields] fills.
+var entryColumns = []string{"target", "treatment", "reference", "query", "status", "lower", "upper",
+	"fitted_lower", "fitted_upper", "interval_lower", "interval_upper", "interval_method"}
+
+// appendEntryFields leaves a field nil if it has no value, to keep a long table small.
+func appendEntryFields(row []page.Text, e effect.Entry) []page.Text {
+	var treatment, reference, written, method page.Text
+	if len(e.Contrast) == 2 {
+		treatment, reference = page.Words(e.Contrast[0]), page.Words(e.Contrast[1])
+	} else if e.Treatment != "" {
+		treatment = page.Words(e.Treatment)
+	}
+	if iv.Target(e.Target) == iv.Query {
+		written = page.Words(e.Query)
+	}
+	var interval *effect.Span
+	if e.Interval != nil {
+		interval, method = &e.Interval.Span, page.Words(e.Interval.Method)
+	}
+	row = append(row, page.Words(e.Target), treatment, reference, written, page.Words(e.Status))
+	for _, s := range [...]*effect.Span{&e.Span, e.Fitted, interval} {
+		if s == nil {
+			row = append(row, nil, nil)
+		} else {
+			row = append(row, page.Lower(float64(s.Lower)), page.Upper(float64(s.Upper)))
+		}
+	}
+	return append(row, method)
+}
+
+// records is the whole result as CSV, one row to a number or a range.
+func (t trial) records() page.Data {
+	records := page.Data{Columns: slices.Concat([]string{"section", "label"}, entryColumns, []string{"estimate", "p_value"})}
+	add := func(section, label string, e effect.Entry, more ...page.Text) {
+		records.Rows = append(records.Rows, append(appendEntryFields([]page.Text{page.Words(section), page.Words(label)}, e), more...))
+	}
+	addAll := func(section, label string, entries []effect.Entry) {
+		for _, e := range entries {
+			add(section, label, e)
+		}
+	}
+	none := effect.Span{Lower: effect.Number(math.NaN()), Upper: effect.Number(math.NaN())}
+	addAll("bounds", strings.Join(t.Assumptions, "; "), t.entries())
+	for _, e := range t.Estimates {
+		label := ""
+		if e.Arms != nil {
+			label = fmt.Sprintf("Z=%s vs %s", e.Arms[0], e.Arms[1])
+		}
+		add("estimates", label, effect.Entry{Target: e.Name, Contrast: e.Contrast, Span: none, Interval: e.Interval}, page.Estimate(float64(e.Value)))
+	}
+	for _, c := range t.Checks {
+		add("checks", checkOutcome(c), effect.Entry{Target: c.Name, Span: none}, nil, page.PValue(float64(c.PValue)))
+	}
+	addAll("compliance", "", t.Compliance)
+	for _, rung := range t.Ladder {
+		addAll("ladder", rung.Name, rung.Bounds)
+	}
+	for _, s := range t.Strata {
+		addAll("strata", s.Label, s.Bounds)
+	}
+	return records
+}

@@ -1,0 +1,287 @@
+package report
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/ivbounds/ivbounds/effect"
+	"github.com/ivbounds/ivbounds/internal/chart"
+	"github.com/ivbounds/ivbounds/internal/page"
+	"github.com/ivbounds/ivbounds/iv"
+)
+
+var estimateAssumptions = map[string]string{
+	iv.ITT:         "randomisation (effect of Z)",
+	iv.AsTreated:   "no confounding of X",
+	iv.PerProtocol: "no confounding of adherence",
+	iv.Wald:        "instrument, no defiers",
+}
+
+// assumes is what an entry's bounds rest on.
+func (t trial) assumes(e effect.Entry) string {
+	switch {
+	case iv.Target(e.Target) == iv.Natural:
+		return "instrument"
+	case !t.Checks[0].Assumed:
+		return strings.Join(append([]string{"randomisation"}, t.Assumptions...), ", ")
+	}
+	return strings.Join(append([]string{"instrument"}, t.Assumptions...), ", ")
+}
+
+// discussed reports whether a brief report has room for a contrast.
+func (t trial) discussed(contrast []string) bool {
+	return len(t.table.X.Levels) <= 1+fewContrasts || contrast == nil || slices.Equal(contrast, t.lastContrast())
+}
+
+func (t trial) lastContrast() (last []string) {
+	for _, b := range t.Bounds {
+		if b.Contrast != nil {
+			last = b.Contrast
+		}
+	}
+	if levels := t.table.X.Levels; last == nil {
+		return []string{levels[len(levels)-1], levels[0]}
+	}
+	return last
+}
+
+// estimates returns all the usual estimates, or those of the contrasts that are discussed.
+func (t trial) estimates(all bool) []iv.Estimate {
+	lastITT := 0
+	for i, e := range t.Estimates {
+		if e.Name == iv.ITT {
+			lastITT = i
+		}
+	}
+	var kept []iv.Estimate
+	for i, e := range t.Estimates {
+		if all || (t.discussed(e.Contrast) && (e.Name != iv.ITT || lastITT < fewContrasts || i == lastITT)) {
+			kept = append(kept, e)
+		}
+	}
+	return kept
+}
+
+func (t trial) allIntervals() []*effect.Interval {
+	intervals := intervalsOf(t.entries())
+	for _, e := range t.Estimates {
+		intervals = append(intervals, e.Interval)
+	}
+	return intervals
+}
+
+func (t trial) results(full bool) page.Block {
+	results := page.Table{
+		Caption: "\"Instrument\" means that Z is random and acts on Y only through X." + t.intervalLegend() + fittedLegend(t.entries()),
+		Columns: []string{"Quantity", "Bounds or estimate", intervalHeading(t.allIntervals()...), "Assumes"},
+	}
+	for _, b := range t.Bounds {
+		results.Add(t.label(b.Entry), boundsCell(b.Entry), intervalCell(b.Interval), t.assumes(b.Entry))
+	}
+	for _, e := range t.estimates(full) {
+		label := t.estimateLabel(e)
+		if e.Participants < t.Data.Participants && e.Name != iv.PerProtocol && (t.Data.Missing > 0 || t.Data.Strata != nil) {
+			label += fmt.Sprintf(" (n=%d)", e.Participants)
+		}
+		results.Add(label, page.Estimate(float64(e.Value)), intervalCell(e.Interval), estimateAssumptions[e.Name])
+	}
+	return withoutBlankColumns(results)
+}
+
+// intervalLegend names the method of each bound's interval.
+func (t trial) intervalLegend() string {
+	var methods []string
+	targets := map[string][]string{}
+	for _, b := range t.Bounds {
+		if b.Interval == nil {
+			continue
+		}
+		method := string(b.Interval.Method)
+		if targets[method] == nil {
+			methods = append(methods, method)
+		}
+		if !slices.Contains(targets[method], b.Target) {
+			targets[method] = append(targets[method], b.Target)
+		}
+	}
+	if len(methods) == 0 {
+		return ""
+	}
+	legend := " Intervals for the bounds use the " + methods[0] + " method"
+	for _, method := range methods[1:] {
+		legend += fmt.Sprintf(" (%s: %s)", strings.Join(targets[method], ", "), method)
+	}
+	return legend + "."
+}
+
+func chartSpan(s effect.Span) *chart.Span {
+	if !s.Lower.Exists() {
+		return nil
+	}
+	return &chart.Span{Lower: float64(s.Lower), Upper: float64(s.Upper)}
+}
+
+func entryRow(label string, e effect.Entry) chart.Row {
+	row := chart.Row{Label: label, Value: chartSpan(e.Span)}
+	if e.Fitted != nil {
+		row.Label, row.Value = label+" (best fit)", chartSpan(*e.Fitted)
+	}
+	if e.Interval != nil {
+		row.Interval = chartSpan(e.Interval.Span)
+	}
+	return row
+}
+
+func isDifference(e effect.Entry) bool {
+	null := iv.Target(e.Target).Null()
+	return null != nil && null.Sign() == 0
+}
+
+// forestOf starts a forest plot on an entry's scale, marked with no effect and with the margin.
+func (w trialWords) forestOf(e effect.Entry, margin *float64) chart.Forest {
+	forest := chart.Forest{Axis: w.label(e), IntervalName: intervalHeading(e.Interval)}
+	if isDifference(e) {
+		scores := make([]float64, len(w.table.Y.Levels))
+		for y, score := range w.table.Y.Scores() {
+			scores[y], _ = score.Float64()
+		}
+		widest := slices.Max(scores) - slices.Min(scores)
+		forest.Axis, forest.Limits = "Effect on "+w.measure(), &chart.Span{Lower: -widest, Upper: widest}
+	}
+	if null := iv.Target(e.Target).Null(); null != nil {
+		at, _ := null.Float64()
+		forest.Marks = append(forest.Marks, chart.Mark{At: at, Label: "no effect"})
+	}
+	if margin != nil {
+		forest.Marks = append(forest.Marks, chart.Mark{At: *margin, Label: "margin"})
+	}
+	return forest
+}
+
+// forest draws what is on the scale of the first target.
+func (t trial) forest() page.Block {
+	first := t.Bounds[0].Entry
+	forest := t.forestOf(first, t.Margin)
+	if iv.Target(first.Target) == iv.Mean {
+		forest.Axis = sentenceCase(t.measure())
+	}
+	for i, e := range t.entries() {
+		sameScale := i == 0 || (e.Target == first.Target && iv.Target(e.Target) != iv.Query) || (isDifference(e) && isDifference(first))
+		if sameScale && (e.Target == first.Target || t.discussed(e.Contrast)) {
+			forest.Rows = append(forest.Rows, entryRow(t.label(e), e))
+		}
+	}
+	for _, e := range t.estimates(false) {
+		if isDifference(first) {
+			point := effect.Entry{Span: effect.Span{Lower: e.Value, Upper: e.Value}, Interval: e.Interval}
+			forest.Rows = append(forest.Rows, entryRow(t.estimateLabel(e), point))
+		}
+	}
+	if !slices.ContainsFunc(forest.Rows, func(row chart.Row) bool { return row.Value != nil || row.Interval != nil }) {
+		return nil
+	}
+	return page.Figure{Chart: forest, Main: t.Strata == nil}
+}
+
+func (t trial) compliance() page.Block {
+	if len(t.Compliance) == 0 {
+		return nil
+	}
+	var shares []page.Text
+	for _, e := range t.Compliance {
+		share := page.Text(spanText(e.Span).Percent())
+		if e.Lower == e.Upper {
+			share = page.Share(float64(e.Lower))
+		}
+		shares = append(shares, page.Textf("%ss %v", e.Target, share))
+	}
+	return page.Paragraphf("Compliance types: %v.", page.Join(", ", shares...))
+}
+
+// comparison lays out the same questions under several headings, as a table and a forest plot.
+func (t trial) comparison(heading string, labels []string, entries [][]effect.Entry, extra string, extras []page.Text) (page.Table, chart.Forest) {
+	flat := slices.Concat(entries...)
+	caption, quantity := sentenceCase(t.subject(flat[0]))+".", ""
+	if len(entries[0]) > 1 {
+		caption, quantity = "", "Quantity"
+	}
+	compared := page.Table{
+		Caption: strings.TrimSpace(caption + fittedLegend(flat)),
+		Columns: []string{heading, extra, quantity, "Bounds", intervalHeading(intervalsOf(flat)...)},
+	}
+	forest := t.forestOf(flat[len(flat)-1], t.Margin)
+	for i, label := range labels {
+		for _, e := range entries[i] {
+			compared.Add(label, extras[i], t.label(e), boundsCell(e), intervalCell(e.Interval))
+		}
+		forest.Rows = append(forest.Rows, entryRow(label, entries[i][len(entries[i])-1]))
+	}
+	if quantity != "" {
+		forest.Axis = t.label(flat[len(flat)-1])
+	}
+	return withoutBlankColumns(compared), forest
+}
+
+var rungWords = map[string]string{
+	iv.NoInstrument:     "No instrument",
+	iv.InstrumentAlone:  "Instrument alone",
+	iv.Monotone:         "Instrument, no defiers",
+	iv.MonotoneResponse: "Instrument, monotone response",
+	iv.BothMonotone:     "Instrument and both",
+}
+
+func (t trial) ladder() []page.Block {
+	if len(t.Ladder) == 0 {
+		return nil
+	}
+	var labels []string
+	var entries [][]effect.Entry
+	for _, rung := range t.Ladder {
+		labels, entries = append(labels, rungWords[rung.Name]), append(entries, rung.Bounds)
+	}
+	rungs, forest := t.comparison("Assuming", labels, entries, "", make([]page.Text, len(labels)))
+	return []page.Block{page.Heading("What each assumption buys"), rungs, page.Full{
+		page.Paragraphf("No defiers means that X never falls as Z rises. Monotone response means that Y never falls as X rises, " +
+			"which settles the direction of the effect by assumption."),
+		page.Figure{Chart: forest},
+	}}
+}
+
+// The most rows of a long list that a brief report prints, and that a plot draws.
+const briefRows, plottedRows = 20, 60
+
+// shortened keeps a table to the rows that a brief report has room for.
+func shortened(t page.Table, what string) page.Block {
+	if len(t.Rows) <= briefRows {
+		return t
+	}
+	left := len(t.Rows) - briefRows
+	t.Rows = t.Rows[:briefRows]
+	return page.Brief{t, page.Paragraphf("%v more rows of %s are in the other formats, such as --format csv.", page.Count(left), what)}
+}
+
+func (t trial) strata() []page.Block {
+	if len(t.Strata) == 0 {
+		return nil
+	}
+	var labels []string
+	var entries [][]effect.Entry
+	var weights []page.Text
+	for _, s := range t.Strata {
+		labels, entries = append(labels, s.Label), append(entries, s.Bounds)
+		weights = append(weights, page.Share(float64(s.Share)))
+	}
+	strata, forest := t.comparison(t.Data.Strata.Name, labels, entries, "Weight", weights)
+	forest.Rows = forest.Rows[:min(len(forest.Rows), plottedRows)]
+	figure := page.Figure{Caption: "Each stratum, and the result standardised over them", Main: true}
+	if len(forest.Rows) < len(labels) {
+		figure.Caption = fmt.Sprintf("The first %d strata, and the result standardised over all %d", plottedRows, len(labels))
+	}
+	if overall := t.Bounds[len(entries[0])-1].Entry; overall.Target == entries[0][0].Target {
+		forest.Rows = append(forest.Rows, entryRow("All strata", overall))
+	}
+	figure.Chart = forest
+	return []page.Block{page.Heading("Strata"), page.Brief{shortened(strata, "strata")}, page.Full{strata, figure}}
+}
+

@@ -1,0 +1,163 @@
+package report
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/ivbounds/ivbounds/effect"
+	"github.com/ivbounds/ivbounds/infer"
+	"github.com/ivbounds/ivbounds/internal/page"
+	"github.com/ivbounds/ivbounds/iv"
+)
+
+// estimands sets the results out by the strategies of ICH E9(R1) for the
+// intercurrent event of not taking the assigned treatment.
+func (t trial) estimands() []page.Block {
+	var entries []effect.Entry
+	estimands := page.Table{Columns: []string{"Strategy", "Estimand", "Result", intervalHeading(t.allIntervals()...), "Assumptions"}}
+	random := "Assignment is random"
+	if t.Data.Strata != nil {
+		random += " within strata"
+	}
+	instrument, complete := random+", and acts on Y only through X", ""
+	if t.Data.Missing > 0 {
+		complete = "; those with missing values are like the rest"
+	}
+	assumed := instrument
+	if !t.Checks[0].Assumed {
+		assumed = random
+	}
+	if len(t.Assumptions) > 0 {
+		assumed += "; " + assumptionList(t.Assumptions)
+	}
+	addEstimates := func(name, strategy, assumptions string, estimand func(iv.Estimate) page.Text) {
+		for _, e := range t.Estimates {
+			if e.Name == name {
+				estimands.Add(strategy, estimand(e), page.Estimate(float64(e.Value)), intervalCell(e.Interval), assumptions+complete)
+			}
+		}
+	}
+	addBounds := func(strategy string, targets ...iv.Target) {
+		for _, b := range t.Bounds {
+			if slices.Contains(targets, iv.Target(b.Target)) {
+				entries = append(entries, b.Entry)
+				estimands.Add(strategy, sentenceCase(t.subject(b.Entry)), boundsCell(b.Entry), intervalCell(b.Interval), assumed)
+			}
+		}
+	}
+	addEstimates(iv.ITT, "Treatment policy", random, func(e iv.Estimate) page.Text {
+		return page.Textf("The effect of assignment to Z=%s against Z=%s on %s, whatever was taken (ITT)", e.Arms[0], e.Arms[1], t.measure())
+	})
+	addBounds("Hypothetical", iv.ACE, iv.RR)
+	addBounds("Principal stratum", iv.CACE)
+	addEstimates(iv.Wald, "Principal stratum", instrument+"; no defiers", func(e iv.Estimate) page.Text {
+		return page.Textf("%s (Wald ratio)", sentenceCase(t.subject(effect.Entry{Target: string(iv.CACE), Contrast: e.Contrast})))
+	})
+	if len(estimands.Rows) == 0 {
+		return nil
+	}
+	estimands.Caption = "By the ICH E9(R1) strategy for not taking the assigned treatment." + fittedLegend(entries)
+	return []page.Block{page.Heading("Estimands"), withoutBlankColumns(estimands)}
+}
+
+var trialReferences = map[string]string{
+	"Balke and Pearl":   "Balke A, Pearl J (1997). Bounds on treatment effects from studies with imperfect compliance. Journal of the American Statistical Association 92, 1171–1176.",
+	"Clopper":           "Clopper CJ, Pearson ES (1934). The use of confidence or fiducial limits illustrated in the case of the binomial. Biometrika 26, 404–413.",
+	"Cox and Shi":       "Cox G, Shi X (2023). Simple adaptive size-exact testing for full-vector and subvector inference in moment inequality models. Review of Economic Studies 90, 201–228.",
+	"Fieller":           "Fieller EC (1954). Some problems in interval estimation. Journal of the Royal Statistical Society B 16, 175–185.",
+	"Manski":            "Manski CF (1990). Nonparametric bounds on treatment effects. American Economic Review 80, 319–323.",
+	"Newcombe":          "Newcombe RG (1998). Interval estimation for the difference between independent proportions: comparison of eleven methods. Statistics in Medicine 17, 873–890.",
+	"Pearl 2003":        "Pearl J (2003). Statistics and causal inference: a review. Test 12, 281–345.",
+	"Robins and Richar": "Wang L, Robins JM, Richardson TS (2017). On falsification of the binary instrumental variable model. Biometrika 104, 229–236.",
+}
+
+var methodWords = map[infer.Method]string{
+	infer.Likelihood: "profile likelihood with conditional chi-square degrees of freedom, adapted from Cox and Shi (2023) and validated by simulation",
+	infer.Exact:      "optimising over simultaneous limits of Clopper and Pearson (1934), which is valid at any sample size",
+	infer.Newcombe:   "the score method of Newcombe (1998)",
+	infer.Fieller:    "the method of Fieller (1954)",
+}
+
+var testWords = map[infer.Method]string{
+	infer.Fisher:     "one-sided Fisher tests of its inequalities (Wang, Robins and Richardson 2017)",
+	infer.Likelihood: "a likelihood-ratio test",
+	infer.Exact:      "an exact test based on simultaneous limits of Clopper and Pearson (1934)",
+}
+
+// methods describes what was done, for a paper or a study report, and lists the works that it cites.
+func (t trial) methods() []page.Block {
+	text := strings.Join(slices.Concat(t.designMethods(), t.inferenceMethods()), " ")
+	var references page.List
+	for _, key := range slices.Sorted(maps.Keys(trialReferences)) {
+		if strings.Contains(text, key) {
+			references = append(references, page.Words(trialReferences[key]))
+		}
+	}
+	return []page.Block{page.Heading("Methods"), page.Paragraphf("%s", text), page.Heading("References"), references}
+}
+
+func (t trial) designMethods() []string {
+	assumed := "We assumed that assignment was random and affected the outcome only through the treatment received"
+	if !t.Checks[0].Assumed {
+		assumed = "We assumed that assignment was random"
+	}
+	if len(t.Assumptions) > 0 {
+		assumed += ", and further assumed " + assumptionList(t.Assumptions)
+	}
+	sentences := []string{
+		"The effect of the treatment received was bounded by linear programming over response types (Balke and Pearl 1997), in exact arithmetic, with ivbounds.",
+		assumed + ".",
+		"The bounds are the least and greatest values in any population that reproduces the data under these assumptions.",
+	}
+	add := func(applies bool, sentence string) {
+		if applies {
+			sentences = append(sentences, sentence)
+		}
+	}
+	add(!t.ModelCheck().Holds, "No population reproduced the sample exactly, so any bounds given are those at the best-fitting population.")
+	add(t.Data.Strata != nil, "Assignment was taken to be random only within strata, and results were standardised to the strata's shares of the sample.")
+	add(t.Data.Missing > 0, "Participants with a missing treatment or outcome were kept in the bounds, with no assumption about why; the point estimates use those with the values that they need.")
+	add(t.Data.Excluded > 0, page.Textf("%v participants with missing values were excluded.", page.Count(t.Data.Excluded)).Show(0))
+	add(t.table.TwoSample(), "Treatment and outcome were measured in separate samples, so only their margins in each arm constrain the bounds.")
+	add(t.Data.Prevalence != nil, "Cases and controls were reweighted to the stated prevalence.")
+	add(slices.ContainsFunc(t.Bounds, func(b iv.Bound) bool { return iv.Target(b.Target) == iv.Natural }),
+		"The natural bounds (Manski 1990) are given for comparison.")
+	return sentences
+}
+
+func (t trial) inferenceMethods() []string {
+	var sentences []string
+	used := map[infer.Method][]string{}
+	var methods []infer.Method
+	use := func(i *effect.Interval, name string) {
+		if i == nil {
+			return
+		}
+		if used[i.Method] == nil {
+			methods = append(methods, i.Method)
+		}
+		if !slices.Contains(used[i.Method], name) {
+			used[i.Method] = append(used[i.Method], name)
+		}
+	}
+	for _, b := range t.Bounds {
+		if iv.Target(b.Target) == iv.Natural {
+			use(b.Interval, "the natural bounds")
+		} else {
+			use(b.Interval, "the sharp bounds")
+		}
+	}
+	for _, e := range t.Estimates {
+		use(e.Interval, map[string]string{iv.ITT: "the intention-to-treat difference", iv.AsTreated: "the as-treated difference",
+			iv.PerProtocol: "the per-protocol difference", iv.Wald: "the Wald ratio"}[e.Name])
+	}
+	for _, method := range methods {
+		sentences = append(sentences, "For "+andList(used[method])+", "+intervalHeading(t.allIntervals()...)+"s are by "+methodWords[method]+".")
+	}
+	checked := "The model's testable implications (Pearl 2003) were checked exactly in the sample"
+	if test := t.ModelCheck(); test.PValue.Exists() && (!test.Holds || test.Method == infer.Fisher) {
+		checked += ", and tested by " + testWords[test.Method]
+	}
+	return append(sentences, checked+".")
+}

@@ -1,0 +1,94 @@
+package iv
+
+import (
+	"context"
+	"slices"
+
+	"github.com/ivbounds/ivbounds/effect"
+	"github.com/ivbounds/ivbounds/infer"
+)
+
+// The names of the usual estimates.
+const (
+	ITT         = "itt"          // the difference between two arms
+	AsTreated   = "as-treated"   // the difference between two treatments, as taken
+	PerProtocol = "per-protocol" // the same among those who took what they were assigned
+	Wald        = "wald"         // ITT over the difference in uptake, for two treatments
+)
+
+func (a *analysis) addEstimates(context.Context) error {
+	contrasts, err := findContrasts(a.Table, a.options.Contrast)
+	if err != nil {
+		return err
+	}
+	for _, name := range []string{ITT, AsTreated, PerProtocol, Wald} {
+		for _, c := range contrasts {
+			estimate, ok := a.estimate(name, c, a.armsFor(c))
+			repeated := slices.ContainsFunc(a.result.Estimates, func(e Estimate) bool {
+				return name == ITT && slices.Equal(e.Arms, estimate.Arms)
+			})
+			if ok && !repeated {
+				a.result.Estimates = append(a.result.Estimates, estimate)
+			}
+		}
+	}
+	if a.HasMissing() && len(a.result.Estimates) > 0 {
+		a.note("complete-cases", "The bounds keep those with missing values and assume nothing of why. "+
+			"The usual estimates leave them out, which assumes that they are like the rest.")
+	}
+	return nil
+}
+
+// armsFor returns the arms that assign two treatments: those with their labels, if
+// arms and treatments have the same ones, and otherwise the last and the first.
+func (a *analysis) armsFor(c contrast) contrast {
+	if len(a.Z.Levels) > 2 && a.armsAreTreatments() {
+		hi, _ := a.Z.Level(a.X.Levels[c.hi])
+		lo, _ := a.Z.Level(a.X.Levels[c.lo])
+		return contrast{hi, lo}
+	}
+	if c.hi < c.lo {
+		return contrast{0, len(a.Z.Levels) - 1}
+	}
+	return contrast{len(a.Z.Levels) - 1, 0}
+}
+
+func (a *analysis) armsAreTreatments() bool {
+	return len(a.Z.Levels) == len(a.X.Levels) && !slices.ContainsFunc(a.X.Levels, func(label string) bool {
+		_, found := a.Z.Level(label)
+		return !found
+	})
+}
+
+// estimate reports false if the data cannot give the estimate, or it has no meaning for them.
+func (a *analysis) estimate(name string, treatments, arms contrast) (Estimate, bool) {
+	e := Estimate{Name: name, Contrast: treatments.labels(a.X), Arms: arms.labels(a.Z)}
+	// With more treatments than two, only matching labels say which one an arm assigns.
+	assigned := a.armsAreTreatments() || max(treatments.hi-treatments.lo, treatments.lo-treatments.hi) == len(a.X.Levels)-1
+	compute, meaningful := infer.ITT, !a.Z.Unordered && arms.hi != arms.lo
+	switch name {
+	case ITT:
+		e.Contrast = nil
+	case AsTreated:
+		compute, meaningful, e.Arms = infer.AsTreated, !a.sizesUnknown(), nil
+	case PerProtocol:
+		compute, meaningful = infer.PerProtocol, meaningful && assigned
+	case Wald:
+		compute, meaningful = infer.Wald, meaningful && len(a.X.Levels) == 2
+	default:
+		meaningful = false
+	}
+	if !meaningful {
+		return e, false
+	}
+	level := a.options.Level
+	if a.options.Interval == effect.NoInterval {
+		level = 0
+	}
+	estimate, ok := compute(a.Table, infer.Contrast{HighArm: arms.hi, LowArm: arms.lo, High: treatments.hi, Low: treatments.lo}, level)
+	e.Value, e.Participants = effect.Number(estimate.Value), estimate.Participants
+	if estimate.Interval != nil {
+		e.Interval = effect.IntervalOf(*estimate.Interval)
+	}
+	return e, ok
+}

@@ -1,0 +1,238 @@
+package iv
+
+import (
+	"context"
+	"errors"
+	"runtime"
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	"github.com/ivbounds/ivbounds/bounds"
+	"github.com/ivbounds/ivbounds/effect"
+	"github.com/ivbounds/ivbounds/table"
+)
+
+// NewBatch returns the fastest way to one target's bounds on many tables that
+// have the variables of like. It compares the highest treatment with the lowest.
+func NewBatch(like *table.Table, target Target, assume ...string) (*bounds.Batch, error) {
+	if target == Mean || target == Natural {
+		return nil, optionErrorf("a batch bounds one contrast sharply, so it cannot take the target %s", target)
+	}
+	questions, err := Questions(like, Ask{Targets: []Target{target}})
+	if err != nil {
+		return nil, err
+	}
+	problem, err := NewProblem(like, assume...)
+	if err != nil {
+		return nil, err
+	}
+	return bounds.NewBatch(problem, questions[len(questions)-1].Expr)
+}
+
+// Groups are many tables with the same variables, to be analysed separately on all cores.
+type Groups struct {
+	Len int
+	// Table makes table i. It is called from several goroutines, and its error is that group's alone.
+	Table func(i int) (*table.Table, error)
+	// Progress, if set, is told how many groups are done.
+	Progress func(done, total int)
+}
+
+// Each runs analyse, which is [Analyze] or [Checks], on every group, and calls
+// visit in order with each result or the group's own error. It stops at a mistake
+// in the options, or an error from visit.
+func (g Groups) Each(ctx context.Context, analyse func(context.Context, *table.Table, Options) (*Result, error),
+	options Options, visit func(i int, r *Result, err error) error) error {
+	return inOrder(ctx, g, func() func(*table.Table) (*Result, error) {
+		return func(t *table.Table) (*Result, error) { return analyse(ctx, t, options) }
+	}, visit)
+}
+
+// A Summary has the bounds of many groups, without the rest of their analyses.
+type Summary struct {
+	// Like is the first group's table, for its variables.
+	Like        *table.Table
+	Assumptions []string
+	Margin      *float64
+	Groups      []GroupSummary
+	Notes       []effect.Note
+}
+
+// A GroupSummary is one group's bounds, or the reason that it has none.
+type GroupSummary struct {
+	Participants int64
+	Bounds       []effect.Entry
+	// Check is of all that is assumed. It is nil with [effect.NoInterval].
+	Check *Check
+	Err   error
+
+	notes []effect.Note
+}
+
+// Summarise bounds every group. With [effect.NoInterval], tables of counts get
+// only their status and rounded bounds, which is many times quicker.
+func (g Groups) Summarise(ctx context.Context, options Options) (*Summary, error) {
+	first, err := g.first(options)
+	if err != nil {
+		return nil, err
+	}
+	summary := &Summary{Like: first.Table, Assumptions: first.result.Assumptions, Margin: first.result.Margin, Groups: make([]GroupSummary, g.Len)}
+	err = inOrder(ctx, g, func() func(*table.Table) (GroupSummary, error) {
+		batches := make([]*bounds.Batch, len(first.questions))
+		return func(t *table.Table) (GroupSummary, error) {
+			if options.Interval == effect.NoInterval && t.HasCounts() && sameLevels(t, first.Table) {
+				return first.summariseQuickly(ctx, batches, t)
+			}
+			return summarise(ctx, t, options)
+		}
+	}, func(i int, group GroupSummary, err error) error {
+		first.keepNotes(group.notes...)
+		group.Err, group.notes = err, nil
+		summary.Groups[i] = group
+		return nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	summary.Notes = first.result.Notes
+	return summary, nil
+}
+
+// first prepares the analysis of the first group that has a table.
+func (g Groups) first(options Options) (*analysis, error) {
+	failure := errors.New("there are no groups")
+	for i := range g.Len {
+		t, err := g.Table(i)
+		if err != nil {
+			if i == 0 {
+				failure = err
+			}
+			continue
+		}
+		a, err := newAnalysis(t, options)
+		if err != nil {
+			return nil, err
+		}
+		a.addDesignNotes()
+		return a, a.ask()
+	}
+	return nil, failure
+}
+
+func sameLevels(a, b *table.Table) bool {
+	return slices.Equal(a.Z.Levels, b.Z.Levels) && slices.Equal(a.X.Levels, b.X.Levels) && slices.Equal(a.Y.Levels, b.Y.Levels)
+}
+
+func summarise(ctx context.Context, t *table.Table, options Options) (GroupSummary, error) {
+	a, err := newAnalysis(t, options)
+	if err == nil {
+		err = a.ask()
+	}
+	if err == nil {
+		err = a.refuseUnknownSizes(ctx)
+	}
+	if err == nil {
+		err = a.addBounds(ctx)
+	}
+	if err != nil {
+		return GroupSummary{}, err
+	}
+	group := GroupSummary{Participants: t.Participants()}
+	for _, b := range a.result.Bounds {
+		group.Bounds = append(group.Bounds, b.Entry)
+	}
+	if options.Interval != effect.NoInterval {
+		planned := slices.DeleteFunc(a.plannedChecks(), func(c plannedCheck) bool { return !c.assumed })
+		check, err := a.check(ctx, planned[len(planned)-1])
+		if err != nil {
+			return GroupSummary{}, err
+		}
+		check.Inequalities = nil
+		group.Check = &check
+	}
+	group.notes = a.result.Notes
+	return group, nil
+}
+
+// summariseQuickly answers a's questions on another table. It only reads a, and makes the batches as it needs them.
+func (a *analysis) summariseQuickly(ctx context.Context, batches []*bounds.Batch, t *table.Table) (GroupSummary, error) {
+	group := GroupSummary{Participants: t.Participants(), Bounds: make([]effect.Entry, len(a.questions))}
+	for i, q := range a.questions {
+		var r bounds.Range
+		var err error
+		if q.Target == Natural {
+			r = observe(t).natural(contrastOf(t, q.Contrast))
+		} else {
+			if batches[i] == nil {
+				batches[i], err = a.batch(q)
+			}
+			if err == nil {
+				r, err = batches[i].Bound(ctx, t)
+			}
+		}
+		if err != nil {
+			return GroupSummary{}, err
+		}
+		group.Bounds[i] = effect.Entry{Target: string(q.Target), Contrast: q.Contrast, Treatment: q.Treatment,
+			Status: r.Status, Span: effect.SpanOf(r)}
+		if q.Target == Query {
+			group.Bounds[i].Query = q.Expr.String()
+		}
+	}
+	return group, nil
+}
+
+func (a *analysis) batch(q Question) (*bounds.Batch, error) {
+	problem, err := a.assumed.problem(a.Table, a.assumed.direct())
+	if err != nil {
+		return nil, err
+	}
+	problem.Solver = a.options.Solver
+	return bounds.NewBatch(problem, q.Expr)
+}
+
+// inOrder gives each core a worker, and visits their answers in order. It works
+// through the groups a window at a time, so that few answers wait in memory.
+func inOrder[T any](ctx context.Context, g Groups, newWorker func() func(*table.Table) (T, error), visit func(int, T, error) error) error {
+	workers := make([]func(*table.Table) (T, error), runtime.GOMAXPROCS(0))
+	for i := range workers {
+		workers[i] = newWorker()
+	}
+	window := 256 * len(workers)
+	answers, errs := make([]T, window), make([]error, window)
+	var done atomic.Int64
+	for start := 0; start < g.Len; start += window {
+		size := min(window, g.Len-start)
+		var next atomic.Int64
+		var wg sync.WaitGroup
+		for _, work := range workers {
+			wg.Go(func() {
+				for i := int(next.Add(1) - 1); i < size && ctx.Err() == nil; i = int(next.Add(1) - 1) {
+					var t *table.Table
+					var none T
+					if t, errs[i] = g.Table(start + i); errs[i] == nil {
+						answers[i], errs[i] = work(t)
+					} else {
+						answers[i] = none
+					}
+					if g.Progress != nil {
+						g.Progress(int(done.Add(1)), g.Len)
+					}
+				}
+			})
+		}
+		if wg.Wait(); ctx.Err() != nil {
+			return ctx.Err()
+		}
+		for i := range size {
+			if _, fatal := errors.AsType[OptionError](errs[i]); fatal {
+				return errs[i]
+			}
+			if err := visit(start+i, answers[i], errs[i]); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}

@@ -1,0 +1,92 @@
+package iv
+
+import (
+	"context"
+	"math/big"
+	"slices"
+
+	"github.com/ivbounds/ivbounds/bounds"
+	"github.com/ivbounds/ivbounds/effect"
+	"github.com/ivbounds/ivbounds/table"
+)
+
+// naturalEntry answers a Natural question, which rests on the instrument alone.
+func (a *analysis) naturalEntry(ctx context.Context, q Question) (effect.Entry, error) {
+	model, err := a.model(nil)
+	if err != nil {
+		return effect.Entry{}, err
+	}
+	c := contrastOf(a.Table, q.Contrast)
+	entry := model.Entry(q.Expr, a.natural(c))
+	if entry.Status == bounds.Incompatible {
+		if fit, err := model.Inference.FittedTable(ctx); err == nil {
+			entry.Fitted = new(effect.SpanOf(observe(fit).natural(c)))
+		} else if err := model.Omit(err); err != nil {
+			return effect.Entry{}, err
+		}
+	}
+	if a.options.Interval != effect.NoInterval {
+		if interval, err := model.Inference.Natural(c.hi, c.lo, a.options.Level); err == nil {
+			entry.Interval = effect.IntervalOf(interval)
+		} else if err := model.Omit(err); err != nil {
+			return effect.Entry{}, err
+		}
+	}
+	a.keepNotes(model.Notes()...)
+	return entry, nil
+}
+
+// natural returns the bounds of Robins (1989) and Manski (1990) on the average
+// effect. Each arm bounds E[Y(x)] by giving the worst and best outcome to all who
+// did not take x, and the tightest arm wins. If two arms disagree, no population fits.
+func (o *observed) natural(c contrast) bounds.Range {
+	scores := o.Y.Scores()
+	negated := make([]*big.Rat, len(scores))
+	for y, score := range scores {
+		negated[y] = new(big.Rat).Neg(score)
+	}
+	r := bounds.Range{Status: bounds.Outer, Lower: new(big.Rat), Upper: new(big.Rat)}
+	for stratum, share := range o.shares {
+		var least, most [2]*big.Rat
+		for i, x := range [2]int{c.hi, c.lo} {
+			least[i], most[i] = o.leastMean(stratum, x, scores), o.leastMean(stratum, x, negated)
+			if most[i].Neg(most[i]).Cmp(least[i]) < 0 {
+				return bounds.Range{Status: bounds.Incompatible}
+			}
+		}
+		lower, upper := new(big.Rat).Sub(least[0], most[1]), new(big.Rat).Sub(most[0], least[1])
+		r.Lower.Add(r.Lower, lower.Mul(lower, share))
+		r.Upper.Add(r.Upper, upper.Mul(upper, share))
+	}
+	return r
+}
+
+// leastMean is the greatest of the arms' lower bounds on the mean score under
+// treatment x. It climbs the scores, adding each step for those known to pass it.
+func (o *observed) leastMean(stratum, x int, scores []*big.Rat) *big.Rat {
+	steps := slices.SortedFunc(slices.Values(scores), (*big.Rat).Cmp)
+	best := new(big.Rat).Set(steps[0])
+	for z := range o.Z.Levels {
+		least := new(big.Rat).Set(steps[0])
+		for k := 1; k < len(steps); k++ {
+			passing := new(big.Rat)
+			cell := table.Cell{Stratum: stratum, Z: z, X: x}
+			if o.TwoSample() { // the least overlap of those who take x and those who pass
+				passing.Sub(o.probability(table.Cell{Stratum: stratum, Z: z, X: x, Y: table.Unmeasured}), one)
+				cell.X = table.Unmeasured
+			}
+			for cell.Y = range scores {
+				if scores[cell.Y].Cmp(steps[k]) >= 0 {
+					passing.Add(passing, o.probability(cell))
+				}
+			}
+			if passing.Sign() > 0 {
+				least.Add(least, passing.Mul(passing, new(big.Rat).Sub(steps[k], steps[k-1])))
+			}
+		}
+		if least.Cmp(best) > 0 {
+			best = least
+		}
+	}
+	return best
+}

@@ -39,7 +39,7 @@ for platform in $platforms; do
 	name=ivbounds_${version}_${GOOS}_${GOARCH}
 	mkdir "$stage/$name"
 	go build -trimpath -ldflags "-s -w -X main.release=$version" -o "$stage/$name/" ./cmd/ivbounds
-	cp -R LICENSE ./*.md docs testdata "$stage/$name/"
+	cp -R LICENSE README.md docs testdata "$stage/$name/"
 	copy_licences "$stage/$name/third-party"
 	if [[ $GOOS == windows ]]; then
 		archive=$name.zip

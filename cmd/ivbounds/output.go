@@ -59,6 +59,9 @@ func formatOf(path string) format {
 	}
 }
 
+// binaryExtensions promise a file that no command writes through --output.
+var binaryExtensions = []string{"xlsx", "xls", "parquet", "xpt", "sas7bdat", "dta", "sav", "rds", "gz", "zip", "pdf", "png", "docx"}
+
 const maxDigits = 12
 
 // output is where and how a command writes its result.
@@ -130,6 +133,9 @@ func (o *output) prepare(args []string) error {
 				o.path, extension(o.path), o.formats)
 		}
 		o.format = implied
+	}
+	if len(o.formats) == 1 && slices.Contains(binaryExtensions, extension(o.path)) {
+		return usagef("--output %s: this command writes %s, not .%s files; use another extension", o.path, o.format, extension(o.path))
 	}
 	if o.plot != "" && !slices.Contains(chart.Formats, chart.Format(extension(o.plot))) {
 		return usagef("--plot %s: the name must end in .svg, .png or .pdf", o.plot)

@@ -45,10 +45,11 @@ func (s *typeSource) crash(ctx context.Context) lp.Basis {
 				c.prices[cell] = math.Inf(1)
 			}
 		}
-		// With few arms, cost first and full cells second is nearly optimal. With
-		// more, that strands people, and looking ahead repays its price.
+		// With two arms, cost first and full cells second is nearly optimal. With
+		// more, that strands people, and looking ahead repays its price, up to
+		// where its products would underflow.
 		urgency := 1000.0
-		if arms := model.Shape().Arms; arms >= 5 && arms <= 16 {
+		if arms := model.Shape().Arms; arms >= 3 && arms <= 16 {
 			urgency, c.occupancy = 50, make([]float64, len(c.rows))
 		}
 		for k, weight := range s.weights {

@@ -91,15 +91,17 @@ const longChain = 4
 // variables in place of every combination of them.
 func (net *network) chain(op opcode, terms []*formula, split bool) *formula {
 	if split = split && len(terms) > longChain; split {
-		depths := make(map[*formula]int, len(terms))
+		depths, discrete := make(map[*formula]int, len(terms)), true
 		for _, term := range terms {
 			term.visit(func(f *formula) {
 				if f.op == opNode {
 					depths[term] = max(depths[term], net.nodes[f.node].depth)
+					discrete = discrete && net.nodes[f.node].discrete
 				}
 			})
 		}
-		terms = slices.Clone(terms)
+		// A continuous sum of ordinary length stays whole, so that evidence on it can be solved.
+		split, terms = discrete || len(terms) > 16*longChain, slices.Clone(terms)
 		slices.SortStableFunc(terms, func(a, b *formula) int { return cmp.Compare(depths[a], depths[b]) })
 	}
 	total := terms[0]

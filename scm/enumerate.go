@@ -116,7 +116,6 @@ func (e *enumeration) run(goals, kept []int) ([]Outcome, error) {
 	for _, id := range kept {
 		s.readers[id]++
 	}
-	drawn := map[int]int{}
 	for _, id := range s.order {
 		n := e.net.nodes[id]
 		for _, input := range n.inputs {
@@ -124,8 +123,8 @@ func (e *enumeration) run(goals, kept []int) ([]Outcome, error) {
 		}
 		noiseLives := false
 		if n.family != deterministic {
-			drawn[n.variable]++
-			noiseLives = drawn[n.variable] < len(s.copies[n.variable])
+			s.draws[n.variable]--
+			noiseLives = s.draws[n.variable] > 0
 		}
 		if err := e.step(id, s.readers, noiseLives); err != nil {
 			return nil, err

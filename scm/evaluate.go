@@ -160,7 +160,6 @@ func (m *Model) expectation(e query.Expect) (*expectation, error) {
 	net := newNetwork(m)
 	x := &expectation{expr: e, net: net}
 	w := net.under(net.factual, e.Do)
-	// The evidence comes first, so that it can fix a noise term before other worlds read it.
 	if e.Given != nil {
 		for _, condition := range operands(nil, e.Given, query.And) {
 			x.conditions = append(x.conditions, net.in(w, condition))

@@ -42,10 +42,9 @@ type machine struct {
 	// size is the number of units in the current block.
 	size int
 
-	// observed fixes continuous nodes at a value. Their noise is solved for,
-	// and each unit is weighted by the density.
-	observed map[int]float64
-	weights  column
+	// solved holds the draws that are fixed by evidence, and weights what that makes each unit count for.
+	solved  map[int]observation
+	weights column
 }
 
 // A noise holds one variable's noise terms: uniform, or standard normal for a normal variable.
@@ -113,13 +112,18 @@ func (m *machine) draw(seed uint64, first, total int64) error {
 
 // compute fills the columns from the noise.
 func (m *machine) compute() error {
-	if m.observed != nil {
+	if m.solved != nil {
 		fill(m.weights[:m.size], 1)
 	}
 	for _, id := range m.order {
 		if !m.node(id) {
 			if err := m.diagnose(m.net.nodes[id]); err != nil {
 				return err
+			}
+		}
+		for _, o := range m.solved {
+			if o.node == id {
+				fill(m.columns[id][:m.size], o.value) // without the rounding
 			}
 		}
 	}
@@ -182,26 +186,11 @@ func (m *machine) node(id int) bool {
 			out[i] = location[i] + float64(scale[i]*u[i])
 			valid = valid && scale[i] >= 0 && isFinite(out[i])
 		}
-		if x, ok := m.observed[id]; ok {
-			m.abduce(n.family, x, u, location, scale)
-			fill(out, x)
+		if o, ok := m.solved[id]; ok {
+			m.abduce(id, o, location, scale)
 		}
 	}
 	return valid
-}
-
-// abduce sets the noise that makes a continuous variable equal x, and weights
-// each unit by the density there. With no spread there is no density, and the weight is NaN.
-func (m *machine) abduce(f family, x float64, u, location, scale []float64) {
-	for i := range u {
-		u[i] = (x - location[i]) / scale[i]
-		density := math.Exp(-u[i] * u[i] / 2)
-		if f == uniform {
-			density = indicator(0 <= u[i] && u[i] <= 1)
-			u[i] = min(max(u[i], 0), 1)
-		}
-		m.weights[i] *= density / scale[i]
-	}
 }
 
 // diagnose finds the first unit for which a node is invalid, if there is one.

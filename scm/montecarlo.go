@@ -75,7 +75,7 @@ func estimate(ctx context.Context, e query.Expr, whole *formula, c *calculator, 
 // sample tallies the units that fit the evidence, by group and in all.
 func (x *expectation) sample(ctx context.Context, draws int64, seed uint64) (*[groups]tally, tally, error) {
 	m := newMachine(x.net, []int{x.of, x.given})
-	m.observed = x.observations()
+	m.observe(x.conditions)
 	var tallies [groups]tally
 	var total tally
 	var squares float64
@@ -105,28 +105,4 @@ func (x *expectation) sample(ctx context.Context, draws int64, seed uint64) (*[g
 			"give a range for a continuous variable, or take more draws", fewestMatches, draws, x.expr.Given)
 	}
 	return &tallies, total, nil
-}
-
-// observations finds evidence that a normal or uniform draw equals a number.
-// No random unit would fit it, but the noise that does can be solved for.
-func (x *expectation) observations() map[int]float64 {
-	observed := map[int]float64{}
-	for _, condition := range x.conditions {
-		if condition.op != opEqual {
-			continue
-		}
-		variable, value := condition.args[0], condition.args[1]
-		if variable.op == opConstant {
-			variable, value = value, variable
-		}
-		if variable.op != opNode || value.op != opConstant {
-			continue
-		}
-		n := x.net.nodes[variable.node]
-		sharesNoise := func(other *node) bool { return other.family == n.family && other.variable == n.variable }
-		if n.family.continuous() && !slices.ContainsFunc(x.net.nodes[:variable.node], sharesNoise) {
-			observed[variable.node] = value.float
-		}
-	}
-	return observed
 }

@@ -11,15 +11,16 @@ type schedule struct {
 	order []int
 	// readers counts, for each node, the nodes yet to come that read it.
 	readers []int
-	// copies lists the nodes that draw on each variable's noise.
-	copies map[int][]int
+	// draws counts the nodes that read each variable's noise.
+	draws map[int]int
 }
 
-// newSchedule works depth first, deepest input first. It turns aside to finish
-// with a noise term that it has begun, and to place any node that is the last
-// to read a value.
+// newSchedule works depth first, deepest input first. It turns aside to place a
+// variable's copies together, since they share their noise and other causes, and
+// to place any node that is the last to read a value.
 func newSchedule(net *network, goals []int) schedule {
-	s := schedule{readers: make([]int, len(net.nodes)), copies: map[int][]int{}}
+	s := schedule{readers: make([]int, len(net.nodes)), draws: map[int]int{}}
+	copies := map[int][]int{}
 	consumers := make([][]int, len(net.nodes))
 	for id, needed := range net.ancestors(goals) {
 		if !needed {
@@ -30,8 +31,9 @@ func newSchedule(net *network, goals []int) schedule {
 			consumers[input] = append(consumers[input], id)
 			s.readers[input]++
 		}
+		copies[n.variable] = append(copies[n.variable], id)
 		if n.family != deterministic {
-			s.copies[n.variable] = append(s.copies[n.variable], id)
+			s.draws[n.variable]++
 		}
 	}
 
@@ -70,14 +72,14 @@ func newSchedule(net *network, goals []int) schedule {
 		}
 		placed[id] = true
 		s.order = append(s.order, id)
+		release(id)
 		for _, input := range n.inputs {
 			waiting[input]--
 			release(input)
 		}
-		release(id)
-		if n.family != deterministic && !begun[n.variable] {
+		if n.variable != anonymous && !begun[n.variable] {
 			begun[n.variable] = true
-			push(s.copies[n.variable])
+			push(copies[n.variable])
 		}
 	}
 	return s

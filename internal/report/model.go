@@ -43,9 +43,9 @@ type modelNote struct {
 	Text string `json:"text"`
 }
 
-// NewModelValue describes an answer from the named model.
-func NewModelValue(model string, a scm.Answer) ModelValue {
-	entry := modelEntry{Target: "query", Query: a.Query.String(), Status: "sharp", Lower: &a.Value, Upper: &a.Value, Method: a.Method}
+// NewModelValue describes the answer to a query, as it was typed, in the named model.
+func NewModelValue(model, query string, a scm.Answer) ModelValue {
+	entry := modelEntry{Target: "query", Query: query, Status: "sharp", Lower: &a.Value, Upper: &a.Value, Method: a.Method}
 	notes := []modelNote{}
 	if a.Exact != nil {
 		entry.Exact = &modelFractions{a.Exact.RatString(), a.Exact.RatString()}

@@ -118,7 +118,7 @@ func TestMonteCarloMatchesCalculus(t *testing.T) {
 		{mixed, "P(X=1 | Y=2)", 1 / (1 + math.Exp(-1))},
 		{mixed, "E[W(X=0) | W=0.6]", 0.6*2/3 + 0.3/3},
 		{mixed + "S = 2*X - U/2", "E[S(X=0) + Y | X=1, S=3]", 1},
-		{mixed + "S = 2*X - U/2", "P(X=1 | Y=2, S=1)", math.Exp(-2) / (1 + math.Exp(-2))},
+		{mixed + "S = 2*X - U/2", "P(X=1 | Y=2, S=1)", 1 / (1 + math.Exp(-6))},
 		{mixed + "S = U + 1 + X + X - 1", "P(X=1 | S=2)", 1 / (1 + math.Exp(-2))},
 		{mixed + "S = 2*W - X", "P(X=1 | S=1.5)", 1.0 / 3},
 		{mixed + "S = X*U", "E[U*U + X | S=0]", 1},

@@ -53,11 +53,11 @@ func queryModel(cmd *cobra.Command, path, text string, options scm.Options, out 
 	var value report.ModelValue
 	switch answer, err := model.Evaluate(cmd.Context(), question, options); {
 	case errors.Is(err, scm.ErrUndefined):
-		value = report.UndefinedModelValue(path, question.String(), err)
+		value = report.UndefinedModelValue(path, text, err)
 	case err != nil:
 		return err
 	default:
-		value = report.NewModelValue(path, answer)
+		value = report.NewModelValue(path, text, answer)
 	}
 	return out.emit(value, value.Document)
 }

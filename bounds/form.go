@@ -46,6 +46,9 @@ type solution interface {
 func (p *Program) formulate(question response.Ratio) (form, error) {
 	var forms separateForms
 	for _, part := range p.parts {
+		if f := p.reversal(part); f != nil {
+			return f, nil
+		}
 		f := p.profileForm(part, question)
 		if f == nil {
 			var err error

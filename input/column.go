@@ -9,6 +9,7 @@ import (
 	"unicode/utf8"
 
 	"golang.org/x/text/unicode/norm"
+	"golang.org/x/text/width"
 
 	"github.com/ivbounds/ivbounds/input/internal/records"
 )
@@ -19,7 +20,7 @@ func fold[T string | []byte](key []byte, text T) []byte {
 	for i := range len(text) {
 		c := text[i]
 		if c >= utf8.RuneSelf {
-			return append(key[:from], strings.ToLower(norm.NFC.String(strings.TrimSpace(string(text))))...)
+			return append(key[:from], strings.ToLower(norm.NFC.String(width.Fold.String(strings.TrimSpace(string(text)))))...)
 		}
 		if c >= 'A' && c <= 'Z' {
 			c += 'a' - 'A'

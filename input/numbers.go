@@ -8,6 +8,8 @@ import (
 	"strconv"
 	"unicode/utf8"
 
+	"golang.org/x/text/width"
+
 	"github.com/ivbounds/ivbounds/input/internal/records"
 	"github.com/ivbounds/ivbounds/table"
 )
@@ -76,6 +78,9 @@ func (n *notation) custom(text []byte) byte {
 // plain rewrites a number with a decimal point and no grouping. The result is
 // valid until the next call.
 func (n *notation) plain(text []byte) ([]byte, error) {
+	if len(text) > 0 && text[0] >= utf8.RuneSelf {
+		text = width.Fold.Bytes(text) // East Asian keyboards type full-width digits
+	}
 	if n.mark != 0 && n.read(text, n.mark) {
 		n.relied = n.relied || len(text) > 4 && (text[len(text)-4] == '.' || text[len(text)-4] == ',')
 		return n.buffer, nil
@@ -134,6 +139,10 @@ func (n *notation) read(text []byte, mark byte) bool {
 		if size := leadingDigits(text[from:]); size > 0 && size <= 3 {
 			out, text = append(out, text[:from+size]...), text[from+size:]
 		}
+	}
+	// pandas reads a zero in a SAS transport file as 16^-65, and the files that it writes keep it.
+	if len(out) > 10 && string(out[:6]) == "5.3976" && bytes.HasSuffix(out, []byte("-79")) {
+		out = append(out[:0], '0')
 	}
 	n.buffer = out
 	const mostDigits = 400

@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/ivbounds/ivbounds/table"
 )
@@ -200,6 +201,9 @@ func (v *variable) arms(seen sighting, x scale) (scale, error) {
 	if len(shared) == len(seen.labels) && len(shared) > 1 {
 		return v.scale(shared, false), nil
 	}
+	if err := v.vetArms(seen); err != nil {
+		return scale{}, err
+	}
 	levels, plain := plainOrder(seen.labels)
 	if len(levels) == 1 {
 		return scale{}, seen.file.errorf("column %s has only the arm %s: the bounds need at least two arms", quote(v.name), quote(levels[0]))
@@ -210,6 +214,43 @@ func (v *variable) arms(seen sighting, x scale) (scale, error) {
 		}
 	}
 	return v.scale(levels, !plain), nil
+}
+
+// vetArms catches labels that would pass for further arms, since Z needs no order.
+func (v *variable) vetArms(seen sighting) error {
+	for i, label := range seen.labels {
+		switch skeleton(label) {
+		case "screenfailure", "scrnfail", "notassigned", "notassgn", "notrandomised", "notrandomized", "unknown", "missing", "null", "?", "-", "–":
+			return seen.first[i].errorf("column %s has %s, which does not look like a randomised arm: give --na %s to exclude those rows, or list the arms with %s",
+				quote(v.name), quote(label), quote(label), v.levelsFlag)
+		}
+	}
+	if a, b, found := lookAlikes(seen.labels); found {
+		return seen.firstOf(b).errorf("column %s has both %s and %s: correct the spelling, or list the arms with %s if they differ", quote(v.name), quote(a), quote(b), v.levelsFlag)
+	}
+	return nil
+}
+
+// skeleton is a label without the marks that slip in as people type.
+func skeleton(label string) string {
+	return strings.TrimRight(strings.Map(func(r rune) rune {
+		if r == '_' || unicode.IsSpace(r) || !unicode.IsGraphic(r) {
+			return -1
+		}
+		return r
+	}, folded(label)), ".,;:*")
+}
+
+func lookAlikes(labels []string) (a, b string, found bool) {
+	first := make(map[string]string, len(labels))
+	for _, label := range labels {
+		key := skeleton(label)
+		if other, ok := first[key]; ok {
+			return other, label, true
+		}
+		first[key] = label
+	}
+	return "", "", false
 }
 
 // notes tells how a comparison divided a column, where that could surprise.

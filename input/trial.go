@@ -119,13 +119,24 @@ func (t *trial) orderLevels() (err error) {
 		return err
 	}
 	if len(t.variables) > placeStrata {
-		v := t.variables[placeStrata]
-		levels, _ := ascending(t.sight(placeStrata).labels)
-		t.strata = v.scale(levels, true)
-		if i := slices.IndexFunc(levels, func(l string) bool { return l == blankLabel || t.missing.hasWord(fold(nil, l)) }); i >= 0 {
-			t.notes = append(t.notes, Note{"missing-stratum", fmt.Sprintf(
-				"Rows whose %s is %s form a stratum of their own, which assumes that assignment was random among them.", v.name, levels[i])})
-		}
+		return t.orderStrata()
+	}
+	return nil
+}
+
+func (t *trial) orderStrata() error {
+	v, seen := t.variables[placeStrata], t.sight(placeStrata)
+	if slices.Equal(seen.labels, []string{blankLabel}) {
+		return seen.file.errorf("column %s is empty in the rows analysed: choose another for --strata", quote(v.name))
+	}
+	levels, _ := ascending(seen.labels)
+	t.strata = v.scale(levels, true)
+	if i := slices.IndexFunc(levels, func(l string) bool { return l == blankLabel || t.missing.hasWord(fold(nil, l)) }); i >= 0 {
+		t.notes = append(t.notes, Note{"missing-stratum", fmt.Sprintf(
+			"Rows whose %s is %s form a stratum of their own, which assumes that assignment was random among them.", v.name, levels[i])})
+	}
+	if a, b, found := lookAlikes(levels); found {
+		t.notes = append(t.notes, Note{"similar-strata", fmt.Sprintf("%s and %s are separate strata. If they are one, correct the spelling in %s.", quote(a), quote(b), v.name)})
 	}
 	return nil
 }

@@ -73,14 +73,14 @@ func (s *sheetReader) cell() (err error) {
 	} else if len(t) > 1 {
 		kind = 't' // text, inline or from a formula
 	}
-	from, formula := len(s.text), false
-	if s.text, formula, err = s.tags.content(s.text, "c"); err != nil {
+	from, has := len(s.text), children{}
+	if s.text, has, err = s.tags.content(s.text, "c"); err != nil {
 		return err
 	}
 	value := s.text[from:]
 	switch {
 	case len(value) == 0:
-		if formula && kind != 't' {
+		if has.formula && (kind != 't' || !has.value) {
 			value = []byte(Uncalculated)
 		}
 	case kind == 's':

@@ -93,11 +93,14 @@ func (t *tagReader) attribute(name string) []byte {
 	}
 }
 
+// children says what a cell holds.
+type children struct{ formula, value bool }
+
 // content appends the value or text inside the element just opened, without
-// phonetic guides, and reports whether the element holds a formula.
-func (t *tagReader) content(text []byte, element string) (_ []byte, formula bool, _ error) {
+// phonetic guides.
+func (t *tagReader) content(text []byte, element string) (_ []byte, has children, _ error) {
 	if t.empty {
-		return text, false, nil
+		return text, has, nil
 	}
 	for phonetic := false; len(text) <= maxRecord; {
 		if t.next() != nil {
@@ -111,12 +114,14 @@ func (t *tagReader) content(text []byte, element string) (_ []byte, formula bool
 				text = append(text, t.before...)
 			}
 		case t.closes(element):
-			return text, formula, nil
+			return text, has, nil
 		case t.opens("f"):
-			formula = true
+			has.formula = true
+		case t.opens("v"):
+			has.value = true
 		case string(t.name) == "rPh":
 			phonetic = !t.closing && !t.empty
 		}
 	}
-	return nil, false, io.ErrUnexpectedEOF
+	return nil, has, io.ErrUnexpectedEOF
 }

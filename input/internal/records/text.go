@@ -37,7 +37,7 @@ func (f *File) openText(r io.Reader, options Options) error {
 	if err != nil {
 		return readFailure(err)
 	}
-	if bytes.IndexByte(head[:min(len(head), 64)], 0) >= 0 {
+	if bytes.Count(head[:min(len(head), 64)], []byte{0}) > 2 {
 		return errors.New("this is not a table in a known format; if it is UTF-16 text without a byte-order mark, give --encoding utf-16le")
 	}
 	whole := len(head) < headSize
@@ -75,7 +75,8 @@ func (f *File) openText(r io.Reader, options Options) error {
 	if err := f.begin(best, glance(f.Separator), rows); err != nil {
 		return err
 	}
-	if f.hasRowNames() {
+	// Unquoted decimal commas add a field too, so with commas R's quotes must be there.
+	if f.hasRowNames() && (f.Separator != ',' || bytes.Contains(head, []byte(`"`+f.Header[0]+`"`))) {
 		f.Header = slices.Insert(f.Header, 0, "")
 	}
 	return nil

@@ -47,9 +47,9 @@ func oneIf(holds bool) float64 {
 	return float64(i)
 }
 
-// BenchmarkSampleModel draws 100,000 units from five-variable model files, against the same models in Go.
+// BenchmarkSampleModel draws 20,000 units from five-variable model files, against the same models in Go.
 func BenchmarkSampleModel(b *testing.B) {
-	const n = 100_000
+	const n = 20_000
 	for _, c := range []struct {
 		name, text string
 		direct     func(r *rand.Rand) (z, x, y float64)

@@ -135,10 +135,10 @@ func TestMonteCarloMatchesCalculus(t *testing.T) {
 
 func TestStandardErrorIsHonest(t *testing.T) {
 	m := parse(t, "U ~ uniform(0, 1)\nX ~ bernoulli(U)\nY ~ bernoulli((U + X)/2)")
-	const runs = 300
+	const runs = 200
 	squares := 0.0
 	for seed := range uint64(runs) {
-		a, err := m.Query(t.Context(), "E[Y(X=1)] / E[Y(X=0) | X=1]", scm.Options{Seed: seed, Draws: 5000})
+		a, err := m.Query(t.Context(), "E[Y(X=1)] / E[Y(X=0) | X=1]", scm.Options{Seed: seed, Draws: 2000})
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -34,6 +34,8 @@ const (
 	// opEquilibrium has pairs of arguments, a level and what a loop makes of it.
 	// Its value is the one level that is unchanged.
 	opEquilibrium
+	// opLookup reads a table at the sum of its arguments, nodes that each have their stride in float.
+	opLookup
 )
 
 func (op opcode) isComparison() bool { return opEqual <= op && op <= opGreaterEqual }
@@ -82,6 +84,7 @@ type formula struct {
 	value *big.Rat
 	float float64
 	fn    func(...float64) float64
+	table []float64
 }
 
 func constant(value *big.Rat) *formula {

@@ -35,6 +35,8 @@ type machine struct {
 	net     *network
 	order   []int
 	columns []*column
+	// terms holds each node's terms, with tables in place of formulas where that is quicker.
+	terms   [][]*formula
 	scratch []*column
 	noise   []noise
 	// noiseOf holds the noise of each node that has some.
@@ -57,6 +59,7 @@ type noise struct {
 
 func newMachine(net *network, goals []int) *machine {
 	m := &machine{net: net, columns: make([]*column, len(net.nodes)), noiseOf: make([]*column, len(net.nodes))}
+	m.terms = make([][]*formula, len(net.nodes))
 	byVariable := map[int]*column{}
 	for id, needed := range net.ancestors(goals) {
 		if !needed {
@@ -64,6 +67,9 @@ func newMachine(net *network, goals []int) *machine {
 		}
 		m.order, m.columns[id] = append(m.order, id), new(column)
 		n := net.nodes[id]
+		for _, term := range n.terms {
+			m.terms[id] = append(m.terms[id], m.tabulate(term))
+		}
 		if n.family == deterministic {
 			continue
 		}
@@ -140,8 +146,9 @@ func fill(values []float64, x float64) {
 // node fills one column, and reports whether its terms are plainly valid.
 func (m *machine) node(id int) bool {
 	n, out, valid := m.net.nodes[id], m.columns[id][:m.size], true
+	terms := m.terms[id]
 	if n.family == deterministic {
-		copy(out, m.eval(n.terms[0], 0))
+		copy(out, m.eval(terms[0], 0))
 		if n.variable == anonymous {
 			return true
 		}
@@ -156,7 +163,7 @@ func (m *machine) node(id int) bool {
 	u := m.noiseOf[id][:len(out)]
 	switch n.family {
 	case bernoulli:
-		for i, p := range m.eval(n.terms[0], 0)[:len(out)] {
+		for i, p := range m.eval(terms[0], 0)[:len(out)] {
 			out[i] = indicator(u[i] < p)
 			valid = valid && isProbability(p)
 		}
@@ -164,7 +171,7 @@ func (m *machine) node(id int) bool {
 		total := m.spare(0)[:len(out)]
 		clear(total)
 		fill(out, -1)
-		for _, term := range n.terms {
+		for _, term := range terms {
 			for i, p := range m.eval(term, 1)[:len(out)] {
 				out[i] += indicator(total[i] <= u[i])
 				total[i] += p
@@ -175,7 +182,7 @@ func (m *machine) node(id int) bool {
 			valid = valid && math.Abs(sum-1) <= slack
 		}
 	default:
-		location, scale := m.eval(n.terms[0], 0)[:len(out)], m.eval(n.terms[1], 1)[:len(out)]
+		location, scale := m.eval(terms[0], 0)[:len(out)], m.eval(terms[1], 1)[:len(out)]
 		if n.family == uniform {
 			width := m.spare(1)[:len(out)]
 			arithmetic(opSub, width, scale, location)
@@ -227,6 +234,8 @@ func (m *machine) eval(f *formula, depth int) []float64 {
 	switch f.op {
 	case opConstant:
 		fill(out, f.float)
+	case opLookup:
+		m.read(f, out)
 	case opLogistic:
 		for i, x := range m.eval(f.args[0], depth) {
 			out[i] = logistic(x)

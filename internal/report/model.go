@@ -1,6 +1,7 @@
 package report
 
 import (
+	"math"
 	"strconv"
 
 	"github.com/ivbounds/ivbounds/internal/page"
@@ -100,9 +101,12 @@ func (e modelEntry) exactness() page.Paragraph {
 	if e.Method == scm.ClosedForm {
 		how = "in closed form for a linear Gaussian model"
 	}
-	const readable = 40
-	if e.Exact == nil || len(e.Exact.Lower) > readable {
-		return page.Paragraphf("Found %s, with no sampling error.", how)
+	const readable, tiny = 40, 1e-3
+	switch {
+	case e.Exact != nil && len(e.Exact.Lower) <= readable:
+		return page.Paragraphf("Exactly %s, found %s.", e.Exact.Lower, how)
+	case *e.Lower != 0 && math.Abs(*e.Lower) < tiny:
+		return page.Paragraphf("That is %.4g, found %s, with no sampling error.", *e.Lower, how)
 	}
-	return page.Paragraphf("Exactly %s, found %s.", e.Exact.Lower, how)
+	return page.Paragraphf("Found %s, with no sampling error.", how)
 }

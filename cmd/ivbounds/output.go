@@ -175,22 +175,7 @@ func (o *output) emit(result any, document func() *page.Document) error {
 	})
 }
 
-// emitLines is emit for several results: JSON has one on each line, and the
-// other formats have one document for them all.
-func emitLines[T any](o *output, results []T, document func() *page.Document) error {
-	if o.format != formatJSON {
-		return o.emitDocument(document())
-	}
-	return o.emitJSON(document, func(encoder *json.Encoder) error {
-		for _, result := range results {
-			if err := encoder.Encode(result); err != nil {
-				return err
-			}
-		}
-		return nil
-	})
-}
-
+// emitJSON writes what encode produces. The document is built only for a plot.
 func (o *output) emitJSON(document func() *page.Document, encode func(*json.Encoder) error) error {
 	if o.plot != "" {
 		if err := o.drawPlot(document()); err != nil {

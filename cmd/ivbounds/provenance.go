@@ -15,7 +15,7 @@ import (
 )
 
 // inputFlags are the flags, in any command, whose value is a file to read.
-var inputFlags = []string{"data", "outcomes", "model", "pilot"}
+var inputFlags = []string{"data", "outcomes"}
 
 // inputs are the files that a command line names for reading.
 type inputs struct {

@@ -26,12 +26,37 @@ type Analysis struct {
 	anything   *bounds.Program             // every population of the model
 	fitted     *bounds.Program
 	likelihood *likelihood
+	last       answer
+}
+
+// An answer is the bounds on a question in some program.
+type answer struct {
+	program  *bounds.Program
+	question string
+	bounds   bounds.Range
 }
 
 // New returns the analysis of a program.
 func New(program *bounds.Program) *Analysis {
 	t := program.Problem().Table
 	return &Analysis{program: program, table: t, samples: t.Samples(), regions: map[float64]*bounds.Program{}}
+}
+
+// Bound returns the program's sharp bounds on a question. Asking here, and not the
+// program, spares the question's interval from finding them again.
+func (a *Analysis) Bound(ctx context.Context, question query.Expr) (bounds.Range, error) {
+	return a.boundIn(ctx, a.program, question)
+}
+
+func (a *Analysis) boundIn(ctx context.Context, program *bounds.Program, question query.Expr) (bounds.Range, error) {
+	if text := question.String(); a.last.program != program || a.last.question != text {
+		r, err := program.Bound(ctx, question)
+		if err != nil {
+			return bounds.Range{}, err
+		}
+		a.last = answer{program, text, r}
+	}
+	return a.last.bounds, nil
 }
 
 // Interval returns a confidence interval for a question, at a level such as 0.95.

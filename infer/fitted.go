@@ -16,7 +16,7 @@ const nominalSize = 1000
 
 // Fitted returns a question's bounds at the model's best fit to the data. They are
 // the sharp bounds if the data fit already, and are never crossed. The status is
-// Incompatible only if the assumptions contradict one another.
+// Incompatible only if the assumptions contradict one another. There is no certificate.
 //
 // The best fit has the greatest likelihood. If the table is past the size limit of
 // [Likelihood], or every fit has a likelihood of zero, it is instead the fit whose
@@ -27,10 +27,10 @@ func (a *Analysis) Fitted(ctx context.Context, question query.Expr) (bounds.Rang
 	if err != nil {
 		return bounds.Range{}, omitIfTooLarge(err)
 	}
-	if program == a.program {
-		return program.Bound(ctx, question)
+	r, err := a.boundIn(ctx, program, question)
+	if changesSign(err) {
+		return bounds.Range{Status: bounds.Sharp}, nil
 	}
-	r, err := program.Bound(ctx, question)
 	// A certificate would be about the fit, and not about the data.
 	return bounds.Range{Status: r.Status, Lower: r.Lower, Upper: r.Upper}, omitIfTooLarge(err)
 }

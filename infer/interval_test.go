@@ -142,10 +142,13 @@ func propertyFault(ctx context.Context, a *Analysis, question string) string {
 		lower, upper := inner.Floats()
 		for _, level := range []float64{0.5, 0.9, 0.95, 0.999} {
 			got := must(a.Interval(ctx, parse(question), method, level))
-			if got.Method != method && a.table.Participants() < 1e10 {
+			if got.Method != method {
+				if a.table.Participants() > 1e10 {
+					break // rounding can defeat a fit to so many people
+				}
 				return fmt.Sprintf("%s gave way to %s at %v", method, got.Method, level)
 			}
-			if got.Lower > got.Upper || (got.Method == Likelihood && got.Rejected()) {
+			if got.Lower > got.Upper || (method == Likelihood && got.Rejected()) {
 				return fmt.Sprintf("got %+v", got)
 			}
 			// Two levels can end at one jump in the degrees of freedom, found to a tolerance.

@@ -6,6 +6,8 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/ivbounds/ivbounds/lp"
 	"github.com/ivbounds/ivbounds/table"
 )
@@ -24,29 +26,31 @@ func (a *Analysis) Natural(high, low int, level float64) (Interval, error) {
 	if treatments := a.table.Shape().Treatments; min(high, low) < 0 || max(high, low) >= treatments {
 		return Interval{}, fmt.Errorf("treatments %d and %d are not both among the table's %d", high, low, treatments)
 	}
-	atLeast := a.cellLimits(a.family(), 1-level)
-	scores := scoresOf(a.table.Y)
-	negated := make([]float64, len(scores))
-	for y, score := range scores {
-		negated[y] = -score
+	alpha, scores := 1-level, scoresOf(a.table.Y)
+	limits := span{math.Inf(-1), math.Inf(1)}
+	if a.pools() {
+		alpha /= 2
+		limits = a.pooledMean(high, scores, alpha/2).minus(a.pooledMean(low, scores, alpha/2))
 	}
-	interval := Interval{Method: Exact, Level: level}
+	atLeast := a.cellLimits(a.family(), alpha)
+	limits = limits.intersect(a.naturalMean(high, scores, atLeast).minus(a.naturalMean(low, scores, atLeast)))
+	return Interval{Exact, level, limits.lower, limits.upper}, nil
+}
+
+// naturalMean returns the natural bounds on E[Y(x)] over the populations that keep above
+// a floor. They are NaN if they cross in any stratum.
+func (a *Analysis) naturalMean(x int, scores []float64, atLeast floor) span {
+	negated := floats.ScaleTo(make([]float64, len(scores)), -1, scores)
+	var sum span
 	for _, stratum := range runs(a.samples, func(s table.Sample) int { return s.Stratum }) {
-		var ends [2][2]float64
-		for i, x := range [2]int{high, low} {
-			ends[i] = [2]float64{leastMean(stratum, x, scores, atLeast), -leastMean(stratum, x, negated, atLeast)}
-			if ends[i][0] > ends[i][1] {
-				return Interval{Exact, level, math.NaN(), math.NaN()}, nil
-			}
+		lower, upper := leastMean(stratum, x, scores, atLeast), -leastMean(stratum, x, negated, atLeast)
+		if lower > upper {
+			return span{math.NaN(), math.NaN()}
 		}
-		share := 0.0
-		for _, s := range stratum {
-			share += float64(s.Size) / float64(a.table.Participants())
-		}
-		interval.Lower += share * (ends[0][0] - ends[1][1])
-		interval.Upper += share * (ends[0][1] - ends[1][0])
+		share := peopleIn(stratum) / float64(a.table.Participants())
+		sum = span{sum.lower + share*lower, sum.upper + share*upper}
 	}
-	return interval, nil
+	return sum
 }
 
 // leastMean is the greatest lower limit that any arm of a stratum puts on the mean

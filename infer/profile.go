@@ -114,11 +114,18 @@ func (l *likelihood) newProfile(values []typeValue, sign float64) *profile {
 	}
 }
 
-// atMost returns how much worse than the best the fit at t is, and the degrees of
-// freedom to judge that by. They are the constraints that bind (Cox and Shi 2023),
-// and one more if the fit reaches into an empty cell, where the deviance is not
-// near a square.
-func (p *profile) atMost(t float64) (excess float64, freedom int, err error) {
+// A verdict is what a profile finds at one value of its question.
+type verdict struct {
+	// excess is how much the deviance is above its least.
+	excess float64
+	// freedom counts the constraints that bind, after Cox and Shi. There is one more
+	// if the fit reaches into an empty cell, where the deviance is not near a square.
+	freedom int
+	// face is a hash of the fit's support.
+	face uint64
+}
+
+func (p *profile) atMost(t float64) (verdict, error) {
 	for j := range p.least {
 		p.least[j] = math.Inf(1)
 	}
@@ -127,7 +134,7 @@ func (p *profile) atMost(t float64) (excess float64, freedom int, err error) {
 	}
 	scale := max(slices.Max(p.least), -slices.Min(p.least))
 	if scale == 0 {
-		return 0, 1, nil
+		return verdict{freedom: 1}, nil
 	}
 	m := p.solver.m
 	for j, least := range p.least {
@@ -137,5 +144,11 @@ func (p *profile) atMost(t float64) (excess float64, freedom int, err error) {
 	if f.touchesEmpty {
 		f.constraints++
 	}
-	return max(0, f.deviance-p.best.deviance), max(1, f.constraints), err
+	v := verdict{excess: max(0, f.deviance-p.best.deviance), freedom: max(1, f.constraints)}
+	for j, supported := range p.solver.support {
+		if supported {
+			v.face = v.face*1000003 + uint64(j+1)
+		}
+	}
+	return v, err
 }

@@ -15,7 +15,7 @@ import (
 // every level sees the same jumps and the intervals nest.
 type search struct {
 	ctx context.Context
-	at  func(t float64) (excess float64, freedom int, err error)
+	at  func(t float64) (verdict, error)
 	// from is the fitted bound, and to, below it, is the end of the question's range.
 	from, to   float64
 	level      float64
@@ -28,8 +28,8 @@ type search struct {
 
 // A probe is a fit at a distance from the fitted bound.
 type probe struct {
-	distance, excess float64
-	freedom          int
+	distance float64
+	verdict
 }
 
 // The grid's distances are gridRatio to the powers nearest to farthest. The last is
@@ -37,6 +37,8 @@ type probe struct {
 const (
 	gridRatio         = 1.25
 	nearest, farthest = -170, 11
+	// halvings is how often a step of the grid is split where the face changes.
+	halvings = 3
 )
 
 // value maps distances from 0 to ∞ onto the values between from and to. It is
@@ -68,12 +70,12 @@ const closeEnough = 1e-5
 func (s *search) accepts(p probe) bool { return p.excess <= s.quantile(p.freedom)*(1+closeEnough) }
 
 func (s *search) probe(distance float64) probe {
-	p := probe{distance: distance, freedom: 1}
+	p := probe{distance, verdict{freedom: 1}}
 	if s.err == nil {
 		s.err = s.ctx.Err()
 	}
 	if s.err == nil {
-		p.excess, p.freedom, s.err = s.at(s.value(distance))
+		p.verdict, s.err = s.at(s.value(distance))
 	}
 	return p
 }
@@ -94,7 +96,7 @@ func (s *search) run(people float64) (float64, error) {
 		return s.to, s.err
 	}
 	for ; k > nearest && s.err == nil; k-- {
-		if distance, ok := s.outermost(s.gridProbe(k-1), s.gridProbe(k)); ok {
+		if distance, ok := s.refine(s.gridProbe(k-1), s.gridProbe(k), halvings); ok {
 			return s.value(distance), s.err
 		}
 	}
@@ -118,6 +120,19 @@ func (s *search) outerLimit(k int) int {
 		k += int(math.Round(max(-longestJump, min(longestJump, math.Log(limit/excess)/math.Log(gridRatio*gridRatio)))))
 	}
 	return min(beyond, farthest)
+}
+
+// refine is outermost for a step of the grid. Between two faces of the model the fit
+// may cross the edge that they share, which has one more degree of freedom.
+func (s *search) refine(inner, outer probe, halvings int) (float64, bool) {
+	if halvings == 0 || inner.face == outer.face || inner.excess > s.quantile(max(inner.freedom, outer.freedom)+1) {
+		return s.outermost(inner, outer)
+	}
+	middle := s.probe((inner.distance + outer.distance) / 2)
+	if distance, ok := s.refine(middle, outer, halvings-1); ok {
+		return distance, true
+	}
+	return s.refine(inner, middle, halvings-1)
 }
 
 // outermost returns the greatest accepted distance between two probes, of which

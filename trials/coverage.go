@@ -23,7 +23,7 @@ type CoverageOptions struct {
 	// Full runs every setting, which takes minutes. Otherwise a selection takes seconds.
 	Full bool
 	// Replicates is the number of trials in each setting; 0 means 100, or 200 if Full.
-	// A full study adds up to 19 times as many where the verdict is in doubt.
+	// A full study adds up to 19 times as many where a default is in doubt.
 	Replicates int
 	Seed       uint64
 	// Level is the intervals' level, and 1 minus the tests'; 0 means 0.95.
@@ -234,6 +234,9 @@ func (r *coverageRun) measureCoverage(ctx context.Context, target iv.Target, que
 	var tallies [2]coverageTally
 	samples := r.problem.Table.Samples()
 	for likelihood := &tallies[0]; r.wantsMore(min(likelihood.lower, likelihood.upper), likelihood.trials); {
+		if likelihood.trials == r.options.Replicates && likelihood.chosen == 0 {
+			break // nothing rests on it
+		}
 		analysis, err := r.trial(samples)
 		if err != nil {
 			return err

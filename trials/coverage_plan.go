@@ -42,6 +42,12 @@ func (l *coverageList) add(group string, assume []string, targets []iv.Target, p
 	}
 }
 
+// addAt adds the average effect at one more size: the least at which the likelihood
+// interval is the default.
+func (l *coverageList) addAt(group string, perArm int, p coveragePopulation) {
+	*l = append(*l, coverageCase{group, p, nil, []iv.Target{iv.ACE}, perArm})
+}
+
 func coveragePlan(full bool) []coverageCase {
 	var l coverageList
 	if full {
@@ -95,9 +101,14 @@ func (l *coverageList) addShapes() {
 		l.add("larger shapes", nil, ace, coverageUniform(shape), coverageMixture(shape, 100, false, 2))
 		l.add("larger shapes", []string{iv.Monotone}, ace, coverageMixture(shape, 30, true, 3))
 	}
-	for _, shape := range []table.Shape{covShape(3, 3, 2), covShape(4, 2, 2), covShape(2, 2, 5), covShape(3, 3, 3), covShape(2, 2, 12)} {
+	l.add("larger shapes", []string{iv.MonotoneResponse}, ace, coverageMixture(covShape(2, 2, 3), 30, true, 3))
+	for _, shape := range []table.Shape{covShape(3, 3, 2), covShape(6, 2, 2), covShape(2, 2, 5), covShape(3, 3, 3), covShape(2, 2, 12)} {
 		l.add("larger shapes", nil, ace, coverageUniform(shape), coverageMixture(shape, 100, false, 2))
 	}
+	l.addAt("larger shapes", 28, coverageUniform(covShape(3, 2, 2)))
+	l.addAt("larger shapes", 42, coverageUniform(covShape(2, 2, 3)))
+	l.addAt("larger shapes", 40, coverageUniform(covShape(6, 2, 2)))
+	l.addAt("larger shapes", 333, coverageUniform(covShape(2, 2, 12)))
 }
 
 func (l *coverageList) addDesigns() {
@@ -116,7 +127,14 @@ func (l *coverageList) addDesigns() {
 		l.add("strata", nil, main[:1], coverageStrata(count, covEqual), coverageStrata(count, covPerfect), coverageStrata(count, covVitaminA))
 	}
 	l.add("strata", nil, main[:1], coverageStrata(20, covLipid, covTwoSided, covRare), coverageStrata(20, covEqual),
-		coverageStrata(3, covLipid, covTwoSided).losingY(), coverageStrata(3, ordinal))
+		coverageStrata(3, covLipid, covTwoSided).losingY(), coverageStrata(3, ordinal), coverageStrata(2, covLipid, covEqual).inTwoSamples(),
+		coverageStrata(4, covEqual).uneven())
+	l.addAt("strata", 64, coverageStrata(2, covEqual))
+	l.addAt("strata", 253, coverageStrata(5, covEqual))
+	l.addAt("strata", 253, coverageStrata(5, covPerfect))
+	l.addAt("strata", 253, coverageStrata(5, covEqual).uneven())
+	l.addAt("strata", 2024, coverageStrata(20, covEqual))
+	l.addAt("strata", 2024, coverageStrata(20, covLipid, covTwoSided, covRare))
 	l.add("strata", monotone, []iv.Target{iv.ACE, iv.CACE}, coverageStrata(3, covLipid, covTwoSided, covRare))
 }
 

@@ -24,6 +24,8 @@ type coveragePopulation struct {
 	// lostY and lostX are the percentages who lack a value in each cell, in rotation.
 	lostY, lostX []int64
 	twoSample    bool
+	// tiny makes every stratum but the first hold 3 people an arm.
+	tiny bool
 }
 
 func coverageTable(name string, shape table.Shape, weights ...int64) coveragePopulation {
@@ -87,6 +89,26 @@ func (p coveragePopulation) unequal() coveragePopulation {
 	return p
 }
 
+func (p coveragePopulation) uneven() coveragePopulation {
+	p.name, p.tiny = p.name+", all but one tiny", true
+	return p
+}
+
+// size is the number of people in an arm of a stratum.
+func (p coveragePopulation) size(perArm, stratum, arm int) int {
+	const tiny = 3
+	size := (perArm + stratum) / len(p.strata)
+	if p.tiny {
+		if size = tiny; stratum == 0 {
+			size = perArm - tiny*(len(p.strata)-1)
+		}
+	}
+	if arm == p.shape.Arms-1 {
+		size *= p.lastArm
+	}
+	return size
+}
+
 // losingY loses outcomes at rates that depend on the outcome itself.
 func (p coveragePopulation) losingY() coveragePopulation {
 	p.name, p.lostY = p.name+", 2–20% lack Y", []int64{5, 20, 2}
@@ -117,10 +139,7 @@ func (p coveragePopulation) table(perArm int) (*table.Table, error) {
 	for stratum, weights := range p.strata {
 		for i, weight := range weights {
 			c := table.Cell{Stratum: stratum, Z: i / inArm, X: i % inArm / p.shape.Outcomes, Y: i % p.shape.Outcomes}
-			size, total := (perArm+stratum)/len(p.strata), int64(0)
-			if c.Z == p.shape.Arms-1 {
-				size *= p.lastArm
-			}
+			size, total := p.size(perArm, stratum, c.Z), int64(0)
 			for _, w := range weights[c.Z*inArm:][:inArm] {
 				total += w
 			}

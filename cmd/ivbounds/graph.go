@@ -1,0 +1,168 @@
+package main
+
+import (
+	"bytes"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/ivbounds/ivbounds/dag"
+	"github.com/ivbounds/ivbounds/scm"
+)
+
+func init() { register(newGraphCommand) }
+
+func newGraphCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "graph",
+		Short: "Say what a causal diagram implies",
+		Long: `Say what a causal diagram implies. MODEL is dagitty text, such as
+dag { Z -> X -> Y; X <-> Y }, or a full model (.scm).`,
+		Example: `  ivbounds example back-door.dag | ivbounds graph adjust -`,
+	}
+	cmd.AddCommand(newSeparatedCommand(), newImplicationsCommand(), newAdjustCommand(), newInstrumentsCommand(),
+		newIdentifyCommand(), newCounterfactualsCommand(), newDrawCommand())
+	return cmd
+}
+
+// maxDiagramBytes is the size of the largest diagram file.
+const maxDiagramBytes = 64 << 20
+
+// A modelFile is the text of a diagram or of a full model.
+type modelFile struct {
+	name string
+	text []byte
+}
+
+func readModelFile(cmd *cobra.Command, path string) (modelFile, error) {
+	file, r := modelFile{name: "standard input"}, cmd.InOrStdin()
+	if path != "-" {
+		f, err := os.Open(path)
+		if err != nil {
+			return file, err
+		}
+		defer f.Close()
+		file.name, r = path, f
+	}
+	var err error
+	if file.text, err = io.ReadAll(io.LimitReader(r, maxDiagramBytes+1)); len(file.text) > maxDiagramBytes {
+		err = fmt.Errorf("%s is larger than %d MB, the limit for a diagram", file.name, maxDiagramBytes>>20)
+	}
+	return file, err
+}
+
+// isDiagram goes by the file's extension, and otherwise by the braces and
+// arrows that only a diagram has.
+func (f modelFile) isDiagram() bool {
+	if ext := extension(f.name); ext == "dag" || ext == "scm" {
+		return ext == "dag"
+	}
+	for line := range bytes.Lines(f.text) {
+		if code, _, _ := bytes.Cut(line, []byte("#")); bytes.ContainsRune(code, '{') || bytes.Contains(code, []byte("->")) {
+			return true
+		}
+	}
+	return false
+}
+
+func (f modelFile) diagram() (*dag.Graph, error) {
+	if f.isDiagram() {
+		return dag.Parse(f.name, f.text)
+	}
+	model, err := scm.Parse(f.name, f.text)
+	if err != nil {
+		return nil, err
+	}
+	return model.Diagram()
+}
+
+// readDiagram reads a diagram, or the diagram of a full model.
+func readDiagram(cmd *cobra.Command, path string) (*dag.Graph, error) {
+	file, err := readModelFile(cmd, path)
+	if err != nil {
+		return nil, err
+	}
+	return file.diagram()
+}
+
+// splitVariables splits lists at the commas that are outside brackets and
+// quotes. A list that is itself a variable's name stays whole.
+func splitVariables(g *dag.Graph, lists ...string) []string {
+	items := []string{}
+	add := func(item string) {
+		item = strings.TrimSpace(item)
+		if _, ok := g.Node(strings.Trim(item, "\"`")); ok {
+			item = strings.Trim(item, "\"`")
+		}
+		if item != "" {
+			items = append(items, item)
+		}
+	}
+	for _, list := range lists {
+		if _, ok := g.Node(list); ok {
+			items = append(items, list)
+			continue
+		}
+		start, depth, quoted := 0, 0, false
+		for i, r := range list {
+			switch {
+			case r == '"' || r == '`':
+				quoted = !quoted
+			case quoted:
+			case r == '(':
+				depth++
+			case r == ')':
+				depth--
+			case r == ',' && depth == 0:
+				add(list[start:i])
+				start = i + 1
+			}
+		}
+		add(list[start:])
+	}
+	return items
+}
+
+// effectFlags name an effect in a diagram.
+type effectFlags struct{ x, y, given []string }
+
+func addEffectFlags(cmd *cobra.Command) *effectFlags {
+	f := &effectFlags{}
+	cmd.Flags().StringArrayVar(&f.x, "x", nil, "the treatment, or several with commas (default the diagram's exposure)")
+	cmd.Flags().StringArrayVar(&f.y, "y", nil, "the outcome, or several with commas (default the diagram's outcome)")
+	return f
+}
+
+// read reads the diagram, and the effect in it that the flags or its marks name.
+func (f *effectFlags) read(cmd *cobra.Command, path string) (*dag.Graph, dag.Effect, error) {
+	g, err := readDiagram(cmd, path)
+	if err != nil {
+		return nil, dag.Effect{}, err
+	}
+	e := dag.Effect{Treatments: splitVariables(g, f.x...), Outcomes: splitVariables(g, f.y...), Given: splitVariables(g, f.given...)}
+	if f.x == nil {
+		e.Treatments = g.Exposures()
+	}
+	if f.y == nil {
+		e.Outcomes = g.Outcomes()
+	}
+	if len(e.Treatments) == 0 || len(e.Outcomes) == 0 {
+		return nil, e, usagef("name the treatment with --x and the outcome with --y, or mark them [exposure] and [outcome] in the diagram")
+	}
+	return g, e, nil
+}
+
+// addLimitFlag adds --limit, and returns what checks it.
+func addLimitFlag(cmd *cobra.Command, what string) func() (int, error) {
+	const most = 1_000_000
+	limit := cmd.Flags().Int("limit", 1000, "list at most this many "+what)
+	return func() (int, error) {
+		if *limit < 1 || *limit > most {
+			return 0, usagef("--limit must be from 1 to %d", most)
+		}
+		return *limit, nil
+	}
+}

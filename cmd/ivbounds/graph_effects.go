@@ -1,0 +1,145 @@
+package main
+
+import (
+	"fmt"
+	"io"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/ivbounds/ivbounds/dag"
+	"github.com/ivbounds/ivbounds/internal/report"
+)
+
+func newAdjustCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "adjust MODEL",
+		Short: "List the minimal sets of covariates to adjust for",
+		Example: `  ivbounds example back-door.dag | ivbounds graph adjust - --x X --y Y
+  ivbounds example back-door.dag | ivbounds graph adjust - --set Z3
+  ivbounds example back-door.dag | ivbounds graph adjust - --cost Z1=40,Z2=25,W1=10,W2=15`,
+		Args: cobra.ExactArgs(1),
+	}
+	flags := addEffectFlags(cmd)
+	cmd.Flags().StringArrayVar(&flags.given, "given", nil, "`VARIABLES` that are adjusted for in any case")
+	proposed := cmd.Flags().StringArray("set", nil, "judge this set of `VARIABLES`; '' is the empty set")
+	prices := cmd.Flags().StringArray("cost", nil, "find the cheapest set at these `NAME=COST,…`; a measured variable costs 1 by default")
+	limitFlag := addLimitFlag(cmd, "sets")
+	out := addOutputFlags(cmd, reportFormats...)
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		limit, err := limitFlag()
+		if err != nil {
+			return err
+		}
+		g, effect, err := flags.read(cmd, args[0])
+		if err != nil {
+			return err
+		}
+		adjustment, err := g.Adjustment(effect)
+		if err != nil {
+			return err
+		}
+		r := report.Adjustment{Effect: effect, Unblockable: adjustment.Unblockable()}
+		if cmd.Flags().Changed("set") {
+			verdict, err := adjustment.Check(splitVariables(g, *proposed...))
+			if err != nil {
+				return err
+			}
+			r.Proposed = &verdict
+		}
+		if cmd.Flags().Changed("cost") {
+			costs, err := parseCosts(splitVariables(g, *prices...))
+			if err != nil {
+				return err
+			}
+			if r.Cheapest, err = adjustment.Cheapest(costs); err != nil {
+				return err
+			}
+		}
+		r.Sets, r.Complete = adjustment.List(limit)
+		return out.emit(r, r.Document)
+	}
+	return cmd
+}
+
+func parseCosts(prices []string) (map[string]float64, error) {
+	costs := map[string]float64{}
+	for _, price := range prices {
+		at := strings.LastIndex(price, "=")
+		cost, err := strconv.ParseFloat(strings.TrimSpace(price[at+1:]), 64)
+		if at < 0 || err != nil {
+			return nil, usagef("--cost %s: write a name and a number, as in --cost age=1,genotype=40", price)
+		}
+		name := strings.Trim(price[:at], " \"`")
+		if _, repeated := costs[name]; repeated {
+			return nil, usagef("--cost gives %s two costs; keep one", name)
+		}
+		costs[name] = cost
+	}
+	return costs, nil
+}
+
+func newInstrumentsCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:     "instruments MODEL",
+		Short:   "List the valid instruments, conditional ones too",
+		Example: `  ivbounds example noncompliance.dag | ivbounds graph instruments - --x X --y Y`,
+		Args:    cobra.ExactArgs(1),
+	}
+	flags := addEffectFlags(cmd)
+	out := addOutputFlags(cmd, reportFormats...)
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		g, effect, err := flags.read(cmd, args[0])
+		if err != nil {
+			return err
+		}
+		if len(effect.Treatments) > 1 || len(effect.Outcomes) > 1 {
+			return usagef("an instrument is for one treatment and one outcome; choose them with --x and --y")
+		}
+		r := report.Instruments{Effect: effect}
+		if r.List, err = g.Instruments(effect.Treatments[0], effect.Outcomes[0]); err != nil {
+			return err
+		}
+		return out.emit(r, r.Document)
+	}
+	return cmd
+}
+
+func newIdentifyCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "identify MODEL",
+		Short: "Derive the formula for an effect, or show why there is none",
+		Example: `  ivbounds example front-door.dag | ivbounds graph identify - --x X --y Y
+  ivbounds example markovian.dag | ivbounds graph identify - --x X,Z2 --format latex`,
+		Args: cobra.ExactArgs(1),
+	}
+	flags := addEffectFlags(cmd)
+	cmd.Flags().StringArrayVar(&flags.given, "given", nil, "the effect within strata of these `VARIABLES`")
+	out := addOutputFlags(cmd, formatText, formatJSON, formatLaTeX, formatMarkdown, formatHTML)
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		g, effect, err := flags.read(cmd, args[0])
+		if err != nil {
+			return err
+		}
+		found, err := g.Identify(effect)
+		if err != nil {
+			return err
+		}
+		var remedies dag.Remedies
+		if found.Formula == nil {
+			if remedies, err = g.Remedies(effect); err != nil {
+				return err
+			}
+		}
+		r := report.NewIdentification(effect, found, remedies)
+		if out.format != formatLaTeX {
+			return out.emit(r, r.Document)
+		}
+		return out.stream(func(w io.Writer) error {
+			_, err := fmt.Fprintln(w, r.LaTeXSource())
+			return err
+		})
+	}
+	return cmd
+}

@@ -1,0 +1,141 @@
+package main
+
+import (
+	"io"
+
+	"github.com/spf13/cobra"
+
+	"github.com/ivbounds/ivbounds/dag"
+	"github.com/ivbounds/ivbounds/internal/report"
+)
+
+// proseFormats are the formats of a result that has no table.
+var proseFormats = []format{formatText, formatJSON, formatMarkdown, formatHTML}
+
+func newSeparatedCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "separated MODEL A B",
+		Short: "Decide whether two sets of variables are d-separated",
+		Long: `Decide whether the diagram makes A independent of B, and show an open path if not.
+Each is a list with commas. A variable may be counterfactual, as in Y(X=1), and
+a given one may have a value, as in X=1.`,
+		Example: `  ivbounds example chain.dag | ivbounds graph separated - Z Y --given X
+  ivbounds example noncompliance.dag | ivbounds graph separated - 'Y(X=1)' X --given Z`,
+		Args: cobra.ExactArgs(3),
+	}
+	given := cmd.Flags().StringArray("given", nil, "condition on these `VARIABLES`")
+	out := addOutputFlags(cmd, proseFormats...)
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		g, err := readDiagram(cmd, args[0])
+		if err != nil {
+			return err
+		}
+		r := report.Separation{A: splitVariables(g, args[1]), B: splitVariables(g, args[2]), Given: splitVariables(g, *given...)}
+		var terms [3][]dag.Term
+		for i, list := range [][]string{r.A, r.B, r.Given} {
+			for _, text := range list {
+				term, err := g.ParseTerm(text)
+				if err != nil {
+					return err
+				}
+				terms[i] = append(terms[i], term)
+			}
+		}
+		if r.Separation, err = g.SeparatedTerms(terms[0], terms[1], terms[2]); err != nil {
+			return err
+		}
+		return out.emit(r, r.Document)
+	}
+	return cmd
+}
+
+func newImplicationsCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:     "implications MODEL",
+		Short:   "List the independencies that the diagram implies, and test them on data",
+		Example: `  ivbounds example markovian.dag | ivbounds graph implications -`,
+		Args:    cobra.ExactArgs(1),
+	}
+	limitFlag := addLimitFlag(cmd, "independencies")
+	//DATA
+	out := addOutputFlags(cmd, reportFormats...)
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		limit, err := limitFlag()
+		if err != nil {
+			return err
+		}
+		g, err := readDiagram(cmd, args[0])
+		if err != nil {
+			return err
+		}
+		list, complete, err := g.Implications(limit)
+		if err != nil {
+			return err
+		}
+		r := report.Implications{List: make([]report.Implication, len(list)), Complete: complete}
+		for i, claim := range list {
+			r.List[i].Independence = claim
+		}
+		//TEST
+		return out.emit(r, r.Document)
+	}
+	return cmd
+}
+
+func newCounterfactualsCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:     "counterfactuals MODEL",
+		Short:   "Write the diagram's assumptions in potential-outcome notation",
+		Example: `  ivbounds example noncompliance.dag | ivbounds graph counterfactuals -`,
+		Args:    cobra.ExactArgs(1),
+	}
+	out := addOutputFlags(cmd, proseFormats...)
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		g, err := readDiagram(cmd, args[0])
+		if err != nil {
+			return err
+		}
+		var r report.Restrictions
+		if r.List, err = g.Restrictions(); err != nil {
+			return err
+		}
+		return out.emit(r, r.Document)
+	}
+	return cmd
+}
+
+func newDrawCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "draw MODEL",
+		Short: "Draw the diagram as DOT or SVG",
+		Long: `Draw the diagram as DOT or SVG. The text format is dagitty's, which turns a
+full model into its diagram.`,
+		Example: `  ivbounds example back-door.dag | ivbounds graph draw - --output diagram.svg`,
+		Args:    cobra.ExactArgs(1),
+	}
+	out := addOutputFlags(cmd, formatDOT, formatSVG, formatText, formatJSON)
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		g, err := readDiagram(cmd, args[0])
+		if err != nil {
+			return err
+		}
+		var drawing string
+		switch out.format {
+		case formatJSON:
+			return out.emit(report.Drawing{Nodes: g.Nodes(), Edges: append([]dag.Edge{}, g.Edges()...)}, nil)
+		case formatText:
+			drawing = g.String()
+		case formatDOT:
+			drawing = g.DOT()
+		default:
+			if drawing, err = g.SVG(); err != nil {
+				return err
+			}
+		}
+		return out.stream(func(w io.Writer) error {
+			_, err := io.WriteString(w, drawing)
+			return err
+		})
+	}
+	return cmd
+}

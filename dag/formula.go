@@ -20,6 +20,8 @@ type Formula struct {
 	// values of the outcomes, treatments and conditions.
 	Symbols []Symbol
 	Product Product
+	// Do has the treatments' values, in a formula from [Graph.IdentifyTerms].
+	Do []query.Setting
 	// of, do and given are the symbols on the left-hand side.
 	of, do, given []int
 	// terms, if set, are the counterfactuals that the symbols in of are values of.

@@ -20,7 +20,7 @@ type Term struct {
 }
 
 // ParseTerm reads a variable's name, a counterfactual such as Y(X=1), or a
-// stratum such as X=1. In Y(X=x) or Y(x), x is any one level of X.
+// stratum such as X=1. In Y(X=x), x is any one level of X.
 func (g *Graph) ParseTerm(text string) (Term, error) {
 	if _, ok := g.index[text]; ok {
 		return Term{Var: query.Var{Name: text}}, nil

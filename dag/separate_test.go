@@ -78,7 +78,7 @@ func TestSeparatedCounterfactuals(t *testing.T) {
 		{trial, "Y(X=1)", "X", "V", true},
 		{trial, "Y(X=1,Z=0)", "Y(X=1)", "", false},
 		{covariates, "Y(X=1)", "X", "Z1 Z3", true},
-		{covariates, "Y(x)", "X", "Z1 Z3", true},
+		{covariates, "Y(X=x)", "X", "Z1 Z3", true},
 		{covariates, "Y(X=x)", "X", "Z3", false},
 		{covariates, "Y(X=1)", "X", "Z1 Z3 W3", false},
 		{sequential, "Y(A0=1,A1=1)", "A1", "L A0=1", true},

@@ -18,7 +18,7 @@ const module = "github.com/ivbounds/ivbounds"
 var floors = [][]string{
 	{"internal/plain"},
 	{"table", "lp", "query", "."},
-	{"input", "dag"},
+	{"input", "dag", "internal/assume"},
 	{"scm"},
 	{"response"},
 	{"bounds"},

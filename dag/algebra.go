@@ -43,7 +43,7 @@ func (a *algebra) intern(f Factor) *Factor {
 	case Conditional:
 		f.Free = merge(f.Given, []int{f.Symbol})
 	case Sum:
-		f.Free = without(f.Body.Free(), f.Symbol)
+		f.Free, f.divides = without(f.Body.Free(), f.Symbol), f.Body.divides()
 	case Kernel:
 		f.Free = f.Body.Free()
 	}
@@ -140,9 +140,14 @@ func (p Product) partition(symbol int) (with, rest Product) {
 	return with, rest
 }
 
+// divides reports whether p has a quotient that is not inside a kernel.
+func (p Product) divides() bool {
+	return len(p.Below) > 0 || slices.ContainsFunc(p.Above, func(f *Factor) bool { return f.divides })
+}
+
 // kernel marks a product as a probability, which matters only if it divides.
 func (a *algebra) kernel(p Product) Product {
-	if len(p.Below) == 0 {
+	if !p.divides() {
 		return p
 	}
 	return alone(a.intern(Factor{Kind: Kernel, Body: p}))

@@ -58,6 +58,7 @@ type Factor struct {
 	Free []int
 
 	id, size int
+	divides  bool
 }
 
 // Free returns the symbols that the product depends on, in ascending order.
@@ -216,8 +217,10 @@ func (w *writer) factors(factors []*Factor) string {
 				heads = append(heads, last.Symbol)
 			}
 			parts = append(parts, w.probability(w.list(heads), w.list(f.Given)))
-		case f.Kind == Kernel:
+		case f.Kind == Kernel && (len(f.Body.Below) > 0 || len(factors) == 0):
 			parts = append(parts, w.product(f.Body))
+		case f.Kind == Kernel:
+			parts = append(parts, fmt.Sprintf(w.group, w.product(f.Body)))
 		case len(factors) > 0:
 			parts = append(parts, fmt.Sprintf(w.group, w.sumOf(f)))
 		default:

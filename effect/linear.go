@@ -18,6 +18,8 @@ type Linear struct {
 	// Relaxed says what the model allows that the diagram rules out. If it is
 	// empty the model's bounds are sharp for the diagram, and otherwise outer.
 	Relaxed string
+
+	inputs, block []string
 }
 
 // Variables returns a diagram's measured variables with the levels that they
@@ -69,7 +71,7 @@ func linearise(g *dag.Graph, variables []table.Variable, exprs []query.Expr, hid
 		}
 	}
 	model, err := response.NewModel(inputs, block)
-	return Linear{model, relaxation(split, hide)}, err
+	return Linear{model, relaxation(split, hide), append([]string{}, split.Inputs...), split.Block}, err
 }
 
 func relaxation(split dag.Split, hide []string) string {
@@ -88,7 +90,11 @@ func relaxation(split dag.Split, hide []string) string {
 		}
 		parts = append(parts, fmt.Sprintf("one latent cause was allowed for all of %s, %s", strings.Join(split.Block, ", "), added))
 	}
-	return strings.Join(parts, "; ")
+	return joinClauses(parts...)
+}
+
+func joinClauses(clauses ...string) string {
+	return strings.Join(slices.DeleteFunc(clauses, func(c string) bool { return c == "" }), "; ")
 }
 
 // columnsOf finds each name among the variables.

@@ -3,13 +3,14 @@ package main
 import (
 	"bytes"
 	"fmt"
-	"io"
-	"os"
 	"strings"
 
 	"github.com/spf13/cobra"
 
+	"github.com/ivbounds/ivbounds"
 	"github.com/ivbounds/ivbounds/dag"
+	"github.com/ivbounds/ivbounds/effect"
+	"github.com/ivbounds/ivbounds/input"
 	"github.com/ivbounds/ivbounds/scm"
 )
 
@@ -20,16 +21,14 @@ func newGraphCommand() *cobra.Command {
 		Use:   "graph",
 		Short: "Say what a causal diagram implies",
 		Long: `Say what a causal diagram implies. MODEL is dagitty text, such as
-dag { Z -> X -> Y; X <-> Y }, or a full model (.scm).`,
-		Example: `  ivbounds example back-door.dag | ivbounds graph adjust -`,
+dag { Z -> X -> Y; X <-> Y }, a full model (.scm), or the name of a
+built-in one from "ivbounds example".`,
+		Example: `  ivbounds graph adjust back-door`,
 	}
 	cmd.AddCommand(newSeparatedCommand(), newImplicationsCommand(), newAdjustCommand(), newInstrumentsCommand(),
 		newIdentifyCommand(), newCounterfactualsCommand(), newDrawCommand())
 	return cmd
 }
-
-// maxDiagramBytes is the size of the largest diagram file.
-const maxDiagramBytes = 64 << 20
 
 // A modelFile is the text of a diagram or of a full model.
 type modelFile struct {
@@ -37,21 +36,19 @@ type modelFile struct {
 	text []byte
 }
 
+// readModelFile reads a file, standard input or, if there is no such file, the
+// built-in diagram or model of that name.
 func readModelFile(cmd *cobra.Command, path string) (modelFile, error) {
-	file, r := modelFile{name: "standard input"}, cmd.InOrStdin()
-	if path != "-" {
-		f, err := os.Open(path)
-		if err != nil {
-			return file, err
+	name, text, err := readModelText(cmd, path)
+	if err != nil && extension(path) == "" {
+		if example, missing := ivbounds.FindExample(path + ".dag"); missing == nil {
+			return modelFile{path, []byte(example.Text)}, nil
 		}
-		defer f.Close()
-		file.name, r = path, f
 	}
-	var err error
-	if file.text, err = io.ReadAll(io.LimitReader(r, maxDiagramBytes+1)); len(file.text) > maxDiagramBytes {
-		err = fmt.Errorf("%s is larger than %d MB, the limit for a diagram", file.name, maxDiagramBytes>>20)
+	if len(text) > scm.MaxFileSize {
+		err = fmt.Errorf("%s is larger than %d MB, the limit for a model or a diagram", name, scm.MaxFileSize>>20)
 	}
-	return file, err
+	return modelFile{name, text}, err
 }
 
 // isDiagram goes by the file's extension, and otherwise by the braces and
@@ -86,6 +83,24 @@ func readDiagram(cmd *cobra.Command, path string) (*dag.Graph, error) {
 		return nil, err
 	}
 	return file.diagram()
+}
+
+// loadJoint reads the data on a diagram's measured variables.
+func loadJoint(cmd *cobra.Command, flags *jointFlags, g *dag.Graph) (*input.JointData, []effect.Note, error) {
+	var variables []input.JointVariable
+	for _, name := range g.Observed() {
+		node, _ := g.Node(name)
+		variables = append(variables, input.JointVariable{Name: name, Size: node.Levels})
+	}
+	data, err := flags.load(cmd, variables)
+	if err != nil {
+		return nil, nil, err
+	}
+	notes := []effect.Note{}
+	for _, note := range data.Notes {
+		notes = append(notes, effect.Note(note))
+	}
+	return data, notes, nil
 }
 
 // splitVariables splits lists at the commas that are outside brackets and

@@ -16,9 +16,9 @@ func newAdjustCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "adjust MODEL",
 		Short: "List the minimal sets of covariates to adjust for",
-		Example: `  ivbounds example back-door.dag | ivbounds graph adjust - --x X --y Y
-  ivbounds example back-door.dag | ivbounds graph adjust - --set Z3
-  ivbounds example back-door.dag | ivbounds graph adjust - --cost Z1=40,Z2=25,W1=10,W2=15`,
+		Example: `  ivbounds graph adjust back-door --x X --y Y
+  ivbounds graph adjust back-door --set Z3
+  ivbounds graph adjust back-door --cost Z1=40,Z2=25,W1=10,W2=15`,
 		Args: cobra.ExactArgs(1),
 	}
 	flags := addEffectFlags(cmd)
@@ -84,7 +84,7 @@ func newInstrumentsCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "instruments MODEL",
 		Short:   "List the valid instruments, conditional ones too",
-		Example: `  ivbounds example noncompliance.dag | ivbounds graph instruments - --x X --y Y`,
+		Example: `  ivbounds graph instruments noncompliance --x X --y Y`,
 		Args:    cobra.ExactArgs(1),
 	}
 	flags := addEffectFlags(cmd)
@@ -110,8 +110,8 @@ func newIdentifyCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "identify MODEL",
 		Short: "Derive the formula for an effect, or show why there is none",
-		Example: `  ivbounds example front-door.dag | ivbounds graph identify - --x X --y Y
-  ivbounds example markovian.dag | ivbounds graph identify - --x X,Z2 --format latex`,
+		Example: `  ivbounds graph identify front-door --x X --y Y
+  ivbounds graph identify markovian --x X,Z2 --format latex`,
 		Args: cobra.ExactArgs(1),
 	}
 	flags := addEffectFlags(cmd)

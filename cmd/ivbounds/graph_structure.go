@@ -19,8 +19,8 @@ func newSeparatedCommand() *cobra.Command {
 		Long: `Decide whether the diagram makes A independent of B, and show an open path if not.
 Each is a list with commas. A variable may be counterfactual, as in Y(X=1), and
 a given one may have a value, as in X=1.`,
-		Example: `  ivbounds example chain.dag | ivbounds graph separated - Z Y --given X
-  ivbounds example noncompliance.dag | ivbounds graph separated - 'Y(X=1)' X --given Z`,
+		Example: `  ivbounds graph separated chain Z Y --given X
+  ivbounds graph separated noncompliance 'Y(X=1)' X --given Z`,
 		Args: cobra.ExactArgs(3),
 	}
 	given := cmd.Flags().StringArray("given", nil, "condition on these `VARIABLES`")
@@ -53,11 +53,13 @@ func newImplicationsCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "implications MODEL",
 		Short:   "List the independencies that the diagram implies, and test them on data",
-		Example: `  ivbounds example markovian.dag | ivbounds graph implications -`,
+		Example: `  ivbounds graph implications markovian`,
 		Args:    cobra.ExactArgs(1),
 	}
 	limitFlag := addLimitFlag(cmd, "independencies")
-	//DATA
+	joint := addJointFlags(cmd)
+	var alpha float64
+	addShareFlag(cmd, &alpha, "alpha", 0.05, "significance level, for all the tests together")
 	out := addOutputFlags(cmd, reportFormats...)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		limit, err := limitFlag()
@@ -76,7 +78,17 @@ func newImplicationsCommand() *cobra.Command {
 		for i, claim := range list {
 			r.List[i].Independence = claim
 		}
-		//TEST
+		if joint.given() {
+			data, notes, err := loadJoint(cmd, joint, g)
+			if err != nil {
+				return err
+			}
+			tests, err := dag.TestIndependencies(list, data.Joint, alpha)
+			if err != nil {
+				return err
+			}
+			r.AddTests(tests, alpha, data.Account, notes)
+		}
 		return out.emit(r, r.Document)
 	}
 	return cmd
@@ -86,7 +98,7 @@ func newCounterfactualsCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "counterfactuals MODEL",
 		Short:   "Write the diagram's assumptions in potential-outcome notation",
-		Example: `  ivbounds example noncompliance.dag | ivbounds graph counterfactuals -`,
+		Example: `  ivbounds graph counterfactuals noncompliance`,
 		Args:    cobra.ExactArgs(1),
 	}
 	out := addOutputFlags(cmd, proseFormats...)
@@ -110,7 +122,7 @@ func newDrawCommand() *cobra.Command {
 		Short: "Draw the diagram as DOT or SVG",
 		Long: `Draw the diagram as DOT or SVG. The text format is dagitty's, which turns a
 full model into its diagram.`,
-		Example: `  ivbounds example back-door.dag | ivbounds graph draw - --output diagram.svg`,
+		Example: `  ivbounds graph draw back-door --output diagram.svg`,
 		Args:    cobra.ExactArgs(1),
 	}
 	out := addOutputFlags(cmd, formatDOT, formatSVG, formatText, formatJSON)

@@ -6,6 +6,7 @@ import (
 
 	"github.com/ivbounds/ivbounds/dag"
 	"github.com/ivbounds/ivbounds/effect"
+	"github.com/ivbounds/ivbounds/input"
 	"github.com/ivbounds/ivbounds/internal/page"
 )
 
@@ -92,15 +93,28 @@ type Implications struct {
 	diagramSchema
 	List     []Implication `json:"implications"`
 	Complete bool          `json:"complete"`
-	// Alpha is set if the implications were tested.
-	Alpha float64       `json:"alpha,omitempty"`
-	Notes []effect.Note `json:"notes,omitempty"`
+	// Alpha and Data are set if the implications were tested.
+	Alpha float64        `json:"alpha,omitempty"`
+	Data  *input.Account `json:"data,omitempty"`
+	Notes []effect.Note  `json:"notes,omitempty"`
 }
 
 // Implication is an independence, with its test if there are data.
 type Implication struct {
 	dag.Independence
 	Test *dag.Test `json:"test,omitempty"`
+}
+
+// AddTests records a test for each implication.
+func (r *Implications) AddTests(tests []dag.Test, alpha float64, data input.Account, notes []effect.Note) {
+	for i := range tests {
+		r.List[i].Test = &tests[i]
+	}
+	r.Alpha, r.Data, r.Notes = alpha, &data, notes
+	if data.Missing > 0 {
+		r.Notes = append(r.Notes, effect.Note{Code: "complete-cases",
+			Text: "Each test uses those who have all of its variables, so it also assumes that values are missing completely at random."})
+	}
 }
 
 // Document words the result.
@@ -114,7 +128,7 @@ func (r Implications) Document() *page.Document {
 			page.Paragraphf("It may still limit their distribution in other ways, as the instrumental inequality does."), page.Data(list))
 		return d
 	case r.List[0].Test != nil:
-		r.addTests(d)
+		r.wordTests(d)
 	default:
 		for _, claim := range r.List {
 			list.Add(claim.Independence)
@@ -129,7 +143,7 @@ func (r Implications) Document() *page.Document {
 	return d
 }
 
-func (r Implications) addTests(d *page.Document) {
+func (r Implications) wordTests(d *page.Document) {
 	counts := r.List[0].Test.PValue != nil
 	tests := page.Table{Columns: []string{"Independence", "Largest gap", "Verdict"}, Main: true}
 	if counts {

@@ -86,7 +86,10 @@ func readDiagram(cmd *cobra.Command, path string) (*dag.Graph, error) {
 }
 
 // loadJoint reads the data on a diagram's measured variables.
-func loadJoint(cmd *cobra.Command, flags *jointFlags, g *dag.Graph) (*input.JointData, []effect.Note, error) {
+func loadJoint(cmd *cobra.Command, flags *jointFlags, diagramPath string, g *dag.Graph) (*input.JointData, []effect.Note, error) {
+	if diagramPath == "-" && flags.path == "-" {
+		return nil, nil, usagef("the diagram and --data cannot both be standard input; put one in a file")
+	}
 	var variables []input.JointVariable
 	for _, name := range g.Observed() {
 		node, _ := g.Node(name)

@@ -79,7 +79,7 @@ func newImplicationsCommand() *cobra.Command {
 			r.List[i].Independence = claim
 		}
 		if joint.given() {
-			data, notes, err := loadJoint(cmd, joint, g)
+			data, notes, err := loadJoint(cmd, joint, args[0], g)
 			if err != nil {
 				return err
 			}

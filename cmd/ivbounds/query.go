@@ -16,22 +16,33 @@ func init() { register(newQueryCommand) }
 func newQueryCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "query MODEL QUERY",
-		Short: "Find the value of a probability, effect or counterfactual in a model",
-		Long: `Find the value of a probability, effect or counterfactual in a model.
+		Short: "Answer a query from a full model, or from a diagram and data",
+		Long: `Find the value of a probability, effect or counterfactual.
 
 MODEL is a .scm file or a built-in model. Discrete and linear Gaussian models
-are solved exactly. Anything else is estimated by Monte Carlo, with a standard error.`,
+are solved exactly. Anything else is estimated by Monte Carlo, with a standard error.
+
+With --data, MODEL is a diagram (.dag), or a model of which only the diagram
+is used. An identified query gets its estimate and formula, and any other gets bounds.`,
 		Example: `  ivbounds query one-sided 'P(Y=1 | do(X=1)) - P(Y=1 | do(X=0))'
   ivbounds query two-sided 'P(Y(X=0)=0 | X=1, Y=1)'
-  ivbounds query linear 'Cov(Z, Y) / Cov(Z, X)'`,
+  ivbounds query linear 'Cov(Z, Y) / Cov(Z, X)'
+  ivbounds example lipid | ivbounds query mediation 'E[Y(Z=1, X(Z=0))] - E[Y(Z=0)]' --data -`,
 		Args:              cobra.ExactArgs(2),
 		ValidArgsFunction: completeModel,
 	}
+	withData := addDiagramQueryFlags(cmd)
 	var options scm.Options
 	cmd.Flags().Uint64Var(&options.Seed, "seed", 1, "seed for Monte Carlo")
 	cmd.Flags().Int64Var(&options.Draws, "draws", 0, "`number` of Monte Carlo draws (default 1000000, or fewer for a large model)")
 	out := addOutputFlags(cmd, reportFormats...)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		if withData.given() {
+			return withData.run(cmd, args[0], args[1], out)
+		}
+		if err := withData.checkUnused(cmd, args[0]); err != nil {
+			return err
+		}
 		if cmd.Flags().Changed("draws") && (options.Draws < scm.MinDraws || options.Draws > scm.MaxDraws) {
 			return usagef("--draws must be from %d to %d", scm.MinDraws, int64(scm.MaxDraws))
 		}

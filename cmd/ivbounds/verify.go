@@ -114,7 +114,3 @@ func (v *verification) add(ctx context.Context, text json.RawMessage) error {
 	v.Estimates += proved.Estimates
 	return nil
 }
-
-func verifyDiagramReport(json.RawMessage) (int, error) {
-	return 0, errors.New("a diagram's report cannot be verified")
-}

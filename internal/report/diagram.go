@@ -19,21 +19,13 @@ type currentSchema struct{}
 
 func (currentSchema) MarshalJSON() ([]byte, error) { return json.Marshal(effect.Schema) }
 
-// variableList writes names as in "A, B and C".
-func variableList(names []string) string {
-	if last := len(names) - 1; last > 0 {
-		return strings.Join(names[:last], ", ") + " and " + names[last]
-	}
-	return strings.Join(names, "")
-}
-
 func variableSet(names []string) string { return "{" + strings.Join(names, ", ") + "}" }
 
 func givenClause(names []string) string {
 	if len(names) == 0 {
 		return ""
 	}
-	return " given " + variableList(names)
+	return " given " + andList(names)
 }
 
 // byNumber picks the wording for one thing or for several.
@@ -57,7 +49,7 @@ func openPath(p *dag.Path) []page.Block {
 	blocks := []page.Block{page.Preformatted(p.String())}
 	if colliders := p.Colliders(); len(colliders) > 0 {
 		blocks = append(blocks, page.Paragraphf("Conditioning on %s %s, or on a descendant, opens it.",
-			byNumber(len(colliders), "the collider", "each of the colliders"), variableList(colliders)))
+			byNumber(len(colliders), "the collider", "each of the colliders"), andList(colliders)))
 	}
 	return blocks
 }
@@ -74,8 +66,8 @@ type Separation struct {
 // Document words the result.
 func (r Separation) Document() *page.Document {
 	d := page.New("Separation")
-	subject := variableList(r.A) + byNumber(len(r.A), " is", " are")
-	claim := "d-separated from " + variableList(r.B) + givenClause(r.Given)
+	subject := andList(r.A) + byNumber(len(r.A), " is", " are")
+	claim := "d-separated from " + andList(r.B) + givenClause(r.Given)
 	switch {
 	case r.Separated:
 		d.Add(page.Answerf("%s %s, so they are independent in every model with this diagram.", subject, claim))
@@ -139,7 +131,7 @@ func (r Implications) Document() *page.Document {
 	if !r.Complete {
 		d.Add(page.Warningf("The list stops at %d; raise --limit for more.", n))
 	}
-	d.Add(diagramNotes(r.Notes))
+	d.Add(noteTexts(nil, r.Notes))
 	return d
 }
 
@@ -175,14 +167,6 @@ func (r Implications) wordTests(d *page.Document) {
 	} else {
 		d.Add(page.Answerf("The data reject none of the diagram's independencies%v.", how), tests)
 	}
-}
-
-func diagramNotes(notes []effect.Note) page.Notes {
-	var list page.Notes
-	for _, note := range notes {
-		list = append(list, page.Words(note.Text))
-	}
-	return list
 }
 
 // Restrictions is the result of "graph counterfactuals".

@@ -8,7 +8,7 @@ import (
 )
 
 func effectPhrase(e dag.Effect) string {
-	return "effect of " + variableList(e.Treatments) + " on " + variableList(e.Outcomes) + givenClause(e.Given)
+	return "effect of " + andList(e.Treatments) + " on " + andList(e.Outcomes) + givenClause(e.Given)
 }
 
 // Adjustment is the result of "graph adjust".
@@ -63,16 +63,16 @@ func addSetVerdict(d *page.Document, v *dag.Verdict) {
 	case v.Sufficient:
 		d.Add(page.Answerf("%s is sufficient, though part of it would do.", set))
 	case len(v.Forbidden) > 0:
-		d.Add(page.Warningf("%s is not sufficient: %s must not be adjusted for, being on a causal path or descended from one.", set, variableList(v.Forbidden)))
+		d.Add(page.Warningf("%s is not sufficient: %s must not be adjusted for, being on a causal path or descended from one.", set, andList(v.Forbidden)))
 	default:
 		d.Add(page.Warningf("%s is not sufficient. It leaves this path open:", set))
 		d.Add(openPath(v.Path)...)
 	}
 	if v.Sufficient && len(v.Descendants) > 0 {
-		d.Add(page.Paragraphf("The back-door criterion would exclude %s, which the treatment affects, but here that brings no bias.", variableList(v.Descendants)))
+		d.Add(page.Paragraphf("The back-door criterion would exclude %s, which the treatment affects, but here that brings no bias.", andList(v.Descendants)))
 	}
 	if v.Sufficient && len(v.Latent) > 0 {
-		d.Add(page.Warningf("The latent %s would have to be measured.", variableList(v.Latent)))
+		d.Add(page.Warningf("The latent %s would have to be measured.", andList(v.Latent)))
 	}
 }
 
@@ -161,9 +161,9 @@ func caseSentence(c dag.Case) string {
 		if len(c.Variables) == 0 {
 			return "Back door (3.18): no further variable needs adjusting for."
 		}
-		return "Back door (3.18): adjust for " + variableList(c.Variables) + "."
+		return "Back door (3.18): adjust for " + andList(c.Variables) + "."
 	case dag.FrontDoor:
-		return "Front door (3.19): the whole effect passes through " + variableList(c.Variables) + "."
+		return "Front door (3.19): the whole effect passes through " + andList(c.Variables) + "."
 	case dag.TruncatedFactorisation:
 		return "Truncated factorisation (3.11): no hidden cause joins any two variables that matter."
 	case dag.GFormula:
@@ -180,7 +180,7 @@ func (r Identification) addObstruction(d *page.Document) {
 	}
 	d.Add(page.Answerf("The %s is not identifiable.", effectPhrase(r.Effect)),
 		page.Paragraphf("The obstruction is a hedge on %s: hidden causes (<->) tie %s to %s, which %s also %s, and nothing measured tells the two apart.",
-			variableSet(o.Variables), variableList(o.Treatments), variableList(o.Core),
+			variableSet(o.Variables), andList(o.Treatments), andList(o.Core),
 			byNumber(len(o.Treatments), "it", "they"), byNumber(len(o.Treatments), "affects", "affect")),
 		page.Preformatted(strings.Join(edges, "\n")))
 	var remedies page.List
@@ -191,10 +191,10 @@ func (r Identification) addObstruction(d *page.Document) {
 				names[i] = "the hidden cause of " + cause
 			}
 		}
-		remedies = append(remedies, page.Textf("Measure %s.", variableList(names)))
+		remedies = append(remedies, page.Textf("Measure %s.", andList(names)))
 	}
 	for _, assigned := range r.Remedies.Randomise {
-		remedies = append(remedies, page.Textf("Run an experiment that sets %s at random.", variableList(assigned)))
+		remedies = append(remedies, page.Textf("Run an experiment that sets %s at random.", andList(assigned)))
 	}
 	d.Add(page.Paragraphf("Any one of these would remove it:"), remedies,
 		page.Paragraphf(`With the present variables, "ivbounds query" with --data gives bounds.`))

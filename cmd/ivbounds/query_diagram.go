@@ -1,0 +1,74 @@
+package main
+
+import (
+	"encoding/json"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/ivbounds/ivbounds/effect"
+	"github.com/ivbounds/ivbounds/internal/report"
+	"github.com/ivbounds/ivbounds/lp"
+)
+
+// diagramQuery holds the flags of "query" that come with --data.
+type diagramQuery struct {
+	*jointFlags
+	options effect.Options
+	solver  func() (lp.Solver, error)
+	names   []string
+}
+
+// addDiagramQueryFlags must be called before cmd has any other flag.
+func addDiagramQueryFlags(cmd *cobra.Command) *diagramQuery {
+	q := &diagramQuery{jointFlags: addJointFlags(cmd), solver: addSolverFlag(cmd)}
+	addIntervalFlags(cmd, &q.options.EntryOptions)
+	cmd.Flags().StringArrayVar(&q.options.Assume, "assume", nil,
+		"an `ASSUMPTION`, repeatable: monotone, monotone-response, 'defiers<=0.05', 'Y(X=1) <= Y(X=0)' or 'P(Y(X=1) < Y(X=0)) <= 0.01'")
+	cmd.Flags().VisitAll(func(flag *pflag.Flag) { q.names = append(q.names, flag.Name) })
+	return q
+}
+
+// checkUnused refuses what needs --data when there is none.
+func (q *diagramQuery) checkUnused(cmd *cobra.Command, path string) error {
+	if extension(path) == "dag" {
+		return usagef(`a diagram gives no value without --data; for the formula alone, use "ivbounds graph identify"`)
+	}
+	for _, name := range q.names {
+		if cmd.Flags().Changed(name) {
+			return usagef("--%s needs --data, with a file to read", name)
+		}
+	}
+	return nil
+}
+
+// run reports the estimate or the bounds of a query from a diagram and data.
+func (q *diagramQuery) run(cmd *cobra.Command, path, text string, out *output) error {
+	g, err := readDiagram(cmd, path)
+	if err != nil {
+		return err
+	}
+	if q.options.Solver, err = q.solver(); err != nil {
+		return err
+	}
+	data, notes, err := loadJoint(cmd, q.jointFlags, path, g)
+	if err != nil {
+		return err
+	}
+	answer, err := effect.Query(cmd.Context(), g, data.Joint, text, q.options)
+	if err != nil {
+		return err
+	}
+	answer.Data.Excluded += data.Excluded
+	answer.Notes = append(notes, answer.Notes...)
+	r := report.DiagramAnswer{Answer: answer, Files: data.Files}
+	return out.emit(r, r.Document)
+}
+
+func verifyDiagramReport(text json.RawMessage) (int, error) {
+	var answer effect.Answer
+	if err := json.Unmarshal(text, &answer); err != nil {
+		return 0, err
+	}
+	return len(answer.Bounds), answer.Verify()
+}

@@ -1,0 +1,238 @@
+package iv
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/ivbounds/ivbounds/bounds"
+	"github.com/ivbounds/ivbounds/dag"
+	"github.com/ivbounds/ivbounds/effect"
+	"github.com/ivbounds/ivbounds/query"
+	"github.com/ivbounds/ivbounds/response"
+	"github.com/ivbounds/ivbounds/table"
+)
+
+// A Derivation is bounds and testable implications as formulas that hold for
+// every table of one design. Its fields mean what those of [bounds.Formulas] do.
+type Derivation struct {
+	Schema      int      `json:"schema"`
+	Assumptions []string `json:"assumptions"`
+	// Status is Outer if a diagram had to be relaxed, and Relaxed then says how.
+	Status  bounds.Status `json:"status"`
+	Relaxed string        `json:"relaxed,omitempty"`
+	// Probabilities are what a formula's weights multiply, in order.
+	Probabilities []Probability    `json:"probabilities"`
+	Bounds        []DerivedBounds  `json:"bounds"`
+	Inequalities  []bounds.Formula `json:"inequalities"`
+	Equalities    []bounds.Formula `json:"equalities"`
+}
+
+// DerivedBounds are the terms of one question's bounds.
+type DerivedBounds struct {
+	Target      Target           `json:"target"`
+	Contrast    []string         `json:"contrast,omitempty"`
+	Treatment   string           `json:"treatment,omitempty"`
+	Query       string           `json:"query"`
+	Lower       []bounds.Formula `json:"lower"`
+	Upper       []bounds.Formula `json:"upper"`
+	Denominator *bounds.Formula  `json:"denominator,omitempty"`
+}
+
+// A Probability is that of an event, given the arm.
+type Probability struct {
+	Event []Level `json:"event"`
+	Given []Level `json:"given"`
+	// Sample numbers the groups of probabilities that sum to 1, from 0.
+	Sample int `json:"sample"`
+}
+
+// A Level is a variable at one of its labels.
+type Level struct {
+	Variable string `json:"variable"`
+	Label    string `json:"label"`
+}
+
+// String writes the probability as a query.
+func (p Probability) String() string {
+	write := func(levels []Level) string {
+		parts := make([]string, len(levels))
+		for i, l := range levels {
+			label := l.Label
+			if _, numeric := table.ParseNumber(label); !numeric {
+				label = query.Label{Text: label}.String()
+			}
+			parts[i] = query.QuoteName(l.Variable) + "=" + label
+		}
+		return strings.Join(parts, ",")
+	}
+	if len(p.Given) == 0 {
+		return "P(" + write(p.Event) + ")"
+	}
+	return "P(" + write(p.Event) + "|" + write(p.Given) + ")"
+}
+
+// Names returns the probabilities as queries, for [bounds.Formula.Text].
+func (d *Derivation) Names() []string {
+	names := make([]string, len(d.Probabilities))
+	for i, p := range d.Probabilities {
+		names[i] = p.String()
+	}
+	return names
+}
+
+// DeriveOptions say what to derive for a trial.
+type DeriveOptions struct {
+	// Z, X and Y give the levels, as from [table.Numbered].
+	Z, X, Y table.Variable
+	// TwoSample means that X and Y are measured in separate samples.
+	TwoSample bool
+	// Ask is for ACE if it has no targets or queries.
+	Ask
+	// Assume has assumptions about everyone, as for [NewProblem].
+	Assume []string
+}
+
+// Derive returns the formulas for a trial. See [bounds.Derive] for its limits.
+func Derive(ctx context.Context, o DeriveOptions) (*Derivation, error) {
+	t, err := table.New(o.Z, o.X, o.Y, table.Variable{})
+	if err == nil && o.TwoSample {
+		err = errors.Join(t.Add(table.Cell{X: table.Unmeasured}, 1), t.Add(table.Cell{Y: table.Unmeasured}, 1))
+	}
+	if err != nil {
+		return nil, err
+	}
+	if len(o.Targets) == 0 && len(o.Queries) == 0 {
+		o.Targets = []Target{ACE}
+	}
+	if slices.Contains(o.Targets, Natural) {
+		return nil, optionErrorf("only sharp bounds are derived, and the natural bounds are not sharp; ask for ace")
+	}
+	questions, err := Questions(t, o.Ask)
+	if err != nil {
+		return nil, err
+	}
+	assumed, err := parseAssumptions(t, o.Assume)
+	if err != nil {
+		return nil, err
+	}
+	problem, err := assumed.problem(t, assumed.direct())
+	if err != nil {
+		return nil, err
+	}
+	return derive(ctx, problem, questions, assumed.texts())
+}
+
+// DeriveDiagram returns the formulas for a query about a diagram, under
+// statements about everyone. Both are in the syntax of package query.
+func DeriveDiagram(ctx context.Context, g *dag.Graph, question string, assume ...string) (*Derivation, error) {
+	variables := effect.Variables(g)
+	var exprs []query.Expr
+	texts := []string{}
+	for _, text := range append([]string{question}, assume...) {
+		expr, err := query.Parse(text, effect.Scope(variables))
+		if err != nil {
+			return nil, OptionError{err}
+		}
+		exprs, texts = append(exprs, expr), append(texts, expr.String())
+	}
+	linear, err := effect.Linearise(g, variables, exprs...)
+	if err != nil {
+		return nil, err
+	}
+	d, err := derive(ctx, bounds.Problem{Model: linear.Model, Assumptions: exprs[1:]}, []Question{{Target: Query, Expr: exprs[0]}}, texts[1:])
+	if err == nil && linear.Relaxed != "" {
+		d.Status, d.Relaxed = bounds.Outer, linear.Relaxed
+	}
+	return d, err
+}
+
+func derive(ctx context.Context, problem bounds.Problem, questions []Question, assumed []string) (*Derivation, error) {
+	d := &Derivation{Schema: effect.Schema, Assumptions: assumed, Status: bounds.Sharp}
+	for _, q := range questions {
+		f, err := bounds.Derive(ctx, problem, q.Expr)
+		if err != nil {
+			return nil, err
+		}
+		d.Probabilities, d.Inequalities, d.Equalities = probabilities(problem.Model, f.Cells), f.Inequalities, f.Equalities
+		d.Bounds = append(d.Bounds, DerivedBounds{q.Target, q.Contrast, q.Treatment, q.Expr.String(), f.Lower, f.Upper, f.Denominator})
+	}
+	return d, nil
+}
+
+// probabilities names each cell by the model's variables.
+func probabilities(model *response.Model, cells []table.Cell) []Probability {
+	var block []table.Variable
+	for _, v := range model.Block() {
+		block = append(block, v.Variable)
+	}
+	inputs, last := model.Inputs(), len(block)-1
+	list := make([]Probability, len(cells))
+	sample := 0
+	for i, c := range cells {
+		if i > 0 && (c.Z != cells[i-1].Z || (c.X == table.Unmeasured) != (cells[i-1].X == table.Unmeasured)) {
+			sample++
+		}
+		list[i] = Probability{append(splitLevel(block[:last], c.X), splitLevel(block[last:], c.Y)...), splitLevel(inputs, c.Z), sample}
+	}
+	return list
+}
+
+// splitLevel spells out a joint level, in which the last variable runs fastest.
+func splitLevel(variables []table.Variable, joint int) []Level {
+	if joint == table.Unmeasured {
+		return nil
+	}
+	levels := make([]Level, len(variables))
+	for i, v := range slices.Backward(variables) {
+		levels[i], joint = Level{v.Name, v.Levels[joint%len(v.Levels)]}, joint/len(v.Levels)
+	}
+	return levels
+}
+
+// Binding says which terms of the derived formulas give the bounds on a table.
+type Binding struct {
+	Lower BindingTerm `json:"lower"`
+	Upper BindingTerm `json:"upper"`
+}
+
+// A BindingTerm is the first term that attains a bound, numbered from 1 as by [Derive].
+type BindingTerm struct {
+	Number  int    `json:"number"`
+	Of      int    `json:"of"`
+	Formula string `json:"formula"`
+}
+
+// BindingCells is the most cells for which [FindBinding] derives formulas.
+const BindingCells = 12
+
+// FindBinding returns the terms that give the bounds on a question, for a
+// problem from [NewProblem]. It returns nil if there are none to name: for a
+// table with strata, missing values, an empty arm or more than BindingCells
+// cells; for data that no population fits; and where [bounds.Derive] has no formulas.
+func FindBinding(ctx context.Context, problem bounds.Problem, question query.Expr) (*Binding, error) {
+	t := problem.Table
+	if t.Shape().Cells() > BindingCells || t.NumStrata() > 1 || t.HasMissing() {
+		return nil, nil
+	}
+	f, err := bounds.Derive(ctx, problem, question)
+	if errors.Is(err, bounds.ErrNoFormula) || errors.Is(err, bounds.ErrFormulasTooLarge) {
+		return nil, nil
+	} else if err != nil {
+		return nil, err
+	}
+	names := (&Derivation{Probabilities: probabilities(problem.Model, f.Cells)}).Names()
+	term := func(terms []bounds.Formula, at int) BindingTerm {
+		text := terms[at].Text(names)
+		if f.Denominator != nil {
+			text = fmt.Sprintf("(%s) / (%s)", text, f.Denominator.Text(names))
+		}
+		return BindingTerm{at + 1, len(terms), text}
+	}
+	if e, err := f.Evaluate(t); err == nil && e.Status == bounds.Sharp { // an error means an empty arm
+		return &Binding{term(f.Lower, e.LowerTerm), term(f.Upper, e.UpperTerm)}, nil
+	}
+	return nil, nil
+}

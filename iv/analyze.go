@@ -30,7 +30,7 @@ func Analyze(ctx context.Context, t *table.Table, options Options) (*Result, err
 	if err := a.ask(); err != nil {
 		return nil, err
 	}
-	return a.run(ctx, a.refuseUnknownSizes, a.addBounds, a.addEstimates, a.addChecks, a.addConflicts,
+	return a.run(ctx, a.refuseUnknownSizes, a.addBounds, a.addBinding, a.addEstimates, a.addChecks, a.addConflicts,
 		a.addCompliance, a.addLadder, a.addStrata)
 }
 
@@ -205,7 +205,7 @@ func (a *analysis) addBounds(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		a.result.Bounds = append(a.result.Bounds, Bound{Entry: entry, Verdict: verdict, Binding: a.binding(entry)})
+		a.result.Bounds = append(a.result.Bounds, Bound{Entry: entry, Verdict: verdict})
 	}
 	a.keepNotes(model.Notes()...)
 	return nil

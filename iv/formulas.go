@@ -3,7 +3,6 @@ package iv
 import (
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -190,49 +189,4 @@ func splitLevel(variables []table.Variable, joint int) []Level {
 		levels[i], joint = Level{v.Name, v.Levels[joint%len(v.Levels)]}, joint/len(v.Levels)
 	}
 	return levels
-}
-
-// Binding says which terms of the derived formulas give the bounds on a table.
-type Binding struct {
-	Lower BindingTerm `json:"lower"`
-	Upper BindingTerm `json:"upper"`
-}
-
-// A BindingTerm is the first term that attains a bound, numbered from 1 as by [Derive].
-type BindingTerm struct {
-	Number  int    `json:"number"`
-	Of      int    `json:"of"`
-	Formula string `json:"formula"`
-}
-
-// BindingCells is the most cells for which [FindBinding] derives formulas.
-const BindingCells = 12
-
-// FindBinding returns the terms that give the bounds on a question, for a
-// problem from [NewProblem]. It returns nil if there are none to name: for a
-// table with strata, missing values, an empty arm or more than BindingCells
-// cells; for data that no population fits; and where [bounds.Derive] has no formulas.
-func FindBinding(ctx context.Context, problem bounds.Problem, question query.Expr) (*Binding, error) {
-	t := problem.Table
-	if t.Shape().Cells() > BindingCells || t.NumStrata() > 1 || t.HasMissing() {
-		return nil, nil
-	}
-	f, err := bounds.Derive(ctx, problem, question)
-	if errors.Is(err, bounds.ErrNoFormula) || errors.Is(err, bounds.ErrFormulasTooLarge) {
-		return nil, nil
-	} else if err != nil {
-		return nil, err
-	}
-	names := (&Derivation{Probabilities: probabilities(problem.Model, f.Cells)}).Names()
-	term := func(terms []bounds.Formula, at int) BindingTerm {
-		text := terms[at].Text(names)
-		if f.Denominator != nil {
-			text = fmt.Sprintf("(%s) / (%s)", text, f.Denominator.Text(names))
-		}
-		return BindingTerm{at + 1, len(terms), text}
-	}
-	if e, err := f.Evaluate(t); err == nil && e.Status == bounds.Sharp { // an error means an empty arm
-		return &Binding{term(f.Lower, e.LowerTerm), term(f.Upper, e.UpperTerm)}, nil
-	}
-	return nil, nil
 }

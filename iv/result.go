@@ -65,8 +65,9 @@ type Bound struct {
 	effect.Entry
 	// Verdict is there if the target has a value for no effect, or a margin.
 	Verdict *Verdict `json:"verdict,omitempty"`
-	// Binding has, for ACE in a plain binary trial, the terms of the Balke–Pearl
-	// formula that give the two ends.
+	// Binding has the terms of the formulas of [Derive] that give the two ends. It is
+	// there for the first question, if it has formulas and the table has at most
+	// 12 cells, no strata and no missing values.
 	Binding *Binding `json:"binding,omitempty"`
 }
 

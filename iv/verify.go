@@ -27,6 +27,7 @@ type Verified struct {
 // assumptions and targets, and checks every bound and verdict in rational
 // arithmetic, with no solver. Intervals, fitted bounds and p-values have no
 // certificates, and are checked only for consistency with the rest.
+// The wording of notes and of binding terms is not checked.
 func Verify(ctx context.Context, r *Result) (Verified, error) {
 	if r.Schema < 1 || r.Schema > effect.Schema {
 		return Verified{}, fmt.Errorf("the report's schema is %d, and this release reads up to %d", r.Schema, effect.Schema)

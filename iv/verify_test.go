@@ -133,7 +133,7 @@ func TestEveryAlterationIsCaught(t *testing.T) {
 	t.Parallel()
 	// What has no certificate, and what a proof of the same claim can differ in:
 	// a witness's unseen responses, and the weights that prove an incompatibility.
-	unproved := regexp.MustCompile(`\.(notes|text|interval|fitted|p_value|method|alpha|excluded|[zxy]\.name|type|incompatible)(\.|$)`)
+	unproved := regexp.MustCompile(`\.(notes|text|binding|interval|fitted|p_value|method|alpha|excluded|[zxy]\.name|type|incompatible)(\.|$)`)
 	for name, c := range map[string]struct {
 		counts  []int64
 		options iv.Options

@@ -42,7 +42,7 @@ type solution interface {
 	dual() *Dual
 }
 
-// formulate writes each part in whichever form has fewer rows.
+// formulate writes each part in whichever form suits it.
 func (p *Program) formulate(question response.Ratio) (form, error) {
 	var forms separateForms
 	for _, part := range p.parts {

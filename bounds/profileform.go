@@ -34,7 +34,7 @@ type arm struct {
 	costRow int       // or 0 if the arm adds no cost
 }
 
-// profileForm returns nil if the form does not apply, or has no fewer rows than the other.
+// profileForm returns nil if the form does not apply, or the form of types promises to be quicker.
 func (p *Program) profileForm(part *part, question response.Ratio) form {
 	if p.region != nil || len(p.space.Limits()) > 0 || p.problem.Table.TwoSample() || !p.generatesColumns() {
 		return nil
@@ -50,7 +50,9 @@ func (p *Program) profileForm(part *part, question response.Ratio) form {
 	if len(part.samples)*len(part.samples[0].Cells) <= smallest {
 		return nil
 	}
-	profiles, ok := p.space.Profiles(min(occupied, lp.MaxRows), p.quantities(question, part.strata[0])...)
+	// The other form has a row for each occupied cell, and slows with every arm.
+	most := occupied * max(2, len(part.samples)) / 2
+	profiles, ok := p.space.Profiles(min(most, lp.MaxRows), p.quantities(question, part.strata[0])...)
 	if !ok || len(profiles) == 0 {
 		return nil
 	}

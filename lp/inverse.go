@@ -16,12 +16,15 @@ const dropTolerance = 1e-11
 type inverse struct {
 	m       int
 	entries []float64
+	// only[j] is the position of column j's one entry, while row j's slack or
+	// artificial is basic, and otherwise -1.
+	only []int
 }
 
 func identity(m int) inverse {
-	v := inverse{m, make([]float64, m*m)}
+	v := inverse{m, make([]float64, m*m), make([]int, m)}
 	for i := range m {
-		v.entries[i*m+i] = 1
+		v.entries[i*m+i], v.only[i] = 1, i
 	}
 	return v
 }
@@ -32,7 +35,11 @@ func (v inverse) column(j int) []float64 { return v.entries[j*v.m : (j+1)*v.m] }
 func (v inverse) times(a *FloatColumn, into []float64) {
 	clear(into)
 	for k, row := range a.Rows {
-		floats.AddScaled(into, a.Values[k], v.column(row))
+		if i := v.only[row]; i >= 0 {
+			into[i] += a.Values[k] * v.column(row)[i]
+		} else {
+			floats.AddScaled(into, a.Values[k], v.column(row))
+		}
 	}
 }
 
@@ -40,11 +47,12 @@ func (v inverse) times(a *FloatColumn, into []float64) {
 type direction struct {
 	values  []float64
 	nonzero []int
+	of      *FloatColumn
 }
 
 func (d *direction) set(v inverse, a *FloatColumn) {
 	v.times(a, d.values)
-	d.nonzero = d.nonzero[:0]
+	d.of, d.nonzero = a, d.nonzero[:0]
 	for i, value := range d.values {
 		if math.Abs(value) > dropTolerance {
 			d.nonzero = append(d.nonzero, i)
@@ -61,7 +69,10 @@ func (v inverse) replace(p int, d *direction, row []float64) {
 	dense := 3*len(d.nonzero) > v.m
 	for j := range v.m {
 		column := v.column(j)
-		if math.Abs(column[p]) <= dropTolerance {
+		if v.only[j] == p {
+			v.only[j] = -1
+		}
+		if v.only[j] >= 0 || math.Abs(column[p]) <= dropTolerance {
 			row[j] = 0
 			continue
 		}
@@ -74,5 +85,12 @@ func (v inverse) replace(p int, d *direction, row []float64) {
 			}
 		}
 		column[p], row[j] = r, r
+	}
+	if len(d.of.Rows) == 1 {
+		j := d.of.Rows[0]
+		for _, i := range d.nonzero {
+			v.column(j)[i] = 0 // exactly, where rounding left a trace
+		}
+		v.column(j)[p], v.only[j] = 1/d.of.Values[0], p
 	}
 }

@@ -341,7 +341,7 @@ func (a *analysis) addDesignNotes() {
 	if a.TwoSample() {
 		a.note("two-sample", "X and Y come from separate samples, which are taken to be from one population.")
 	}
-	if a.HasCounts() && a.options.Interval != effect.NoInterval {
+	if a.HasCounts() && a.Prevalence() == nil && a.options.Interval != effect.NoInterval {
 		a.note("independent-participants", "Intervals and p-values take participants to be independent, so they overstate the evidence if clusters were randomised.")
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/ivbounds/ivbounds/bounds"
 	"github.com/ivbounds/ivbounds/effect"
 	"github.com/ivbounds/ivbounds/query"
 	"github.com/ivbounds/ivbounds/table"
@@ -13,7 +14,9 @@ import (
 // A Rung has the bounds under one standard set of assumptions, whatever the
 // analysis itself assumes.
 type Rung struct {
-	Name   string         `json:"name"`
+	Name string `json:"name"`
+	// PValue is that of the rung's assumptions, if the table does not fit them exactly.
+	PValue *float64 `json:"p_value,omitempty"`
 	Bounds []effect.Entry `json:"bounds"`
 }
 
@@ -48,7 +51,17 @@ func (a *analysis) addLadder(ctx context.Context) error {
 		} else if err != nil {
 			return err
 		}
-		a.result.Ladder = append(a.result.Ladder, Rung{name, entries})
+		rung := Rung{Name: name, Bounds: entries}
+		if entries[0].Status == bounds.Incompatible {
+			var check Check
+			if err := a.test(ctx, model, &check); err != nil {
+				return err
+			}
+			if check.PValue.Exists() {
+				rung.PValue = new(float64(check.PValue))
+			}
+		}
+		a.result.Ladder = append(a.result.Ladder, rung)
 		a.keepNotes(model.Notes()...)
 	}
 	return nil

@@ -22,7 +22,7 @@ func Analysis(result *iv.Result, account input.Account) *page.Document {
 	d.Add(t.answers()...)
 	d.AddFull(t.estimands()...)
 	d.AddFull(page.Heading("All results"))
-	d.Add(page.Brief{t.results(false)}, page.Full{t.results(true)}, t.forest())
+	d.Add(page.Brief{t.results(fewContrasts)}, page.Full{t.results(len(t.Estimates))}, t.forest())
 	d.Add(t.binding())
 	d.AddFull(page.Heading("Who took what"))
 	d.AddFull(t.data(true)...)
@@ -178,6 +178,9 @@ func spanText(s effect.Span) page.Span { return page.Range(float64(s.Lower), flo
 // noSpan stands in an empty cell of a column of ranges.
 func noSpan() page.Span { return page.Range(math.NaN(), math.NaN()) }
 
+// fitTolerance is the width below which fitted bounds are one value, blurred by the fit's rounding.
+const fitTolerance = 1e-8
+
 // boundsCell shows an entry's bounds, or what takes their place.
 func boundsCell(e effect.Entry) page.Text {
 	switch {
@@ -185,6 +188,8 @@ func boundsCell(e effect.Entry) page.Text {
 		return page.Estimate(float64(e.Lower))
 	case e.Lower.Exists():
 		return spanText(e.Span)
+	case e.Fitted != nil && e.Fitted.Upper-e.Fitted.Lower < fitTolerance:
+		return page.Textf("(%v)", page.Estimate(float64(e.Fitted.Lower)))
 	case e.Status == bounds.Undefined:
 		return page.Words("undefined")
 	case e.Fitted != nil && e.Fitted.Lower.Exists():

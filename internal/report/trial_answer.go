@@ -64,7 +64,9 @@ func (t trial) answer(b iv.Bound) page.Block {
 		opening = "assuming " + assumptionList(t.Assumptions) + ", "
 	}
 	if b.Fitted != nil {
-		opening, span = "at the best fit, ", *b.Fitted
+		if opening, span = "at the best fit, ", *b.Fitted; span.Upper-span.Lower < fitTolerance {
+			span.Upper = span.Lower
+		}
 	}
 	if t.Data.Strata != nil {
 		opening += "over all strata, "

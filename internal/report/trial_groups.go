@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strings"
 
 	"github.com/ivbounds/ivbounds/bounds"
 	"github.com/ivbounds/ivbounds/effect"
@@ -47,7 +48,7 @@ func Groups(summary *iv.Summary, groups *input.Groups, onlyCSV bool) *page.Docum
 	}
 	d.Add(groupSource(groups))
 	if len(firsts) > 0 {
-		rows.Columns[4], rows.Caption = intervalHeading(intervalsOf(all)...), fittedLegend(all)
+		rows.Columns[4], rows.Caption = intervalHeading(intervalsOf(all)...), strings.TrimSpace(fittedLegend(all))
 		d.Add(w.groupAnswer(summary, firsts))
 	}
 	d.Add(withoutBlankColumns(rows))

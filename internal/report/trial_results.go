@@ -2,9 +2,11 @@ package report
 
 import (
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 
+	"github.com/ivbounds/ivbounds/bounds"
 	"github.com/ivbounds/ivbounds/effect"
 	"github.com/ivbounds/ivbounds/internal/chart"
 	"github.com/ivbounds/ivbounds/internal/page"
@@ -18,20 +20,31 @@ var estimateAssumptions = map[string]string{
 	iv.Wald:        "instrument, no defiers",
 }
 
-// assumes is what an entry's bounds rest on.
-func (t trial) assumes(e effect.Entry) string {
+// assumes is what a bound or an estimate rests on.
+func (t trial) assumes(name string) string {
 	switch {
-	case iv.Target(e.Target) == iv.Natural:
-		return "instrument"
-	case !t.Checks[0].Assumed:
-		return strings.Join(append([]string{"randomisation"}, t.Assumptions...), ", ")
+	case name == string(iv.Natural):
+		return "instrument" + t.doubt(iv.InstrumentCheck)
+	case name == iv.Wald:
+		return estimateAssumptions[name] + t.doubt(iv.MonotonicityCheck)
+	case estimateAssumptions[name] != "":
+		return estimateAssumptions[name]
 	}
-	return strings.Join(append([]string{"instrument"}, t.Assumptions...), ", ")
+	basis := "instrument"
+	if !t.Checks[0].Assumed {
+		basis = "randomisation"
+	}
+	return strings.Join(append([]string{basis}, t.Assumptions...), ", ") + t.doubt(t.ModelCheck().Name)
 }
 
-// discussed reports whether a brief report has room for a contrast.
-func (t trial) discussed(contrast []string) bool {
-	return len(t.table.X.Levels) <= 1+fewContrasts || contrast == nil || slices.Equal(contrast, t.lastContrast())
+// doubt marks an assumption that a check rejects.
+func (t trial) doubt(check string) string {
+	for _, c := range t.Checks {
+		if c.Name == check && c.Rejected {
+			return " (" + checkOutcome(c) + ")"
+		}
+	}
+	return ""
 }
 
 func (t trial) lastContrast() (last []string) {
@@ -46,17 +59,15 @@ func (t trial) lastContrast() (last []string) {
 	return last
 }
 
-// estimates returns all the usual estimates, or those of the contrasts that are discussed.
-func (t trial) estimates(all bool) []iv.Estimate {
-	lastITT := 0
-	for i, e := range t.Estimates {
-		if e.Name == iv.ITT {
-			lastITT = i
-		}
+// estimates returns the usual estimates. Of a kind that has more than most, only the last is kept.
+func (t trial) estimates(most int) []iv.Estimate {
+	ofKind := map[string]int{}
+	for _, e := range t.Estimates {
+		ofKind[e.Name]++
 	}
 	var kept []iv.Estimate
 	for i, e := range t.Estimates {
-		if all || (t.discussed(e.Contrast) && (e.Name != iv.ITT || lastITT < fewContrasts || i == lastITT)) {
+		if ofKind[e.Name] <= most || i+1 == len(t.Estimates) || t.Estimates[i+1].Name != e.Name {
 			kept = append(kept, e)
 		}
 	}
@@ -71,22 +82,29 @@ func (t trial) allIntervals() []*effect.Interval {
 	return intervals
 }
 
-func (t trial) results(full bool) page.Block {
+func (t trial) results(mostEstimates int) page.Block {
 	results := page.Table{
-		Caption: "\"Instrument\" means that Z is random and acts on Y only through X." + t.intervalLegend() + fittedLegend(t.entries()),
+		Caption: t.instrumentLegend() + t.intervalLegend() + fittedLegend(t.entries()),
 		Columns: []string{"Quantity", "Bounds or estimate", intervalHeading(t.allIntervals()...), "Assumes"},
 	}
 	for _, b := range t.Bounds {
-		results.Add(t.label(b.Entry), boundsCell(b.Entry), intervalCell(b.Interval), t.assumes(b.Entry))
+		results.Add(t.label(b.Entry), boundsCell(b.Entry), intervalCell(b.Interval), t.assumes(b.Target))
 	}
-	for _, e := range t.estimates(full) {
+	for _, e := range t.estimates(mostEstimates) {
 		label := t.estimateLabel(e)
 		if e.Participants < t.Data.Participants && e.Name != iv.PerProtocol && (t.Data.Missing > 0 || t.Data.Strata != nil) {
 			label += fmt.Sprintf(" (n=%d)", e.Participants)
 		}
-		results.Add(label, page.Estimate(float64(e.Value)), intervalCell(e.Interval), estimateAssumptions[e.Name])
+		results.Add(label, page.Estimate(float64(e.Value)), intervalCell(e.Interval), t.assumes(e.Name))
 	}
 	return withoutBlankColumns(results)
+}
+
+func (t trial) instrumentLegend() string {
+	if t.Data.Strata != nil {
+		return `"Instrument" means that Z is random within strata, and acts on Y only through X.`
+	}
+	return `"Instrument" means that Z is random and acts on Y only through X.`
 }
 
 // intervalLegend names the method of each bound's interval.
@@ -168,11 +186,11 @@ func (t trial) forest() page.Block {
 	}
 	for i, e := range t.entries() {
 		sameScale := i == 0 || (e.Target == first.Target && iv.Target(e.Target) != iv.Query) || (isDifference(e) && isDifference(first))
-		if sameScale && (e.Target == first.Target || t.discussed(e.Contrast)) {
+		if sameScale && (e.Target == first.Target || slices.Equal(e.Contrast, t.lastContrast())) {
 			forest.Rows = append(forest.Rows, entryRow(t.label(e), e))
 		}
 	}
-	for _, e := range t.estimates(false) {
+	for _, e := range t.estimates(0) {
 		if isDifference(first) {
 			point := effect.Entry{Span: effect.Span{Lower: e.Value, Upper: e.Value}, Interval: e.Interval}
 			forest.Rows = append(forest.Rows, entryRow(t.estimateLabel(e), point))
@@ -181,7 +199,11 @@ func (t trial) forest() page.Block {
 	if !slices.ContainsFunc(forest.Rows, func(row chart.Row) bool { return row.Value != nil || row.Interval != nil }) {
 		return nil
 	}
-	return page.Figure{Chart: forest, Main: t.Strata == nil}
+	figure := page.Figure{Chart: forest, Main: t.Strata == nil}
+	if len(forest.Rows) == 1 { // in characters, one bar says nothing that the table does not
+		return page.Full{figure}
+	}
+	return figure
 }
 
 func (t trial) compliance() page.Block {
@@ -237,10 +259,18 @@ func (t trial) ladder() []page.Block {
 	}
 	var labels []string
 	var entries [][]effect.Entry
-	for _, rung := range t.Ladder {
+	heading, fits := "", make([]page.Text, len(t.Ladder))
+	for i, rung := range t.Ladder {
 		labels, entries = append(labels, rungWords[rung.Name]), append(entries, rung.Bounds)
+		if fits[i] = page.Words("holds"); rung.Bounds[0].Status == bounds.Incompatible {
+			check := iv.Check{PValue: effect.Number(math.NaN())}
+			if rung.PValue != nil {
+				check = iv.Check{PValue: effect.Number(*rung.PValue), Rejected: *rung.PValue <= t.Checks[0].Alpha}
+			}
+			heading, fits[i] = "Check", groupCheckWords(check)
+		}
 	}
-	rungs, forest := t.comparison("Assuming", labels, entries, "", make([]page.Text, len(labels)))
+	rungs, forest := t.comparison("Assuming", labels, entries, heading, fits)
 	return []page.Block{page.Heading("What each assumption buys"), rungs, page.Full{
 		page.Paragraphf("No defiers means that X never falls as Z rises. Monotone response means that Y never falls as X rises, " +
 			"which settles the direction of the effect by assumption."),

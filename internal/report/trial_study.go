@@ -15,26 +15,15 @@ import (
 // intercurrent event of not taking the assigned treatment.
 func (t trial) estimands() []page.Block {
 	var entries []effect.Entry
-	estimands := page.Table{Columns: []string{"Strategy", "Estimand", "Result", intervalHeading(t.allIntervals()...), "Assumptions"}}
-	random := "Assignment is random"
-	if t.Data.Strata != nil {
-		random += " within strata"
-	}
-	instrument, complete := random+", and acts on Y only through X", ""
+	estimands := page.Table{Columns: []string{"Strategy", "Estimand", "Result", intervalHeading(t.allIntervals()...), "Assumes"}}
+	complete := ""
 	if t.Data.Missing > 0 {
-		complete = "; those with missing values are like the rest"
+		complete = ", missing at random"
 	}
-	assumed := instrument
-	if !t.Checks[0].Assumed {
-		assumed = random
-	}
-	if len(t.Assumptions) > 0 {
-		assumed += "; " + assumptionList(t.Assumptions)
-	}
-	addEstimates := func(name, strategy, assumptions string, estimand func(iv.Estimate) page.Text) {
+	addEstimates := func(name, strategy string, estimand func(iv.Estimate) page.Text) {
 		for _, e := range t.Estimates {
 			if e.Name == name {
-				estimands.Add(strategy, estimand(e), page.Estimate(float64(e.Value)), intervalCell(e.Interval), assumptions+complete)
+				estimands.Add(strategy, estimand(e), page.Estimate(float64(e.Value)), intervalCell(e.Interval), t.assumes(name)+complete)
 			}
 		}
 	}
@@ -42,22 +31,22 @@ func (t trial) estimands() []page.Block {
 		for _, b := range t.Bounds {
 			if slices.Contains(targets, iv.Target(b.Target)) {
 				entries = append(entries, b.Entry)
-				estimands.Add(strategy, sentenceCase(t.subject(b.Entry)), boundsCell(b.Entry), intervalCell(b.Interval), assumed)
+				estimands.Add(strategy, sentenceCase(t.subject(b.Entry)), boundsCell(b.Entry), intervalCell(b.Interval), t.assumes(b.Target))
 			}
 		}
 	}
-	addEstimates(iv.ITT, "Treatment policy", random, func(e iv.Estimate) page.Text {
+	addEstimates(iv.ITT, "Treatment policy", func(e iv.Estimate) page.Text {
 		return page.Textf("The effect of assignment to Z=%s against Z=%s on %s, whatever was taken (ITT)", e.Arms[0], e.Arms[1], t.measure())
 	})
 	addBounds("Hypothetical", iv.ACE, iv.RR)
 	addBounds("Principal stratum", iv.CACE)
-	addEstimates(iv.Wald, "Principal stratum", instrument+"; no defiers", func(e iv.Estimate) page.Text {
+	addEstimates(iv.Wald, "Principal stratum", func(e iv.Estimate) page.Text {
 		return page.Textf("%s (Wald ratio)", sentenceCase(t.subject(effect.Entry{Target: string(iv.CACE), Contrast: e.Contrast})))
 	})
 	if len(estimands.Rows) == 0 {
 		return nil
 	}
-	estimands.Caption = "By the ICH E9(R1) strategy for not taking the assigned treatment." + fittedLegend(entries)
+	estimands.Caption = "By the ICH E9(R1) strategy for not taking the assigned treatment. " + t.instrumentLegend() + fittedLegend(entries)
 	return []page.Block{page.Heading("Estimands"), withoutBlankColumns(estimands)}
 }
 

@@ -2,11 +2,14 @@ package iv
 
 import (
 	"context"
+	"math"
 	"math/big"
 	"slices"
+	"sync/atomic"
 
 	"github.com/ivbounds/ivbounds/bounds"
 	"github.com/ivbounds/ivbounds/effect"
+	"github.com/ivbounds/ivbounds/lp"
 	"github.com/ivbounds/ivbounds/query"
 )
 
@@ -33,9 +36,9 @@ type Conflict struct {
 const maxCellsForDirectEffect = 32
 
 func (a *analysis) exclusion() assumption {
-	a0 := limitShare(a.Table, DirectShare, zero)
-	a0.text = Exclusion
-	return a0
+	nobody := limitShare(a.Table, DirectShare, zero)
+	nobody.text = Exclusion
+	return nobody
 }
 
 // addConflicts blames the instrument if it fails alone. Otherwise it blames each
@@ -81,10 +84,7 @@ func (a *analysis) addConflicts(ctx context.Context) error {
 
 // without returns the model in which a suspect is measured.
 func (a *analysis) without(suspect assumption, keeping assumptions) (*effect.Bounder, error) {
-	if direct := a.assumed.direct() || suspect.name == DirectShare; direct != keeping.direct() {
-		return a.newModel(a.Table, keeping, direct)
-	}
-	return a.model(keeping)
+	return a.newModel(a.Table, keeping, a.assumed.direct() || suspect.name == DirectShare)
 }
 
 // blame records a conflict if the data fit without the suspect.
@@ -102,8 +102,10 @@ func (a *analysis) blame(ctx context.Context, suspect assumption, keeping assump
 	}
 	conflict := Conflict{Assumption: suspect.text, Keeping: keeping.texts()}
 	if quantity := suspect.limited(); quantity != nil {
-		r, err := model.Program.Bound(ctx, quantity)
-		if err != nil && !tooLarge(err) {
+		r, err := boundBriefly(ctx, model.Program.Problem(), quantity)
+		if tooLarge(err) {
+			a.note("no-relaxation", "The least relaxation that fits is left out, since it would take long to find on a table of this size.")
+		} else if err != nil {
 			return err
 		}
 		if conflict.Relaxation = suspect.relaxedTo(r); conflict.Relaxation != "" {
@@ -112,6 +114,34 @@ func (a *analysis) blame(ctx context.Context, suspect assumption, keeping assump
 	}
 	a.result.Conflicts = append(a.result.Conflicts, conflict)
 	return nil
+}
+
+// boundBriefly gives up with [lp.ErrTooLarge] after about a second's work. It counts
+// pivots and not time, so that the report is the same on any machine.
+func boundBriefly(ctx context.Context, problem bounds.Problem, quantity query.Expr) (bounds.Range, error) {
+	const maxLinkedArms, work, fewestPivots = 50, 3e8, 2000
+	shape := problem.Table.Shape()
+	if shape.Arms > maxLinkedArms && mentionsArm(quantity) {
+		return bounds.Range{}, lp.ErrTooLarge
+	}
+	allowed := int64(problem.Table.NumStrata()) * int64(max(fewestPivots, work/math.Pow(float64(shape.Cells()), 2)))
+	limited, cancel := context.WithCancel(ctx)
+	defer cancel()
+	var pivots atomic.Int64
+	problem.Progress = func(more int) {
+		if pivots.Add(int64(more)) > allowed {
+			cancel()
+		}
+	}
+	program, err := bounds.New(problem)
+	if err != nil {
+		return bounds.Range{}, err
+	}
+	r, err := program.Bound(limited, quantity)
+	if pivots.Load() > allowed {
+		return bounds.Range{}, lp.ErrTooLarge
+	}
+	return r, err
 }
 
 // asLimit writes an assumption as a comparison of a quantity with a constant, if it is one.

@@ -97,7 +97,10 @@ func withAccount(result *iv.Result, account input.Account) *iv.Result {
 	}
 	notes := make([]effect.Note, 0, len(account.Notes)+len(result.Notes))
 	for _, note := range account.Notes {
-		notes = append(notes, effect.Note(note))
+		// The analysis takes no sizes for granted: it refuses what depends on them.
+		if note.Code != "equal-arms" {
+			notes = append(notes, effect.Note(note))
+		}
 	}
 	result.Notes = append(notes, result.Notes...)
 	return result

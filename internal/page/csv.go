@@ -1,6 +1,7 @@
 package page
 
 import (
+	"cmp"
 	"encoding/csv"
 	"errors"
 	"io"
@@ -14,24 +15,36 @@ func WriteCSV(w io.Writer, d *Document, o Options) error {
 	if !found {
 		return errors.New("this result has no table to write as CSV; use another format")
 	}
-	records := make([][]string, 1+len(table.Rows))
-	for column, name := range table.Columns {
-		name = SpreadsheetText(name)
-		split := table.columnHas(column, func(cell Text) bool { _, ok := cell.(Span); return ok })
-		if split {
-			records[0] = append(records[0], name+" lower", name+" upper")
-		} else {
-			records[0] = append(records[0], name)
-		}
-		for row := range table.Rows {
-			first, second := csvFields(table.cell(row, column), o.Digits)
-			records[row+1] = append(records[row+1], first)
-			if split {
-				records[row+1] = append(records[row+1], second)
+	split := make([]bool, len(table.Columns))
+	for _, row := range table.Rows {
+		for column, cell := range row[:min(len(row), len(split))] {
+			if _, isSpan := cell.(Span); isSpan {
+				split[column] = true
 			}
 		}
 	}
-	return csv.NewWriter(w).WriteAll(records)
+	var record []string
+	for column, name := range table.Columns {
+		if name = SpreadsheetText(name); split[column] {
+			record = append(record, name+" lower", name+" upper")
+		} else {
+			record = append(record, name)
+		}
+	}
+	out := csv.NewWriter(w)
+	err := out.Write(record)
+	for row := 0; err == nil && row < len(table.Rows); row++ {
+		record = record[:0]
+		for column := range table.Columns {
+			first, second := csvFields(table.cell(row, column), o.Digits)
+			if record = append(record, first); split[column] {
+				record = append(record, second)
+			}
+		}
+		err = out.Write(record)
+	}
+	out.Flush()
+	return cmp.Or(err, out.Error())
 }
 
 // csvFields returns a cell's field, and the one after it in a column of ranges.

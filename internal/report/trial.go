@@ -33,7 +33,7 @@ func Analysis(result *iv.Result, account input.Account) *page.Document {
 	d.Add(page.Brief{t.compliance()})
 	d.Add(t.ladder()...)
 	d.AddFull(t.methods()...)
-	d.Add(noteTexts(account.Notes, result.Notes), t.records())
+	d.Add(noteTexts(nil, result.Notes), t.records())
 	return d
 }
 

@@ -28,7 +28,7 @@ func Checks(result *iv.Result, account input.Account) *page.Document {
 	for _, c := range t.Checks {
 		records.Add(checkFields(c)...)
 	}
-	d.Add(noteTexts(account.Notes, result.Notes), page.Data(records))
+	d.Add(noteTexts(nil, result.Notes), page.Data(records))
 	return d
 }
 

@@ -142,6 +142,8 @@ func (c *column) needsNumber(text []byte, purpose string) error {
 type memo struct {
 	single [256]code // by the only byte, plus one
 	longer map[string]code
+	// varied is set, and longer dropped, once the texts prove too many to repeat often.
+	varied bool
 }
 
 func (m *memo) get(text []byte) (code, bool) {
@@ -153,16 +155,18 @@ func (m *memo) get(text []byte) (code, bool) {
 	return c, ok
 }
 
-// memoSize bounds a memo, since a measurement may never repeat.
 const memoSize = 1 << 12
 
 func (m *memo) put(text []byte, c code) {
 	switch {
 	case len(text) == 1:
 		m.single[text[0]] = c + 1
+	case m.varied || len(text) > 1<<8:
 	case m.longer == nil:
 		m.longer = map[string]code{string(text): c}
-	case len(m.longer) < memoSize && len(text) < 1<<8:
+	case len(m.longer) == memoSize:
+		m.longer, m.varied = nil, true
+	default:
 		m.longer[string(text)] = c
 	}
 }

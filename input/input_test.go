@@ -158,6 +158,7 @@ func TestRefusals(t *testing.T) {
 		{"word in a measurement", "z,x,y / 0,<5,0", opts{X: variable{Column: "x>3"}}, `line 2|"<5"`},
 		{"long file", "USUBJID,z,x,y / a,0,0,0 / b,1,1,1 / a,0,0,1", opts{}, `line 4|USUBJID "a"|--where`},
 		{"long file in visit order", "z,subjid,x,y\n" + strings.Repeat(repeat("%d,%d,0,0\n", 5000), 2), opts{}, "line 5002|--where"},
+		{"long file in no order", "z,subjid,x,y / 0,b,0,0\n" + strings.Repeat(repeat("%d,%d,0,0\n", 5000), 2), opts{}, "line 5003|--where"},
 		{"filter matches nothing", "z,x,y,v / 0,0,0,Week 8", where("v==Week 24"), `matches no row|"Week 8"`},
 		{"filters disagree", "z,x,y / 0,0,0 / 1,1,1", where("z==0", "x==1"), "every --where"},
 		{"filter's column", "z,x,y / 0,0,0", where("v==1"), `"v" for --where`},

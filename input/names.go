@@ -137,7 +137,7 @@ func (h *header) absent(n need) error {
 	return fmt.Errorf("%s; the columns are %s", problem, list(names))
 }
 
-func sharedPrefix(a, b string) int {
+func sharedPrefix[T string | []byte](a, b T) int {
 	n := 0
 	for n < min(len(a), len(b)) && a[n] == b[n] {
 		n++

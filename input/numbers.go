@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"math"
 	"math/big"
 	"strconv"
 	"unicode/utf8"
@@ -168,6 +169,9 @@ func leadingDigits(text []byte) int {
 
 // float reads a measurement. A percentage is the number before its sign.
 func (n *notation) float(text []byte) (float64, error) {
+	if value, ok := n.shortFloat(text); ok {
+		return value, nil
+	}
 	if last := len(text) - 1; last > 0 && text[last] == '%' {
 		text = bytes.TrimSpace(text[:last])
 	}
@@ -180,6 +184,28 @@ func (n *notation) float(text []byte) (float64, error) {
 		return 0, errNotNumber
 	}
 	return value, nil
+}
+
+// shortFloat is float for the commonest form: a few digits, perhaps with the
+// known mark. One division of two exact numbers rounds as strconv does.
+func (n *notation) shortFloat(text []byte) (float64, bool) {
+	const exactDigits = 15
+	if len(text) == 0 || len(text) > exactDigits {
+		return 0, false
+	}
+	mantissa, places := int64(0), 0
+	for i, c := range text {
+		switch {
+		case c >= '0' && c <= '9':
+			mantissa = 10*mantissa + int64(c-'0')
+		case c == n.mark && c != 0 && places == 0 && i+1 < len(text):
+			places = len(text) - i - 1
+		default:
+			return 0, false
+		}
+	}
+	n.relied = n.relied || places == 3
+	return float64(mantissa) / math.Pow10(places), true
 }
 
 func (n *notation) exact(text []byte) (*big.Rat, error) {

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io"
 	"slices"
-	"strings"
 
 	"github.com/ivbounds/ivbounds/input/internal/records"
 )
@@ -83,16 +82,16 @@ func (s *scanner) scan(ctx context.Context) error {
 
 // mayNotBeData is a quick look at a row's first cell, which nearly all rows pass.
 func (s *scanner) mayNotBeData(first []byte) bool {
-	switch {
-	case len(first) == 0 || string(first) == s.file.Header[0]:
-		return true
-	case first[0] >= '0' && first[0] <= '9':
-		return false
-	case strings.IndexByte("#`*-=_:+\xe2", first[0]) >= 0:
+	if len(first) == 0 || string(first) == s.file.Header[0] {
 		return true
 	}
-	start := opening(first)
-	return string(start[:]) == "note" || string(start[:]) == "sour" || isTotal(first)
+	switch first[0] {
+	case '#', '`', '*', '-', '=', '_', ':', '+', "†"[0]:
+		return true
+	case 'N', 'n', 'S', 's': // Note, Source
+		return len(first) > 4 && (first[1]|0x20 == 'o' || isTotal(first))
+	}
+	return isTotal(first)
 }
 
 // inspect deals with a row that may be a decoration, a total or a fault.
@@ -211,7 +210,7 @@ func (s *scanner) groupOf(row records.Row) (int, error) {
 	}
 	index := int(c - firstLabel)
 	if index == len(s.groups) {
-		s.groups = append(s.groups, group{})
+		s.groups = appendDoubling(s.groups, group{})
 	}
 	return index, nil
 }
@@ -232,7 +231,7 @@ func (s *scanner) tallyRow(row records.Row, index int, grandTotal bool) (err err
 	g := &s.groups[index]
 	if s.Layout == ParticipantRows {
 		if s.subjects != nil && s.subjects.repeats(row, index) {
-			id := s.subjects.columns[0]
+			id := s.subjects.id
 			return fmt.Errorf("%s %s has appeared before, so the file has several rows for one participant: keep one row each with --where, such as --where 'AVISIT==Week 24'", s.file.Header[id], quote(row[id]))
 		}
 		return s.count(g, 1, 1)
@@ -254,7 +253,7 @@ func (s *scanner) tallyRow(row records.Row, index int, grandTotal bool) (err err
 // totalMark is 1 if a cell says "Total", outside the columns that select the row.
 func (s *scanner) totalMark(row records.Row) code {
 	for i, cell := range row {
-		if len(cell) > 4 && isTotal(cell) && (s.grouper == nil || i != s.grouper.from.index) &&
+		if isTotal(cell) && (s.grouper == nil || i != s.grouper.from.index) &&
 			!slices.ContainsFunc(s.filters, func(f *filter) bool { return f.index == i && f.op == "==" }) {
 			return 1
 		}

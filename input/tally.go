@@ -3,6 +3,7 @@ package input
 import (
 	"fmt"
 	"math/big"
+	"slices"
 
 	"github.com/ivbounds/ivbounds/table"
 )
@@ -89,6 +90,15 @@ func extend[T any](t *tally, s []T, size, likely int) []T {
 	more := max(size, likely) - len(s)
 	t.slots += more
 	return append(s, make([]T, more)...)
+}
+
+// appendDoubling is append for a slice that may grow very long, which append
+// would copy many more times.
+func appendDoubling[T any](s []T, item T) []T {
+	if len(s) == cap(s) {
+		s = slices.Grow(s, len(s))
+	}
+	return append(s, item)
 }
 
 func (t *tally) addCount(g *group, combo int, n int64) error {

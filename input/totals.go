@@ -9,25 +9,15 @@ import (
 	"github.com/ivbounds/ivbounds/input/internal/records"
 )
 
-// opening returns a cell's first four bytes in lower case. It lets the common
-// row pass the tests below at a glance.
-func opening(text []byte) [4]byte {
-	if len(text) < 4 {
-		return [4]byte{}
-	}
-	return [4]byte{text[0] | 0x20, text[1] | 0x20, text[2] | 0x20, text[3] | 0x20}
+// isTotal reports whether a cell is a word that heads a row of totals. Two
+// letters rule out most cells.
+func isTotal(text []byte) bool {
+	return len(text) >= len("total") && (text[2]|0x20 == 't' || text[3]|0x20 == 't' || text[3]|0x20 == 'n') && isTotalWord(text)
 }
 
-// isTotal reports whether a cell is a word that heads a row of totals.
-func isTotal(text []byte) bool {
-	switch start := opening(text); string(start[:]) {
-	case "tota", "subt", "gran":
-		switch strings.ToLower(string(bytes.TrimRight(text, ": "))) {
-		case "total", "totals", "subtotal", "grand total":
-			return true
-		}
-	}
-	return false
+func isTotalWord(text []byte) bool {
+	word := string(bytes.TrimRight(text, ": "))
+	return strings.EqualFold(word, "total") || strings.EqualFold(word, "totals") || strings.EqualFold(word, "subtotal") || strings.EqualFold(word, "grand total")
 }
 
 // mayBeTotal also takes words that are as often ordinary labels.

@@ -91,7 +91,7 @@ func typedLabel(text string) string {
 
 func (v *variable) add(key, label string) code {
 	c := firstLabel + code(len(v.labels))
-	v.codes[key], v.labels = c, append(v.labels, label)
+	v.codes[key], v.labels = c, appendDoubling(v.labels, label)
 	return c
 }
 

@@ -1,0 +1,51 @@
+package main
+
+import (
+	"github.com/spf13/cobra"
+
+	"github.com/ivbounds/ivbounds/effect"
+	"github.com/ivbounds/ivbounds/infer"
+	"github.com/ivbounds/ivbounds/internal/page"
+	"github.com/ivbounds/ivbounds/internal/report"
+	"github.com/ivbounds/ivbounds/iv"
+)
+
+func init() { register(newPosteriorCommand) }
+
+func newPosteriorCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "posterior [FILE]",
+		Short: "Give the Bayesian posterior of an effect and of its bounds",
+		Long: `Runs Chickering and Pearl's Gibbs sampler over response types, with a Dirichlet
+prior. The data can fix the bounds; the position between them comes from the prior
+at any sample size, so try more than one.`,
+		Example: `  ivbounds example lipid | ivbounds posterior - --plot posterior.svg
+  ivbounds posterior --counts 158,14,0,0,52,12,23,78 --prior 'Y(X=1) < Y(X=0): 0.2'`,
+	}
+	var options iv.PosteriorOptions
+	addAskFlags(cmd, &options.Ask, "ace")
+	addAssumeFlag(cmd, &options.Assume)
+	addMarginFlag(cmd, &options.Margin)
+	cmd.Flags().StringArrayVar(&options.Prior, "prior", nil,
+		"Dirichlet `WEIGHT` of each response type, or of some: 'Y(X=1) < Y(X=0): 0.1'; repeatable (default 1, or 16 in all if there are more types)")
+	addShareFlag(cmd, &options.Level, "level", effect.DefaultLevel, "level of the credible intervals")
+	cmd.Flags().IntVar(&options.Draws, "draws", infer.DefaultDraws, "`number` of draws to keep")
+	cmd.Flags().Uint64Var(&options.Seed, "seed", 1, "seed for the random draws")
+	data := addDataFlags(cmd)
+	out := addOutputFlags(cmd, reportFormats...).withPlot()
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		loaded, err := data.load(cmd, args, false)
+		if err != nil {
+			return err
+		}
+		progress := startProgress("Sampling")
+		options.Progress = progress.update
+		result, err := iv.Posterior(cmd.Context(), loaded.Table, options)
+		if progress.stop(); err != nil {
+			return asUsage(err)
+		}
+		withAccount(result.Result, loaded.Account)
+		return out.emit(result, func() *page.Document { return report.Posterior(result, loaded.Account) })
+	}
+	return cmd
+}

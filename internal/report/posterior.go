@@ -1,0 +1,186 @@
+package report
+
+import (
+	"fmt"
+	"math"
+	"strings"
+
+	"github.com/ivbounds/ivbounds/effect"
+	"github.com/ivbounds/ivbounds/input"
+	"github.com/ivbounds/ivbounds/internal/chart"
+	"github.com/ivbounds/ivbounds/internal/page"
+	"github.com/ivbounds/ivbounds/iv"
+)
+
+// Posterior words the result of [iv.Posterior].
+func Posterior(result *iv.PosteriorResult, account input.Account) *page.Document {
+	p := posterior{result, trial{result.Result, trialWords{result.Table}, account}}
+	d := page.New("Bayesian analysis of the effect of treatment received")
+	d.Add(page.Paragraphf("%v", p.trial.source()))
+	d.Add(p.warnings()...)
+	for i := range p.trial.headline() {
+		d.Add(p.answer(i))
+	}
+	for i := range result.Posteriors {
+		d.Add(p.question(i)...)
+	}
+	d.AddFull(page.Heading("Data and checks"))
+	d.AddFull(p.trial.data(true)[1:]...)
+	d.AddFull(p.trial.checks(false)...)
+	d.AddFull(page.Heading("Methods"))
+	d.Add(p.methods(), noteTexts(account.Notes, result.Notes), p.records())
+	return d
+}
+
+type posterior struct {
+	*iv.PosteriorResult
+	trial trial
+}
+
+func (p posterior) warnings() []page.Block {
+	var blocks []page.Block
+	if check := p.ModelCheck(); check.Rejected {
+		blocks = append(blocks, page.Warningf("The data reject the model (%v). A posterior takes the model for granted, so the one below cannot be trusted; "+
+			"\"ivbounds check\" shows what fails.", page.PEquals(float64(check.PValue))))
+	} else if !check.Holds {
+		blocks = append(blocks, p.trial.misfit(check))
+	}
+	if s := p.Sampler; !s.Converged {
+		blocks = append(blocks, page.Warningf("The chains have not mixed (R-hat %.3f, effective sample size %.0f; wanted: at most 1.01, at least 400), "+
+			"so the figures are rough. Raise --draws, or the weight of the --prior.", s.RHat, min(s.Bulk, s.Tail)))
+	}
+	return blocks
+}
+
+// chanceWords writes a share of draws, which cannot show a chance to be exactly 0 or 1.
+func chanceWords(share effect.Number) page.Text {
+	switch {
+	case !share.Exists():
+		return page.Estimate(math.NaN())
+	case share < 0.001:
+		return page.Words("<0.1%")
+	case share > 0.999:
+		return page.Words(">99.9%")
+	}
+	return page.Words(fmt.Sprintf("%.1f%%", 100*share))
+}
+
+// likelierSide returns the side of Against that the posterior favours, and how to read its chance.
+func likelierSide(q iv.QuestionPosterior) (string, func(*iv.Distribution) effect.Number) {
+	if q.Posterior.Below > q.Posterior.Above {
+		return "below", func(d *iv.Distribution) effect.Number { return d.Below }
+	}
+	return "above", func(d *iv.Distribution) effect.Number { return d.Above }
+}
+
+func (p posterior) answer(i int) page.Block {
+	q, b, opening := p.Posteriors[i], p.Bounds[i], ""
+	if len(p.Assumptions) > 0 {
+		opening = "assuming " + assumptionList(p.Assumptions) + ", "
+	}
+	subject := sentenceCase(opening + p.trial.subject(b.Entry))
+	if q.Posterior == nil {
+		return page.Answerf("%s is undefined: its denominator is zero in every population.", subject)
+	}
+	parts := []page.Text{page.Textf("%s has a posterior median of %v, with a %v credible interval of %v.",
+		subject, page.Estimate(float64(q.Posterior.Median)), page.Given(p.Level).Percent(), spanText(q.Posterior.Span))}
+	if b.Verdict != nil {
+		side, chance := likelierSide(q)
+		parts = append(parts, page.Textf("The probability that it is %s %v is %v.", side, referenceWords(b.Verdict), chanceWords(chance(q.Posterior))))
+		if q.LowerBound != nil {
+			both := min(chance(q.LowerBound), chance(q.UpperBound))
+			parts = append(parts, page.Textf("That both its bounds are, which the data alone can settle, has probability %v.", chanceWords(both)))
+		}
+	}
+	return page.Answerf("%v", page.Join(" ", parts...))
+}
+
+type namedDistribution struct {
+	name string
+	*iv.Distribution
+}
+
+func distributionsOf(q iv.QuestionPosterior) []namedDistribution {
+	var all []namedDistribution
+	for _, d := range []namedDistribution{{"Prior", q.Prior}, {"Posterior", q.Posterior}, {"Lower bound", q.LowerBound}, {"Upper bound", q.UpperBound}} {
+		if d.Distribution != nil {
+			all = append(all, d)
+		}
+	}
+	return all
+}
+
+func (p posterior) question(i int) []page.Block {
+	q, b := p.Posteriors[i], p.Bounds[i]
+	label := p.trial.label(b.Entry)
+	if q.Posterior == nil {
+		return []page.Block{page.Heading(label), page.Paragraphf("Undefined: its denominator is always zero.")}
+	}
+	side, chance := likelierSide(q)
+	chanceHeading := ""
+	if q.Against != nil {
+		chanceHeading = page.Textf("P(%s %v)", side, page.Given(*q.Against)).Show(0)
+	}
+	level := page.Given(p.Level).Percent().Show(0)
+	t := page.Table{Columns: []string{"Distribution", "Median", level + " credible interval", chanceHeading, "R-hat", "ESS"}}
+	forest := chart.Forest{Axis: label, PointName: "median", IntervalName: level + " credible interval"}
+	for _, d := range distributionsOf(q) {
+		t.Add(d.name, page.Estimate(float64(d.Median)), spanText(d.Span), chanceWords(chance(d.Distribution)),
+			fmt.Sprintf("%.3f", d.RHat), page.Count(int(min(d.Bulk, d.Tail))))
+		forest.Rows = append(forest.Rows, chart.Row{Label: d.name, Value: &chart.Span{Lower: float64(d.Median), Upper: float64(d.Median)}, Interval: chartSpan(d.Span)})
+	}
+	if q.Against != nil {
+		forest.Marks = []chart.Mark{{At: *q.Against}}
+	}
+	blocks := []page.Block{page.Heading(label), withoutBlankColumns(t)}
+	if i == 0 {
+		blocks = append(blocks, page.Brief{page.Figure{Chart: forest}})
+	}
+	if b.Lower.Exists() && b.Interval != nil && b.Interval.Lower.Exists() {
+		blocks = append(blocks, page.Paragraphf("With no prior, the sample's bounds are %v, and the %s confidence interval is %v.",
+			spanText(b.Span), level, spanText(b.Interval.Span)))
+	}
+	return append(blocks, page.Full{page.Figure{Caption: "Prior and posterior of " + p.trial.subject(b.Entry), Chart: densityOf(q, label), Main: i == 0}})
+}
+
+func densityOf(q iv.QuestionPosterior, axis string) chart.Density {
+	density := chart.Density{Axis: axis}
+	for _, d := range []namedDistribution{{"posterior", q.Posterior}, {"prior", q.Prior}} {
+		if x, y := d.Density(); x != nil {
+			density.Curves = append(density.Curves, chart.Curve{Label: d.name, X: x, Y: y})
+		}
+	}
+	if q.LowerBound != nil && q.LowerBound.Median != q.UpperBound.Median {
+		density.Marks = []chart.Mark{{At: float64(q.LowerBound.Median), Label: "lower bound"}, {At: float64(q.UpperBound.Median), Label: "upper bound"}}
+	}
+	return density
+}
+
+func (p posterior) methods() page.Block {
+	weights := fmt.Sprintf("%.4g each", p.Prior.Weight)
+	for _, e := range p.Prior.Exceptions {
+		weights += fmt.Sprintf(", but %g where %s", e.Weight, e.Who)
+	}
+	s := p.Sampler
+	return page.Paragraphf("The prior is Dirichlet over %v response types, with weight %s: as much as %.6g participants. "+
+		"Chickering and Pearl's Gibbs sampler, with added moves along the unidentified directions, gave %v draws from %d chains (thinned by %d, seed %d). "+
+		"ESS is the lesser of the bulk and tail effective sample sizes.",
+		page.Count(p.Prior.Types), weights, p.Prior.TotalWeight, page.Count(s.Draws), s.Chains, s.Thinning, s.Seed)
+}
+
+func (p posterior) records() page.Data {
+	t := page.Table{Columns: strings.Fields("target contrast treatment query distribution mean sd median level lower upper against above below r_hat ess_bulk ess_tail")}
+	value := func(n effect.Number) page.Number { return page.Estimate(float64(n)) }
+	for _, q := range p.Posteriors {
+		against := math.NaN()
+		if q.Against != nil {
+			against = *q.Against
+		}
+		for _, d := range distributionsOf(q) {
+			t.Add(q.Target, strings.Join(q.Contrast, " vs "), q.Treatment, q.Query, strings.ReplaceAll(strings.ToLower(d.name), " ", "_"),
+				value(d.Mean), value(d.SD), value(d.Median), page.Given(p.Level), page.Lower(float64(d.Lower)), page.Upper(float64(d.Upper)),
+				page.Given(against), value(d.Above), value(d.Below), page.Estimate(d.RHat), page.Count(int(d.Bulk)), page.Count(int(d.Tail)))
+		}
+	}
+	return page.Data(t)
+}

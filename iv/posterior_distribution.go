@@ -1,0 +1,75 @@
+package iv
+
+import (
+	"math"
+	"sort"
+
+	"gonum.org/v1/gonum/stat"
+
+	"github.com/ivbounds/ivbounds/effect"
+	"github.com/ivbounds/ivbounds/infer"
+)
+
+// A Distribution sums up the draws of one quantity.
+type Distribution struct {
+	// Mean and SD have no value for a ratio, which may lack them.
+	Mean   effect.Number `json:"mean"`
+	SD     effect.Number `json:"sd"`
+	Median effect.Number `json:"median"`
+	// Span is the credible interval, with equal tails.
+	effect.Span
+	// Above and Below are the chances of lying strictly on each side of
+	// [QuestionPosterior].Against. Without that, they have no value.
+	Above effect.Number `json:"above"`
+	Below effect.Number `json:"below"`
+	infer.Mixing
+	Draws infer.Draws `json:"-"`
+}
+
+func distributionOf(draws infer.Draws, level float64, against *float64, hasMoments bool) *Distribution {
+	if draws == nil {
+		return nil
+	}
+	sorted, none := draws.Sorted(), effect.Number(math.NaN())
+	quantile := func(p float64) effect.Number { return effect.Number(stat.Quantile(p, stat.Empirical, sorted, nil)) }
+	d := &Distribution{
+		Mean: none, SD: none, Median: quantile(0.5), Span: effect.Span{Lower: quantile((1 - level) / 2), Upper: quantile((1 + level) / 2)},
+		Above: none, Below: none, Mixing: draws.Mixing(), Draws: draws,
+	}
+	if hasMoments {
+		mean, sd := stat.MeanStdDev(sorted, nil)
+		d.Mean, d.SD = effect.Number(mean), effect.Number(sd)
+	}
+	if against != nil {
+		n := len(sorted)
+		d.Below = effect.Number(sort.SearchFloat64s(sorted, *against)) / effect.Number(n)
+		d.Above = effect.Number(n-sort.Search(n, func(i int) bool { return sorted[i] > *against })) / effect.Number(n)
+	}
+	return d
+}
+
+// Density returns points on a lightly smoothed histogram of the draws, for a plot.
+// It leaves out far tails, and is empty if the draws are all alike.
+func (d *Distribution) Density() (x, y []float64) {
+	const bins = 40
+	sorted := d.Draws.Sorted()
+	quantile := func(p float64) float64 { return stat.Quantile(p, stat.Empirical, sorted, nil) }
+	reach := 2 * (quantile(0.75) - quantile(0.25))
+	from, to := max(quantile(0), quantile(0.25)-reach), min(quantile(1), quantile(0.75)+reach)
+	width := (to - from) / bins
+	if !(width > 1e-12*math.Abs(from)) || math.IsInf(width, 0) {
+		return nil, nil
+	}
+	// The triangular kernel is two bins wide, so that a sharp edge at a bound stays sharp.
+	y = make([]float64, bins+5)
+	for _, v := range sorted {
+		at := (v-from)/width + 2
+		for i := max(math.Ceil(at-2), 0); i <= min(at+2, bins+4); i++ {
+			y[int(i)] += (2 - math.Abs(at-i)) / (4 * width * float64(len(sorted)))
+		}
+	}
+	for i := range y {
+		x = append(x, from+float64(i-2)*width)
+	}
+	return x, y
+}

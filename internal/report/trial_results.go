@@ -314,4 +314,3 @@ func (t trial) strata() []page.Block {
 	figure.Chart = forest
 	return []page.Block{page.Heading("Strata"), page.Brief{shortened(strata, "strata")}, page.Full{strata, figure}}
 }
-

@@ -1,0 +1,238 @@
+package trials
+
+import (
+	"context"
+	"encoding/binary"
+	"fmt"
+	"math"
+	"math/big"
+	"math/rand/v2"
+	"runtime"
+	"slices"
+	"sync/atomic"
+
+	"golang.org/x/sync/errgroup"
+	"gonum.org/v1/gonum/stat"
+
+	"github.com/ivbounds/ivbounds/bounds"
+	"github.com/ivbounds/ivbounds/effect"
+	"github.com/ivbounds/ivbounds/infer"
+	"github.com/ivbounds/ivbounds/lp"
+	"github.com/ivbounds/ivbounds/query"
+	"github.com/ivbounds/ivbounds/table"
+)
+
+// Limits of plans and validations.
+const (
+	// MaxStudySize is the most participants in a simulated trial.
+	MaxStudySize = 1_000_000_000_000
+	// MinReplicates and MaxReplicates limit the trials that are simulated at one size.
+	MinReplicates, MaxReplicates = 50, 1_000_000
+	// MaxStudyCells is the largest shape.
+	MaxStudyCells = 256
+)
+
+// stream returns the generator for one piece of a study, so that no piece
+// depends on the order in which the others are done.
+func stream(seed, part, piece uint64) *rand.Rand {
+	var key [32]byte
+	for i, word := range [3]uint64{seed, part, piece} {
+		binary.LittleEndian.PutUint64(key[8*i:], word)
+	}
+	return rand.New(rand.NewChaCha8(key))
+}
+
+// A meter reports a study's progress. Its total grows as work is planned.
+type meter struct {
+	report      func(done, total int)
+	done, total atomic.Int64
+}
+
+func (m *meter) advance(steps int) {
+	if done := m.done.Add(int64(steps)); m.report != nil {
+		m.report(int(done), int(max(done, m.total.Load())))
+	}
+}
+
+// gather returns work(0) to work(n-1), done on all cores, with a step of the meter for each.
+func gather[T any](ctx context.Context, m *meter, n int, work func(ctx context.Context, i int) (T, error)) ([]T, error) {
+	results := make([]T, n)
+	group, ctx := errgroup.WithContext(ctx)
+	var next atomic.Int64
+	for range runtime.GOMAXPROCS(0) {
+		group.Go(func() (err error) {
+			for i := int(next.Add(1)) - 1; i < n && err == nil; i = int(next.Add(1)) - 1 {
+				if err = ctx.Err(); err == nil {
+					results[i], err = work(ctx, i)
+					m.advance(1)
+				}
+			}
+			return err
+		})
+	}
+	return results, group.Wait()
+}
+
+// An experiment is a trial that can be run again and again: arms of fixed
+// sizes drawn from a population, and one question analysed as a report would.
+type experiment struct {
+	// problem has the population as its table.
+	problem  bounds.Problem
+	question query.Expr
+	method   infer.Method
+	level    float64
+	seed     uint64
+	meter    *meter
+}
+
+// A replicate is what one run of an experiment reports.
+type replicate struct {
+	infer.Interval
+	// rejected is set if the check rejects the model, when a report withholds its answer.
+	rejected bool
+}
+
+// allocate divides n participants among the population's arms, as evenly as
+// their shares allow, and with someone in each.
+func allocate(arms []table.Sample, n int64) []int64 {
+	whole, soFar := new(big.Rat), new(big.Rat)
+	for _, arm := range arms {
+		whole.Add(whole, arm.Total)
+	}
+	sizes, given := make([]int64, len(arms)), int64(0)
+	for i, arm := range arms {
+		share := lp.Float(new(big.Rat).Quo(soFar.Add(soFar, arm.Total), whole))
+		sizes[i] = min(max(int64(math.Round(share*float64(n)))-given, 1), n-given-int64(len(arms)-1-i))
+		given += sizes[i]
+	}
+	return sizes
+}
+
+// repeat runs the experiment with n participants. Asking for more replicates adds to the same ones.
+func (e experiment) repeat(ctx context.Context, n int64, replicates int) ([]replicate, error) {
+	population := e.problem.Table
+	arms := population.Samples()
+	sizes, cells := allocate(arms, n), make([]multinomial, len(arms))
+	for i, arm := range arms {
+		var weights []*big.Rat
+		for _, c := range arm.Cells {
+			weights = append(weights, population.Weight(c))
+		}
+		cells[i] = newMultinomial(weights)
+	}
+	return gather(ctx, e.meter, replicates, func(ctx context.Context, k int) (replicate, error) {
+		random := stream(e.seed, uint64(n), uint64(k))
+		sample, err := table.New(population.Z, population.X, population.Y, population.Strata)
+		if err != nil {
+			return replicate{}, err
+		}
+		for i, arm := range arms {
+			for j, count := range cells[i].draw(nil, random, sizes[i]) {
+				if err := sample.Add(arm.Cells[j], count); err != nil {
+					return replicate{}, err
+				}
+			}
+		}
+		return e.analyse(ctx, sample)
+	})
+}
+
+func (e experiment) analyse(ctx context.Context, sample *table.Table) (r replicate, err error) {
+	e.problem.Table = sample
+	program, err := bounds.New(e.problem)
+	if err != nil {
+		return r, err
+	}
+	analysis := infer.New(program)
+	if r.Interval, err = analysis.Interval(ctx, e.question, e.method, e.level); err != nil {
+		return r, err
+	}
+	test, err := analysis.Test(ctx)
+	r.rejected = r.Rejected() || test.PValue <= 1-e.level
+	return r, err
+}
+
+// Performance is how the interval behaves in trials of one size.
+type Performance struct {
+	// Participants is the total, and Arms the size of each arm.
+	Participants int64   `json:"participants"`
+	Arms         []int64 `json:"arms"`
+	Replicates   int     `json:"replicates"`
+	// Method is the kind of interval that most of the trials got.
+	Method infer.Method `json:"method"`
+	// Typical has the median of each end.
+	Typical effect.Span `json:"typical_interval"`
+	// Width is the mean width, or nil if any interval is unbounded or all are empty.
+	Width *Simulated `json:"width"`
+	// Rejected is how often the check rejects the model.
+	Rejected Simulated `json:"rejected"`
+}
+
+func shareOf[T any](runs []T, holds func(T) bool) Simulated {
+	count := 0
+	for _, r := range runs {
+		if holds(r) {
+			count++
+		}
+	}
+	return coverageShare(count, len(runs))
+}
+
+// quantileOf sorts values, and returns a quantile or NaN.
+func quantileOf(values []float64, p float64) float64 {
+	if len(values) == 0 {
+		return math.NaN()
+	}
+	slices.Sort(values)
+	return stat.Quantile(p, stat.Empirical, values, nil)
+}
+
+func (e experiment) performance(n int64, runs []replicate) Performance {
+	p := Performance{
+		Participants: n, Arms: allocate(e.problem.Table.Samples(), n), Replicates: len(runs), Method: infer.Likelihood,
+		Rejected: shareOf(runs, func(r replicate) bool { return r.rejected }),
+	}
+	if shareOf(runs, func(r replicate) bool { return r.Method == infer.Exact }).Value > 0.5 {
+		p.Method = infer.Exact
+	}
+	var lowers, uppers, widths []float64
+	for _, r := range runs {
+		if !r.Rejected() {
+			lowers, uppers, widths = append(lowers, r.Lower), append(uppers, r.Upper), append(widths, r.Upper-r.Lower)
+		}
+	}
+	p.Typical = effect.Span{Lower: effect.Number(quantileOf(lowers, 0.5)), Upper: effect.Number(quantileOf(uppers, 0.5))}
+	if mean, spread := stat.PopMeanStdDev(widths, nil); mean < math.Inf(1) {
+		p.Width = &Simulated{mean, stat.StdErr(spread, float64(len(widths)))}
+	}
+	return p
+}
+
+// checkStudy refuses a population or sizes that cannot be simulated.
+func checkStudy(population *table.Table, sizes []int64) error {
+	shape := population.Shape()
+	if shape.Cells() > MaxStudyCells {
+		return fmt.Errorf("the trial's table is %v, and the limit is %d cells; %s", shape, MaxStudyCells, table.MergeAdvice)
+	}
+	arms := int64(len(population.Samples()))
+	if arms < 2 {
+		return fmt.Errorf("everyone has the same %s; a trial needs two arms or more", population.Z.Name)
+	}
+	for _, n := range sizes {
+		if n < arms || n > MaxStudySize {
+			return fmt.Errorf("a trial of %d participants cannot be simulated; give a total from %d to %d", n, arms, int64(MaxStudySize))
+		}
+	}
+	return nil
+}
+
+// settleReplicates gives a default that falls with the shape's size, as each trial's cost rises.
+func settleReplicates(replicates int, shape table.Shape) (int, error) {
+	if replicates == 0 {
+		return max(200, 100*(1600/shape.Cells()/10)), nil
+	}
+	if replicates < MinReplicates || replicates > MaxReplicates {
+		return 0, fmt.Errorf("the number of replicates must be from %d to %d", MinReplicates, MaxReplicates)
+	}
+	return replicates, nil
+}

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strconv"
 
 	"github.com/ivbounds/ivbounds/input/internal/records"
 )
@@ -186,34 +185,6 @@ func (b *binder) bindWeights(p part) (err error) {
 		b.outcomes, err = p.outcome.numberLevels(2)
 	}
 	return err
-}
-
-// vetFoundCount checks a count column that was recognised only by its name.
-func (b *binder) vetFoundCount() error {
-	if rivals := b.header.candidates(need{names: namesProbability}); rivals != nil {
-		return fmt.Errorf("either column %s or column %s could weight the rows: choose with --n or --p", quote(b.weight.name), quote(b.header.names[rivals[0]]))
-	}
-	const convincing = 20
-	if len(b.file.Preview) >= convincing && isRowNumber(b.file.Preview, b.weight.index) {
-		return b.weight.errorf("numbers the rows, so it may not be a count: give --participants if each row is one participant, or else --n %s", b.weight.name)
-	}
-	return nil
-}
-
-// isRowNumber reports whether a column counts up in ones.
-func isRowNumber(rows [][]string, column int) bool {
-	previous := 0
-	for i, row := range rows {
-		if column >= len(row) {
-			return false
-		}
-		n, err := strconv.Atoi(row[column])
-		if err != nil || i > 0 && n != previous+1 {
-			return false
-		}
-		previous = n
-	}
-	return true
 }
 
 // bindSelection finds the columns that filter and group the rows.

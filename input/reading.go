@@ -111,7 +111,7 @@ func (r *reading) readFile(ctx context.Context, p part, last bool) error {
 	}
 	if file.ViaReadstat() {
 		r.notes = append(r.notes, Note{"readstat-codes", fmt.Sprintf(
-			"%s was read through readstat, which gives codes and not value labels, and numbers to six decimal places. Check what each code means.", at.file)})
+			"%s was read through readstat, which gives codes and not value labels, and numbers to six decimal places. Check what each code means, and give --na for any that means missing.", at.file)})
 	}
 	r.files = append(r.files, s.File)
 	return nil

@@ -78,8 +78,7 @@ func (r *reading) settleTotals() {
 	if len(claims) == 0 {
 		return
 	}
-	// A wrong claim may be data, as the stratum "ALL" is in leukaemia, and then
-	// the certain ones count it.
+	// An uncertain claim may be data, as the stratum "ALL" is in leukaemia.
 	borneOut := !r.probabilities()
 	for g := range r.groups {
 		sums := r.summer(&r.groups[g], func(combo int) bool { return !isClaim[combo] })

@@ -1,6 +1,7 @@
 package input
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"math/big"
@@ -70,7 +71,7 @@ func readTrial(ctx context.Context, source Source, by string, o Options) (*trial
 		return nil, err
 	}
 	t := &trial{reading: r, armsDeclared: len(o.Z.Levels) > 0, prevalence: o.Prevalence}
-	if err := t.checkFilledIn(); err != nil {
+	if err := cmp.Or(t.checkFilledIn(), t.checkSubtotals(), t.checkNotEvents()); err != nil {
 		return nil, err
 	}
 	if err := t.orderLevels(); err != nil {
@@ -85,21 +86,6 @@ func readTrial(ctx context.Context, source Source, by string, o Options) (*trial
 		}
 	}
 	return t, nil
-}
-
-// checkFilledIn refuses a table of counts whose arm or stratum is written only
-// on its first row.
-func (t *trial) checkFilledIn() error {
-	for _, c := range t.combos {
-		switch {
-		case c.isTotal || t.files[c.file].Layout == ParticipantRows:
-		case c.codes[placeZ] == codeBlank:
-			return c.first.wrap(unfilled(t.variables[placeZ].name))
-		case len(c.codes) > placeStrata && t.variables[placeStrata].label(c.codes[placeStrata]) == blankLabel:
-			return c.first.wrap(unfilled(t.variables[placeStrata].name))
-		}
-	}
-	return nil
 }
 
 func (t *trial) orderLevels() (err error) {
@@ -146,166 +132,4 @@ func (r *reading) vetted(place int) (sighting, error) {
 	v, seen := r.variables[place], r.sight(place)
 	r.notes = append(r.notes, v.notes(seen)...)
 	return seen, v.vet(seen, slices.ContainsFunc(r.files, func(f File) bool { return f.Layout == ParticipantRows }))
-}
-
-func (t *trial) account(groups ...group) Account { return t.accountFor(t.fates, groups...) }
-
-// analysed calls visit for each combination that has weight in a group's table.
-func (t *trial) analysed(g *group, visit func(combo int) error) error {
-	for i, fate := range t.fates {
-		weighty := g.count(i) > 0 || i < len(g.probabilities) && g.probabilities[i] != nil && g.probabilities[i].Sign() > 0
-		if weighty && (fate == complete || fate == incomplete) {
-			if err := visit(i); err != nil {
-				return err
-			}
-		}
-	}
-	return nil
-}
-
-func (t *trial) data(index int) (*Data, error) {
-	g := &t.groups[index]
-	if g.err != nil {
-		return nil, g.err
-	}
-	d := &Data{Account: t.account(*g)}
-	arms, strata, err := t.occupied(g, d)
-	if err != nil {
-		return nil, err
-	}
-	if t.probabilities() {
-		if err := t.checkSums(g, d); err != nil {
-			return nil, err
-		}
-	}
-	if d.Table, err = t.fill(g, arms, strata); err == nil && t.prevalence != nil {
-		d.Table, err = d.Table.WithPrevalence(t.prevalence)
-	}
-	if err != nil {
-		return nil, position{file: t.files[0].Name}.wrap(err)
-	}
-	return d, nil
-}
-
-// A subset is the levels of a variable that one table has.
-type subset struct {
-	table.Variable
-	position []int // by level of the whole variable, or nil if it has them all
-}
-
-func subsetOf(v table.Variable, keep []bool) subset {
-	if !slices.Contains(keep, false) {
-		return subset{Variable: v}
-	}
-	s := subset{v, make([]int, len(keep))}
-	s.Levels = nil
-	for i, level := range v.Levels {
-		if keep[i] {
-			s.position[i], s.Levels = len(s.Levels), append(s.Levels, level)
-		}
-	}
-	return s
-}
-
-func (s subset) at(level int) int {
-	if s.position == nil {
-		return level
-	}
-	return s.position[level]
-}
-
-// occupied finds the arms and strata that have anyone in them. An empty arm is
-// an error unless the user listed it and two others remain.
-func (t *trial) occupied(g *group, d *Data) (arms, strata subset, err error) {
-	n := len(t.z.Levels)
-	flags := make([]bool, (len(t.files)+1)*n+len(t.strata.Levels))
-	inArm, inSample, inStratum := flags[:n], flags[n:(len(t.files)+1)*n], flags[(len(t.files)+1)*n:]
-	_ = t.analysed(g, func(i int) error {
-		c := t.cells[i]
-		inArm[c.Z], inSample[t.combos[i].file*n+c.Z] = true, true
-		if len(inStratum) > 0 {
-			inStratum[c.Stratum] = true
-		}
-		return nil
-	})
-	arms = subsetOf(t.z.Variable, inArm)
-	for i, occupied := range inSample {
-		switch level := t.z.Levels[i%n]; {
-		case occupied:
-		case !t.armsDeclared || inArm[i%n] || len(arms.Levels) < 2:
-			remedy := "the bounds compare arms, so check the data and the filters"
-			if !inArm[i%n] && len(arms.Levels) >= 2 {
-				remedy = "to go on without it, list the arms with --z-levels"
-			}
-			return arms, strata, position{file: t.files[i/n].Name}.errorf("the arm %s = %s has nobody to analyse: %s", t.z.Name, level, remedy)
-		case i < n:
-			d.Notes = append(d.Notes, Note{"empty-arm", fmt.Sprintf("The arm %s = %s has nobody in it, and is left out.", t.z.Name, level)})
-		}
-	}
-	return arms, subsetOf(t.strata.Variable, inStratum), nil
-}
-
-func (t *trial) fill(g *group, arms, strata subset) (*table.Table, error) {
-	filled, err := table.New(arms.Variable, t.x.Variable, t.y.Variable, strata.Variable)
-	if err != nil {
-		return nil, err
-	}
-	return filled, t.analysed(g, func(i int) error {
-		c := t.cells[i]
-		c.Z, c.Stratum = arms.at(c.Z), strata.at(c.Stratum)
-		if g.probabilities != nil {
-			return filled.AddProbability(c, g.probabilities[i])
-		}
-		return filled.Add(c, g.counts[i])
-	})
-}
-
-// checkSums requires each file's probabilities to add up to 1, in all or in each arm.
-func (t *trial) checkSums(g *group, d *Data) error {
-	for file, f := range t.files {
-		var all mass
-		arms := make([]mass, len(t.z.Levels))
-		for i, p := range g.probabilities {
-			if p != nil && t.combos[i].file == file && t.fates[i] != skipped {
-				all.add(p)
-				if z := t.cells[i].Z; z >= 0 {
-					arms[z].add(p)
-				}
-			}
-		}
-		notes, err := sumsToOne(&all, arms, t.z.Variable, t.places, t.strata.Levels != nil)
-		if err != nil {
-			return position{file: f.Name}.wrap(err)
-		}
-		for _, note := range notes {
-			if !slices.Contains(d.Notes, note) {
-				d.Notes = append(d.Notes, note)
-			}
-		}
-	}
-	return nil
-}
-
-// sumsToOne accepts joint probabilities, or without strata those within each arm.
-func sumsToOne(all *mass, arms []mass, z table.Variable, places int, stratified bool) ([]Note, error) {
-	var notes []Note
-	gap := all.gap()
-	if !all.isOne(places) {
-		if stratified {
-			return nil, fmt.Errorf("the probabilities add up to %v: with --strata they must be joint and add up to 1, since they also give each stratum's share", all)
-		}
-		gap = 0
-		for i := range arms {
-			if arm := &arms[i]; arm.terms > 0 && !arm.isOne(places) {
-				return nil, fmt.Errorf("the probabilities add up to %v in the arm %s = %s and to %v in all: they must sum to 1 in each arm, or in all", arm, z.Name, z.Levels[i], all)
-			} else if arm.terms > 0 {
-				gap = max(gap, arm.gap())
-			}
-		}
-		notes = []Note{{"equal-arms", "The probabilities are within arms, so anything that depends on the arms' sizes takes them to be equal."}}
-	}
-	if gap > negligibleGap {
-		notes = append(notes, noteRounded)
-	}
-	return notes, nil
 }

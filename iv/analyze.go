@@ -342,6 +342,6 @@ func (a *analysis) addDesignNotes() {
 		a.note("two-sample", "X and Y come from separate samples, which are taken to be from one population.")
 	}
 	if a.HasCounts() && a.Prevalence() == nil && a.options.Interval != effect.NoInterval {
-		a.note("independent-participants", "Intervals and p-values take participants to be independent, so they overstate the evidence if clusters were randomised.")
+		a.note("independent-participants", "Intervals and p-values treat participants as independent; they do not allow for clusters.")
 	}
 }

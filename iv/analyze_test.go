@@ -71,6 +71,11 @@ func TestTruthLiesWithinEveryBound(t *testing.T) {
 		if !r.ModelCheck().Holds || r.Rejected() {
 			t.Fatalf("society %d fails the check of %v", i, options.Assume)
 		}
+		for _, c := range r.Checks {
+			if c.Holds && len(c.Violated) > 0 {
+				t.Fatalf("society %d fits, yet violates %s", i, c.Violated[0].Text)
+			}
+		}
 		for _, b := range r.Bounds {
 			if truth := s.truth(b.Entry); truth != nil && !holds(t, b.Entry, truth) {
 				t.Fatalf("society %d, assuming %v: %s is %v, outside %s %v", i, options.Assume, b.Query, truth, b.Status, b.Span)
@@ -171,6 +176,14 @@ func TestThreeArmsNeedMoreThanTheInstrumentalInequality(t *testing.T) {
 	}
 	if len(c.Inequalities) != 2 || c.Inequalities[0].Margin < 0 || c.Inequalities[1].Margin < 0 {
 		t.Errorf("(3.25) should hold for both treatments: %v", c.Inequalities)
+	}
+}
+
+func TestAnOrdinalOutcomeGetsTheShortInequality(t *testing.T) {
+	data := counted(t, shapeOf(2, 2, 3), []int64{30, 30, 10, 10, 10, 10, 10, 10, 20, 20, 20, 20})
+	violated := analyzed(t, data, asking(iv.ACE)).Checks[1].Violated
+	if want := "P(X=0, Y=2 | Z=1) - P(X=0, Y=2 | Z=0) <= 0"; len(violated) != 1 || violated[0].Text != want || violated[0].Margin != -0.1 {
+		t.Errorf("got %v, want %s", violated, want)
 	}
 }
 

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/ivbounds/ivbounds/bounds"
+	"github.com/ivbounds/ivbounds/internal/assume"
 	"github.com/ivbounds/ivbounds/query"
 	"github.com/ivbounds/ivbounds/response"
 	"github.com/ivbounds/ivbounds/table"
@@ -13,18 +14,18 @@ import (
 
 // The named assumptions. The last two take a limit, as in "defiers<=0.05".
 const (
-	Monotone         = "monotone"          // X never falls as Z rises
-	MonotoneResponse = "monotone-response" // Y never falls as X rises
-	DefierShare      = "defiers"           // the share of people whose X falls somewhere as Z rises
-	DirectShare      = "direct-effect"     // the share of people on whose Y assignment acts directly
+	Monotone         = assume.Monotone         // X never falls as Z rises
+	MonotoneResponse = assume.MonotoneResponse // Y never falls as X rises
+	DefierShare      = assume.DefierShare      // the share of people whose X falls somewhere as Z rises
+	DirectShare      = assume.DirectShare      // the share of people on whose Y assignment acts directly
 )
 
 // NewProblem returns the problem of a trial under some assumptions. Each is a
 // named assumption, a statement about everyone such as "Y(X=1) <= Y(X=0)", or a
 // limit such as "P(Y(X=1) < Y(X=0)) <= 0.01". A limit on DirectShare relaxes the
 // model, so that Y responds to Z too. Mistakes in them are [OptionError]s.
-func NewProblem(t *table.Table, assume ...string) (bounds.Problem, error) {
-	assumed, err := parseAssumptions(t, assume)
+func NewProblem(t *table.Table, assumptions ...string) (bounds.Problem, error) {
+	assumed, err := parseAssumptions(t, assumptions)
 	if err != nil {
 		return bounds.Problem{}, err
 	}
@@ -32,13 +33,15 @@ func NewProblem(t *table.Table, assume ...string) (bounds.Problem, error) {
 }
 
 // Defiers returns the share that DefierShare limits.
-func Defiers(t *table.Table) query.Expr { return shareBreaking(monotone(t)) }
+func Defiers(t *table.Table) query.Expr { return assume.ShareBreaking(monotone(t)) }
 
 // DirectEffect returns the share that DirectShare limits. It is zero unless the
 // model lets Y respond to Z.
-func DirectEffect(t *table.Table) query.Expr { return shareBreaking(newTerms(t).excluded()) }
+func DirectEffect(t *table.Table) query.Expr { return assume.ShareBreaking(newTerms(t).excluded()) }
 
-func monotone(t *table.Table) query.Expr { return neverFalls(len(t.Z.Levels), newTerms(t).takes) }
+func monotone(t *table.Table) query.Expr {
+	return assume.NeverFalls(len(t.Z.Levels), newTerms(t).takes)
+}
 
 type assumption struct {
 	text  string // as reports write it; it parses back to the same assumption
@@ -64,16 +67,16 @@ func parseAssumptions(t *table.Table, texts []string) (assumptions, error) {
 }
 
 func parseAssumption(t *table.Table, text string) (assumption, error) {
-	name, limit, limited := strings.Cut(strings.ToLower(strings.Join(strings.Fields(text), "")), "<=")
+	name, limit, limited := assume.Cut(text)
 	switch {
 	case (name == Monotone || name == DefierShare) && t.Z.Unordered:
 		return assumption{}, needsArmOrder(t, "--assume "+name)
 	case name == Monotone && !limited:
 		return assumption{text: name, name: name, expr: monotone(t)}, nil
 	case name == MonotoneResponse && !limited:
-		return assumption{text: name, name: name, expr: neverFalls(len(t.X.Levels), newTerms(t).outcome)}, nil
+		return assumption{text: name, name: name, expr: assume.NeverFalls(len(t.X.Levels), newTerms(t).outcome)}, nil
 	case name == DefierShare || name == DirectShare:
-		share, ok := parseShare(limit)
+		share, ok := assume.ParseShare(limit)
 		if !ok {
 			return assumption{}, optionErrorf("--assume %s: give a share from 0 to 1, as in '%s<=0.05', in quotes", text, name)
 		}
@@ -87,22 +90,6 @@ func parseAssumption(t *table.Table, text string) (assumption, error) {
 		return assumption{}, optionErrorf("--assume: %w", err)
 	}
 	return assumption{text: expr.String(), expr: expr}, nil
-}
-
-// parseShare reads 0.05, 5% or 1/20.
-func parseShare(text string) (*big.Rat, bool) {
-	if percent, ok := strings.CutSuffix(text, "%"); ok {
-		text = percent + "/100"
-	}
-	above, below, isFraction := strings.Cut(text, "/")
-	share, ok := table.ParseNumber(above)
-	if ok && isFraction {
-		divisor, isNumber := table.ParseNumber(below)
-		if ok = isNumber && divisor.Sign() > 0; ok {
-			share.Quo(share, divisor)
-		}
-	}
-	return share, ok && share.Sign() >= 0 && share.Cmp(one) <= 0
 }
 
 func limitShare(t *table.Table, name string, share *big.Rat) assumption {

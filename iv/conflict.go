@@ -9,6 +9,7 @@ import (
 
 	"github.com/ivbounds/ivbounds/bounds"
 	"github.com/ivbounds/ivbounds/effect"
+	"github.com/ivbounds/ivbounds/internal/assume"
 	"github.com/ivbounds/ivbounds/lp"
 	"github.com/ivbounds/ivbounds/query"
 )
@@ -147,7 +148,7 @@ func boundBriefly(ctx context.Context, problem bounds.Problem, quantity query.Ex
 // asLimit writes an assumption as a comparison of a quantity with a constant, if it is one.
 func (a assumption) asLimit() (quantity query.Expr, constant *big.Rat) {
 	if a.aboutEveryone() {
-		return shareBreaking(a.expr), zero
+		return assume.ShareBreaking(a.expr), zero
 	}
 	b, _ := a.expr.(query.Binary)
 	if !b.Op.IsComparison() {

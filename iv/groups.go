@@ -79,10 +79,10 @@ func (g Groups) Summarise(ctx context.Context, options Options) (*Summary, error
 	}
 	summary := &Summary{Like: first.Table, Assumptions: first.result.Assumptions, Margin: first.result.Margin, Groups: make([]GroupSummary, g.Len)}
 	err = inOrder(ctx, g, func() func(*table.Table) (GroupSummary, error) {
-		batches := make([]*bounds.Batch, len(first.questions))
+		quick := &quickWorker{analysis: first, batches: make([]*bounds.Batch, len(first.questions))}
 		return func(t *table.Table) (GroupSummary, error) {
 			if options.Interval == effect.NoInterval && t.HasCounts() && sameLevels(t, first.Table) {
-				return first.summariseQuickly(ctx, batches, t)
+				return quick.summarise(ctx, t)
 			}
 			return summarise(ctx, t, options)
 		}
@@ -155,29 +155,50 @@ func summarise(ctx context.Context, t *table.Table, options Options) (GroupSumma
 	return group, nil
 }
 
-// summariseQuickly answers a's questions on another table. It only reads a, and makes the batches as it needs them.
-func (a *analysis) summariseQuickly(ctx context.Context, batches []*bounds.Batch, t *table.Table) (GroupSummary, error) {
-	group := GroupSummary{Participants: t.Participants(), Bounds: make([]effect.Entry, len(a.questions))}
-	for i, q := range a.questions {
+// A quickWorker answers an analysis's questions on other tables. It only reads the analysis.
+type quickWorker struct {
+	*analysis
+	batches []*bounds.Batch // each made when first needed
+	counts  []int64
+}
+
+func (w *quickWorker) summarise(ctx context.Context, t *table.Table) (GroupSummary, error) {
+	// Where the complete cells are the whole table, a batch need not make fractions of its answers.
+	complete, shape := int64(0), t.Shape()
+	w.counts = w.counts[:0]
+	for i := range shape.Cells() {
+		w.counts = append(w.counts, t.Count(shape.Cell(i)))
+		complete += w.counts[i]
+	}
+	plain := complete == t.Participants() && t.Prevalence() == nil
+
+	group := GroupSummary{Participants: t.Participants(), Bounds: make([]effect.Entry, len(w.questions))}
+	for i, q := range w.questions {
+		e := &group.Bounds[i]
+		if e.Target, e.Contrast, e.Treatment = string(q.Target), q.Contrast, q.Treatment; q.Target == Query {
+			e.Query = q.Expr.String()
+		}
 		var r bounds.Range
 		var err error
-		if q.Target == Natural {
+		if q.Target != Natural && w.batches[i] == nil {
+			w.batches[i], err = w.batch(q)
+		}
+		switch {
+		case err != nil:
+		case q.Target == Natural:
 			r = observe(t).natural(contrastOf(t, q.Contrast))
-		} else {
-			if batches[i] == nil {
-				batches[i], err = a.batch(q)
-			}
-			if err == nil {
-				r, err = batches[i].Bound(ctx, t)
-			}
+		case plain:
+			var lower, upper float64
+			lower, upper, e.Status, err = w.batches[i].Floats(ctx, w.counts)
+			e.Span = effect.Span{Lower: effect.Number(lower), Upper: effect.Number(upper)}
+		default:
+			r, err = w.batches[i].Bound(ctx, t)
 		}
 		if err != nil {
 			return GroupSummary{}, err
 		}
-		group.Bounds[i] = effect.Entry{Target: string(q.Target), Contrast: q.Contrast, Treatment: q.Treatment,
-			Status: r.Status, Span: effect.SpanOf(r)}
-		if q.Target == Query {
-			group.Bounds[i].Query = q.Expr.String()
+		if r.Status != "" {
+			e.Status, e.Span = r.Status, effect.SpanOf(r)
 		}
 	}
 	return group, nil

@@ -1,6 +1,7 @@
 package iv
 
 import (
+	"math"
 	"math/big"
 	"strings"
 
@@ -81,10 +82,12 @@ func rounded(r *big.Rat) effect.Number { return effect.Number(lp.Float(r)) }
 // classic returns the inequalities that Pearl (2003) gives for a check.
 func (o *observed) classic(check string) []Inequality {
 	switch {
-	case check == InstrumentCheck && !o.plainBinary() && !o.TwoSample():
-		return o.instrumental()
-	case check == AssumptionsCheck || !o.plainBinary():
+	case check == AssumptionsCheck || o.TwoSample():
 		return nil
+	case check == InstrumentCheck && !o.plainBinary():
+		return o.instrumental()
+	case !o.plainBinary():
+		return o.monotonic()
 	}
 	var list []Inequality
 	for x := range 2 {
@@ -93,8 +96,7 @@ func (o *observed) classic(check string) []Inequality {
 				list = append(list, o.inequality([]bounds.WeightedCell{
 					{Cell: table.Cell{Z: 0, X: x, Y: 1 - y}, Weight: one}, {Cell: table.Cell{Z: 1, X: x, Y: y}, Weight: one}}, one))
 			} else { // (3.27)
-				list = append(list, o.inequality([]bounds.WeightedCell{
-					{Cell: table.Cell{Z: 1 - x, X: x, Y: y}, Weight: one}, {Cell: table.Cell{Z: x, X: x, Y: y}, Weight: big.NewRat(-1, 1)}}, zero))
+				list = append(list, o.noLikelier(table.Cell{Z: 1 - x, X: x, Y: y}, x))
 			}
 		}
 	}
@@ -114,10 +116,7 @@ func (o *observed) instrumental() []Inequality {
 	for _, s := range o.samples {
 		total := lp.Float(s.Total)
 		for _, c := range s.Cells {
-			weight := float64(o.Count(c))
-			if !o.HasCounts() || o.Prevalence() != nil {
-				weight = lp.Float(o.Weight(c))
-			}
+			weight := o.roughWeight(c)
 			if i := (c.Stratum*shape.Treatments+c.X)*shape.Outcomes + c.Y; c.Complete() && weight/total > greatest[i].share {
 				greatest[i] = choice{c.Z, weight / total}
 			}
@@ -142,6 +141,45 @@ func (o *observed) instrumental() []Inequality {
 		}
 		if worst != nil {
 			list = append(list, o.inequality(worst, one))
+		}
+	}
+	return list
+}
+
+// noLikelier says that a cell is no likelier in its arm than in another.
+func (o *observed) noLikelier(c table.Cell, arm int) Inequality {
+	other := c
+	other.Z = arm
+	return o.inequality([]bounds.WeightedCell{{Cell: c, Weight: one}, {Cell: other, Weight: big.NewRat(-1, 1)}}, zero)
+}
+
+// monotonic extends (3.27) to any complete table: from one arm to the next, the
+// lowest treatment only loses people and the highest only gains them, whatever
+// their outcome. It returns the tightest inequality of each kind.
+func (o *observed) monotonic() []Inequality {
+	if o.HasMissing() {
+		return nil
+	}
+	var list []Inequality
+	for side, x := range [2]int{0, len(o.X.Levels) - 1} {
+		var tightest table.Cell
+		otherArm, excess := -1, math.Inf(-1)
+		for i := 1; i < len(o.samples); i++ {
+			fewer, more := o.samples[i-side], o.samples[i-1+side]
+			if fewer.Stratum != more.Stratum {
+				continue
+			}
+			fewerTotal, moreTotal := lp.Float(fewer.Total), lp.Float(more.Total)
+			for y := range o.Y.Levels {
+				c := table.Cell{Stratum: fewer.Stratum, Z: fewer.Z, X: x, Y: y}
+				other := table.Cell{Stratum: more.Stratum, Z: more.Z, X: x, Y: y}
+				if gap := o.roughWeight(c)/fewerTotal - o.roughWeight(other)/moreTotal; gap > excess {
+					tightest, otherArm, excess = c, more.Z, gap
+				}
+			}
+		}
+		if otherArm >= 0 {
+			list = append(list, o.noLikelier(tightest, otherArm))
 		}
 	}
 	return list

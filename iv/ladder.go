@@ -16,7 +16,7 @@ import (
 type Rung struct {
 	Name string `json:"name"`
 	// PValue is that of the rung's assumptions, if the table does not fit them exactly.
-	PValue *float64 `json:"p_value,omitempty"`
+	PValue *float64       `json:"p_value,omitempty"`
 	Bounds []effect.Entry `json:"bounds"`
 }
 

@@ -3,6 +3,7 @@ package iv
 import (
 	"math/big"
 
+	"github.com/ivbounds/ivbounds/lp"
 	"github.com/ivbounds/ivbounds/table"
 )
 
@@ -54,6 +55,14 @@ func (o *observed) probability(c table.Cell) *big.Rat {
 		return weight
 	}
 	return weight.Quo(weight, o.totals[sampleOf(c)])
+}
+
+// roughWeight is a cell's weight, rounded.
+func (o *observed) roughWeight(c table.Cell) float64 {
+	if o.HasCounts() && o.Prevalence() == nil {
+		return float64(o.Count(c))
+	}
+	return lp.Float(o.Weight(c))
 }
 
 // plainBinary reports whether the table is eight cells and nothing else, with both arms used.

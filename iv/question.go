@@ -4,6 +4,7 @@ import (
 	"math/big"
 	"slices"
 
+	"github.com/ivbounds/ivbounds/internal/assume"
 	"github.com/ivbounds/ivbounds/query"
 	"github.com/ivbounds/ivbounds/table"
 )
@@ -181,9 +182,9 @@ func (t terms) compare(target Target, c contrast) query.Expr {
 	case Decrease:
 		return chance(join(hi, query.Less, lo), nil)
 	case PN:
-		return chance(join(lo, query.Equal, t.y[0]), all(t.took(c.hi), t.had(1)))
+		return chance(join(lo, query.Equal, t.y[0]), assume.All(t.took(c.hi), t.had(1)))
 	case PS:
-		return chance(join(hi, query.Equal, t.y[1]), all(t.took(c.lo), t.had(0)))
+		return chance(join(hi, query.Equal, t.y[1]), assume.All(t.took(c.lo), t.had(0)))
 	}
 	return join(mean(hi, nil), query.Sub, mean(lo, nil))
 }

@@ -5,6 +5,7 @@ import (
 	"math/big"
 	"strings"
 
+	"github.com/ivbounds/ivbounds/internal/assume"
 	"github.com/ivbounds/ivbounds/query"
 	"github.com/ivbounds/ivbounds/table"
 )
@@ -29,17 +30,8 @@ func Scope(t *table.Table) *query.Scope {
 // constant that names each level.
 type terms struct{ z, x, y []query.Expr }
 
-func newTerms(t *table.Table) terms { return terms{constants(t.Z), constants(t.X), constants(t.Y)} }
-
-func constants(v table.Variable) []query.Expr {
-	values, numeric := v.Values()
-	names := make([]query.Expr, len(v.Levels))
-	for i, label := range v.Levels {
-		if names[i] = (query.Label{Text: label}); numeric {
-			names[i] = query.Number{Value: values[i]}
-		}
-	}
-	return names
+func newTerms(t *table.Table) terms {
+	return terms{assume.Constants(t.Z), assume.Constants(t.X), assume.Constants(t.Y)}
 }
 
 // takes is X(Z=z).
@@ -62,16 +54,7 @@ func (t terms) had(y int) query.Expr  { return join(query.Var{Name: "Y"}, query.
 
 // follows says that a person takes first in the first arm and last in the last.
 func (t terms) follows(first, last int) query.Expr {
-	return all(join(t.takes(0), query.Equal, t.x[first]), join(t.takes(len(t.z)-1), query.Equal, t.x[last]))
-}
-
-// neverFalls says that value(i) does not fall as i runs from 0 to n−1.
-func neverFalls(n int, value func(int) query.Expr) query.Expr {
-	var steps []query.Expr
-	for i := 1; i < n; i++ {
-		steps = append(steps, join(value(i), query.GreaterEqual, value(i-1)))
-	}
-	return all(steps...)
+	return assume.All(join(t.takes(0), query.Equal, t.x[first]), join(t.takes(len(t.z)-1), query.Equal, t.x[last]))
 }
 
 // excluded says that a person's outcomes are the same in every arm.
@@ -82,42 +65,17 @@ func (t terms) excluded() query.Expr {
 			same = append(same, join(t.outcomeInArm(z, x), query.Equal, t.outcomeInArm(z-1, x)))
 		}
 	}
-	return all(same...)
+	return assume.All(same...)
 }
 
 func join(left query.Expr, op query.Op, right query.Expr) query.Expr {
 	return query.Binary{Op: op, Left: left, Right: right}
 }
 
-// all joins statements as a balanced tree, which stays shallow with a thousand arms.
-func all(statements ...query.Expr) query.Expr {
-	switch len(statements) {
-	case 0:
-		return join(number(0), query.Equal, number(0))
-	case 1:
-		return statements[0]
-	}
-	half := (len(statements) + 1) / 2
-	return join(all(statements[:half]...), query.And, all(statements[half:]...))
-}
-
 func number(n int64) query.Expr            { return query.Number{Value: big.NewRat(n, 1)} }
 func mean(of, given query.Expr) query.Expr { return query.Expect{Of: of, Given: given} }
 func chance(of, given query.Expr) query.Expr {
 	return query.Expect{Probability: true, Of: of, Given: given}
-}
-
-// shareBreaking is the share of people of whom a statement is false.
-func shareBreaking(statement query.Expr) query.Expr {
-	opposites := map[query.Op]query.Op{
-		query.Equal: query.NotEqual, query.NotEqual: query.Equal,
-		query.Less: query.GreaterEqual, query.GreaterEqual: query.Less,
-		query.Greater: query.LessEqual, query.LessEqual: query.Greater,
-	}
-	if b, _ := statement.(query.Binary); b.Op.IsComparison() {
-		return chance(join(b.Left, opposites[b.Op], b.Right), nil)
-	}
-	return chance(query.Unary{Op: query.Not, Operand: statement}, nil)
 }
 
 // listed writes some labels for a message.

@@ -74,5 +74,14 @@ func All(statements ...query.Expr) query.Expr {
 
 // ShareBreaking is the share of people of whom a statement is false.
 func ShareBreaking(statement query.Expr) query.Expr {
-	return query.Expect{Probability: true, Of: query.Unary{Op: query.Not, Operand: statement}}
+	broken := query.Expr(query.Unary{Op: query.Not, Operand: statement})
+	if b, _ := statement.(query.Binary); b.Op.IsComparison() {
+		b.Op = map[query.Op]query.Op{
+			query.Equal: query.NotEqual, query.NotEqual: query.Equal,
+			query.Less: query.GreaterEqual, query.GreaterEqual: query.Less,
+			query.Greater: query.LessEqual, query.LessEqual: query.Greater,
+		}[b.Op]
+		broken = b
+	}
+	return query.Expect{Probability: true, Of: broken}
 }

@@ -36,7 +36,10 @@ func WriteCSV(w io.Writer, d *Document, o Options) error {
 	for row := 0; err == nil && row < len(table.Rows); row++ {
 		record = record[:0]
 		for column := range table.Columns {
-			first, second := csvFields(table.cell(row, column), o.Digits)
+			var first, second string
+			if cells := table.Rows[row]; column < len(cells) && cells[column] != nil {
+				first, second = csvFields(cells[column], o.Digits)
+			}
 			if record = append(record, first); split[column] {
 				record = append(record, second)
 			}
@@ -53,7 +56,8 @@ func csvFields(cell Text, digits int) (first, second string) {
 	case Span:
 		return c.lower.datum(digits), c.upper.datum(digits)
 	case Number:
-		return c.datum(digits), c.datum(digits)
+		first = c.datum(digits)
+		return first, first
 	}
 	return SpreadsheetText(cell.Show(digits)), ""
 }

@@ -17,24 +17,30 @@ import (
 // Analysis words the result of [iv.Analyze].
 func Analysis(result *iv.Result, account input.Account) *page.Document {
 	t := trial{result, trialWords{result.Table}, account}
-	d := page.New("Bounds on the effect of treatment received")
+	d := page.New("Bounds on the effect of treatment X on outcome Y, with assignment Z")
 	d.Add(page.Brief(t.data(false)))
 	d.Add(t.answers()...)
+	notes := noteTexts(nil, result.Notes)
+	d.Add(page.Brief{t.results(fewContrasts), t.forest(false), slices.Concat(t.checks(), t.compliance(), t.binding(), page.List(notes))})
 	d.AddFull(t.estimands()...)
-	d.AddFull(page.Heading("All results"))
-	d.Add(page.Brief{t.results(fewContrasts)}, page.Full{t.results(len(t.Estimates))}, t.forest())
-	d.Add(t.binding())
+	d.AddFull(page.Heading("All results"), t.results(len(t.Estimates)), t.forest(true), listOf(t.binding()))
 	d.AddFull(page.Heading("Who took what"))
 	d.AddFull(t.data(true)...)
-	d.AddFull(t.uptake(), t.compliance())
+	d.AddFull(t.uptake(), listOf(t.compliance()))
 	d.Add(t.strata()...)
-	d.Add(page.Heading("Checks"))
-	d.Add(t.checks(false)...)
-	d.Add(page.Brief{t.compliance()})
+	d.AddFull(page.Heading("Checks"), t.checks(), t.inequalities())
 	d.Add(t.ladder()...)
 	d.AddFull(t.methods()...)
-	d.Add(noteTexts(nil, result.Notes), t.records())
+	d.Add(page.Full{notes}, t.records())
 	return d
+}
+
+// listOf is no block at all for an empty list.
+func listOf(items page.List) page.Block {
+	if len(items) == 0 {
+		return nil
+	}
+	return items
 }
 
 // A trial is a result being worded.

@@ -145,14 +145,10 @@ func intervalVerdict(v *iv.Verdict) page.Text {
 	return page.Textf(", which includes %v", referenceWords(v))
 }
 
-func (t trial) binding() page.Block {
-	for _, b := range t.Bounds {
-		if b.Binding != nil {
-			return page.List{
-				page.Textf("Binding lower term: %s", b.Binding.Lower),
-				page.Textf("Binding upper term: %s", b.Binding.Upper),
-			}
-		}
+// binding gives the terms of the first question's formula that attain its two ends.
+func (t trial) binding() page.List {
+	if b := t.Bounds[0].Binding; b != nil {
+		return page.List{page.Textf("Binding terms: %s and %s.", b.Lower, b.Upper)}
 	}
 	return nil
 }

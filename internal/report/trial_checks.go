@@ -14,7 +14,7 @@ import (
 // Checks words the result of [iv.Checks].
 func Checks(result *iv.Result, account input.Account) *page.Document {
 	t := trial{result, trialWords{result.Table}, account}
-	d := page.New("Checks of the instrument")
+	d := page.New("Checks of assignment Z as an instrument for treatment X and outcome Y")
 	d.Add(page.Brief(t.data(false)), page.Full(t.data(true)))
 	if alpha := page.Given(t.Checks[0].Alpha); !t.Rejected() {
 		d.Add(page.Answerf("No check rejects what is assumed. That does not prove it: an invalid instrument can pass."))
@@ -23,7 +23,7 @@ func Checks(result *iv.Result, account input.Account) *page.Document {
 	} else {
 		d.Add(page.Warningf("The data contradict what is assumed. With no p-value, that counts as a rejection."))
 	}
-	d.Add(t.checks(true)...)
+	d.Add(t.checks(), t.inequalities())
 	records := page.Table{Columns: checkColumns}
 	for _, c := range t.Checks {
 		records.Add(checkFields(c)...)
@@ -54,9 +54,9 @@ func checkOutcome(c iv.Check) string {
 }
 
 var checkTitles = map[string]string{
-	iv.InstrumentCheck:   "Instrument",
-	iv.MonotonicityCheck: "No defiers",
-	iv.AssumptionsCheck:  "All assumptions together",
+	iv.InstrumentCheck:   "Instrument check",
+	iv.MonotonicityCheck: "No-defiers check",
+	iv.AssumptionsCheck:  "Check of all assumptions",
 }
 
 func checkTitle(c iv.Check) string {
@@ -72,8 +72,8 @@ var checkCauses = map[string]string{
 	iv.MonotonicityCheck: "defiers, a direct effect of assignment, or selection",
 }
 
-// checks words each check and conflict. With detail, every layout has the table of inequalities.
-func (t trial) checks(detail bool) []page.Block {
+// checks words each check and conflict.
+func (t trial) checks() page.List {
 	var list page.List
 	for _, c := range t.Checks {
 		list = append(list, t.checkWords(c))
@@ -84,10 +84,7 @@ func (t trial) checks(detail bool) []page.Block {
 	if !t.ModelCheck().Holds && len(t.Conflicts) == 0 && len(t.Assumptions) > 1 {
 		list = append(list, page.Words("No single assumption was found to be at fault: try them one or two at a time."))
 	}
-	if detail {
-		return []page.Block{list, t.inequalities()}
-	}
-	return []page.Block{list, page.Full{t.inequalities()}}
+	return list
 }
 
 func (t trial) checkWords(c iv.Check) page.Text {
@@ -186,7 +183,7 @@ func (t trial) inequalities() page.Block {
 			if q.PValue != nil {
 				p, list.Columns[4] = *q.PValue, "p, unadjusted"
 			}
-			list.Add(checkTitles[c.Name], inequalityWords(q), page.Estimate(float64(q.Observed)), page.Estimate(float64(q.Margin)), page.PValue(p))
+			list.Add(c.Name, inequalityWords(q), page.Estimate(float64(q.Observed)), page.Estimate(float64(q.Margin)), page.PValue(p))
 		}
 	}
 	if len(list.Rows) == 0 {

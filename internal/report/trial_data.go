@@ -3,6 +3,7 @@ package report
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/ivbounds/ivbounds/internal/chart"
 	"github.com/ivbounds/ivbounds/internal/page"
@@ -56,38 +57,77 @@ func (t trial) amount(weight float64) page.Number {
 
 // data says where the table came from, and shows as much of it as there is room for.
 func (t trial) data(full bool) []page.Block {
-	blocks := []page.Block{page.Paragraphf("%v", t.source())}
 	rows, columns := 12, 9
 	if full {
 		rows, columns = 120, 14
 	}
 	sums, shape := t.tally(), t.table.Shape()
-	switch {
-	case shape.Arms*shape.Treatments <= rows && shape.Outcomes <= columns && !t.table.TwoSample():
-		return append(blocks, t.cellTable(sums))
+	var shown page.Table
+	switch twoSample := t.table.TwoSample(); {
+	case !full && !twoSample && shape.Arms <= rows && t.fitsAcross():
+		shown = t.wideTable(sums)
+	case !twoSample && shape.Arms*shape.Treatments <= rows && shape.Outcomes <= columns:
+		shown = t.cellTable(sums)
 	case shape.Arms <= rows && shape.Treatments <= columns:
-		return append(blocks, t.armTable(sums, t.table.TwoSample() && shape.Treatments+shape.Outcomes <= columns))
+		shown = t.armTable(sums, twoSample && shape.Treatments+shape.Outcomes <= columns)
+	default:
+		return []page.Block{page.Paragraphf("%s The %v table is too large to show; --format json has every cell.", t.source(), shape)}
 	}
-	return append(blocks, page.Paragraphf("The table is too large to show; --format json has every cell."))
+	if t.Data.Strata != nil {
+		shown.Caption = fmt.Sprintf("Summed over %d strata. %s", len(t.Data.Strata.Levels), shown.Caption)
+	}
+	if full {
+		return []page.Block{page.Paragraphf("%s", t.source()), shown}
+	}
+	shown.Caption = strings.TrimSpace(t.source() + " " + shown.Caption)
+	return []page.Block{shown}
 }
 
-func (t trial) source() page.Text {
-	size := page.Text(page.Words("Probabilities"))
+func (t trial) source() string {
+	size := "Probabilities"
 	if t.table.HasCounts() {
-		size = page.Textf("%v participants", page.Count(t.Data.Participants))
+		size = counted(int(t.Data.Participants), "participant")
 	}
 	if t.Data.Missing > 0 {
-		size = page.Textf("%v (%v with X or Y missing)", size, page.Count(t.Data.Missing))
+		size += fmt.Sprintf(", %d with X or Y missing", t.Data.Missing)
 	}
-	design := fmt.Sprintf("a %v table of assignment Z, treatment received X and outcome Y", t.table.Shape())
-	if strata := t.Data.Strata; strata != nil {
-		design += fmt.Sprintf(", shown summed over %d strata", len(strata.Levels))
+	if t.Data.Excluded > 0 {
+		size += fmt.Sprintf(", and %d more excluded", t.Data.Excluded)
 	}
-	parts := []page.Text{page.Textf("%v in %s.", size, design)}
+	parts := []string{size}
 	for _, file := range t.account.Files {
-		parts = append(parts, page.Textf("%v.", file))
+		parts = append(parts, file.String())
 	}
-	return page.Join(" ", parts...)
+	return strings.Join(parts, ". ") + "."
+}
+
+// fitsAcross reports whether a column for each X and Y fits on a screen.
+func (t trial) fitsAcross() bool {
+	const room, overhead = 72, len("X=, Y=  ")
+	x, y := t.table.X.Levels, t.table.Y.Levels
+	return !t.table.HasMissing() && len(y)*len(strings.Join(x, ""))+len(x)*len(strings.Join(y, ""))+overhead*len(x)*len(y) <= room
+}
+
+// wideTable has one row for each arm.
+func (t trial) wideTable(sums tally) page.Table {
+	cells := page.Table{Columns: []string{"Z"}}
+	for _, x := range t.table.X.Levels {
+		for _, y := range t.table.Y.Levels {
+			cells.Columns = append(cells.Columns, "X="+x+", Y="+y)
+		}
+	}
+	cells.Columns = append(cells.Columns, "Total")
+	for z, arm := range t.table.Z.Levels {
+		row, total := []any{arm}, 0.0
+		for x := range t.table.X.Levels {
+			for y := range t.table.Y.Levels {
+				weight := sums[table.Cell{Z: z, X: x, Y: y}]
+				row, total = append(row, t.amount(weight)), total+weight
+			}
+		}
+		cells.Add(append(row, t.amount(total))...)
+	}
+	return cells
 }
 
 func (t trial) cellTable(sums tally) page.Table {
@@ -129,7 +169,7 @@ func (t trial) uptakeByArm(sums tally) (took [][]float64, labels []string) {
 // armTable shows the treatments in each arm, and the second sample's outcomes if asked.
 func (t trial) armTable(sums tally, outcomes bool) page.Table {
 	took, labels := t.uptakeByArm(sums)
-	arms := page.Table{Caption: "Summed over the outcome; --format json has every cell.", Columns: []string{"Z"}}
+	arms := page.Table{Caption: "Summed over Y; --format json has every cell.", Columns: []string{"Z"}}
 	for _, label := range labels {
 		arms.Columns = append(arms.Columns, "X="+label)
 	}

@@ -102,9 +102,9 @@ func (t trial) results(mostEstimates int) page.Block {
 
 func (t trial) instrumentLegend() string {
 	if t.Data.Strata != nil {
-		return `"Instrument" means that Z is random within strata, and acts on Y only through X.`
+		return "Instrument: Z is random within strata, and acts on Y only through X."
 	}
-	return `"Instrument" means that Z is random and acts on Y only through X.`
+	return "Instrument: Z is random and acts on Y only through X."
 }
 
 // intervalLegend names the method of each bound's interval.
@@ -126,7 +126,7 @@ func (t trial) intervalLegend() string {
 	if len(methods) == 0 {
 		return ""
 	}
-	legend := " Intervals for the bounds use the " + methods[0] + " method"
+	legend := " Intervals: " + methods[0] + " method"
 	for _, method := range methods[1:] {
 		legend += fmt.Sprintf(" (%s: %s)", strings.Join(targets[method], ", "), method)
 	}
@@ -177,8 +177,9 @@ func (w trialWords) forestOf(e effect.Entry, margin *float64) chart.Forest {
 	return forest
 }
 
-// forest draws what is on the scale of the first target.
-func (t trial) forest() page.Block {
+// forest draws what is on the scale of the first target. The brief one leaves out
+// the natural bounds and the estimates that ignore randomisation.
+func (t trial) forest(full bool) page.Block {
 	first := t.Bounds[0].Entry
 	forest := t.forestOf(first, t.Margin)
 	if iv.Target(first.Target) == iv.Mean {
@@ -186,12 +187,12 @@ func (t trial) forest() page.Block {
 	}
 	for i, e := range t.entries() {
 		sameScale := i == 0 || (e.Target == first.Target && iv.Target(e.Target) != iv.Query) || (isDifference(e) && isDifference(first))
-		if sameScale && (e.Target == first.Target || slices.Equal(e.Contrast, t.lastContrast())) {
+		if sameScale && (e.Target == first.Target || (slices.Equal(e.Contrast, t.lastContrast()) && (full || iv.Target(e.Target) != iv.Natural))) {
 			forest.Rows = append(forest.Rows, entryRow(t.label(e), e))
 		}
 	}
 	for _, e := range t.estimates(0) {
-		if isDifference(first) {
+		if isDifference(first) && (full || e.Name == iv.ITT || e.Name == iv.Wald) {
 			point := effect.Entry{Span: effect.Span{Lower: e.Value, Upper: e.Value}, Interval: e.Interval}
 			forest.Rows = append(forest.Rows, entryRow(t.estimateLabel(e), point))
 		}
@@ -199,14 +200,13 @@ func (t trial) forest() page.Block {
 	if !slices.ContainsFunc(forest.Rows, func(row chart.Row) bool { return row.Value != nil || row.Interval != nil }) {
 		return nil
 	}
-	figure := page.Figure{Chart: forest, Main: t.Strata == nil}
-	if len(forest.Rows) == 1 { // in characters, one bar says nothing that the table does not
-		return page.Full{figure}
+	if len(forest.Rows) == 1 && !full { // in characters, one bar says nothing that the table does not
+		return nil
 	}
-	return figure
+	return page.Figure{Chart: forest, Main: t.Strata == nil}
 }
 
-func (t trial) compliance() page.Block {
+func (t trial) compliance() page.List {
 	if len(t.Compliance) == 0 {
 		return nil
 	}
@@ -218,7 +218,7 @@ func (t trial) compliance() page.Block {
 		}
 		shares = append(shares, page.Textf("%ss %v", e.Target, share))
 	}
-	return page.Paragraphf("Compliance types: %v.", page.Join(", ", shares...))
+	return page.List{page.Textf("Compliance types: %v.", page.Join(", ", shares...))}
 }
 
 // comparison lays out the same questions under several headings, as a table and a forest plot.

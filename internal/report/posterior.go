@@ -26,7 +26,7 @@ func Posterior(result *iv.PosteriorResult, account input.Account) *page.Document
 	}
 	d.AddFull(page.Heading("Data and checks"))
 	d.AddFull(p.trial.data(true)[1:]...)
-	d.AddFull(p.trial.checks(false)...)
+	d.AddFull(p.trial.checks(), p.trial.inequalities())
 	d.AddFull(page.Heading("Methods"))
 	d.Add(p.methods(), noteTexts(account.Notes, result.Notes), p.records())
 	return d

@@ -13,6 +13,9 @@ import (
 // An OptionError is a mistake in what was asked, as opposed to one in the data.
 type OptionError struct{ error }
 
+// NewOptionError marks err as a mistake in what was asked, for packages that add options of their own.
+func NewOptionError(err error) error { return OptionError{err} }
+
 func (e OptionError) Unwrap() error { return e.error }
 
 func optionErrorf(format string, args ...any) error { return OptionError{fmt.Errorf(format, args...)} }

@@ -148,7 +148,7 @@ func intervalVerdict(v *iv.Verdict) page.Text {
 // binding gives the terms of the first question's formula that attain its two ends.
 func (t trial) binding() page.List {
 	if b := t.Bounds[0].Binding; b != nil {
-		return page.List{page.Textf("Binding terms: %s and %s.", b.Lower, b.Upper)}
+		return page.List{page.Textf("Binding: lower %s; upper %s.", b.Lower, b.Upper)}
 	}
 	return nil
 }

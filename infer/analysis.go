@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"strings"
 
 	"github.com/ivbounds/ivbounds/bounds"
 	"github.com/ivbounds/ivbounds/lp"
@@ -26,6 +25,7 @@ type Analysis struct {
 	anything   *bounds.Program             // every population of the model
 	fitted     *bounds.Program
 	likelihood *likelihood
+	loose      *Analysis // without the assumptions that tie the arms
 	last       answer
 }
 
@@ -118,9 +118,7 @@ func omitIfTooLarge(err error) error {
 
 // changesSign reports whether a ratio was refused because its denominator can be
 // negative. That can happen near data on which it cannot.
-func changesSign(err error) bool {
-	return err != nil && strings.Contains(err.Error(), "denominator can be negative")
-}
+func changesSign(err error) bool { return errors.Is(err, bounds.ErrNegativeDenominator) }
 
 // wholeRange returns the values that a question can take whatever the data, or
 // NaN if the assumptions allow no population at all.
@@ -143,17 +141,4 @@ func (a *Analysis) withTable(t *table.Table) (*bounds.Program, error) {
 	problem := a.program.Problem()
 	problem.Table = t
 	return bounds.New(problem)
-}
-
-// hasLimits reports whether any assumption is about the population as a whole,
-// and so ties the strata together.
-func (a *Analysis) hasLimits() bool {
-	for _, assumption := range a.program.Problem().Assumptions {
-		for e := range query.Walk(assumption) {
-			if _, ok := e.(query.Expect); ok {
-				return true
-			}
-		}
-	}
-	return false
 }

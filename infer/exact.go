@@ -78,6 +78,13 @@ func cellSets(shape table.Shape, missing bool) []uint {
 }
 
 func (a *Analysis) exactInterval(ctx context.Context, question query.Expr, alpha float64) (lower, upper float64, err error) {
+	if a.tooTied() {
+		loose, err := a.untied()
+		if err != nil {
+			return 0, 0, err
+		}
+		return loose.exactInterval(ctx, question, alpha)
+	}
 	limits, ok := a.pooled(question, alpha/2)
 	if !ok {
 		return a.overRegion(ctx, question, alpha)

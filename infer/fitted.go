@@ -128,6 +128,9 @@ func (a *Analysis) mostLikely(ctx context.Context) (*bounds.Program, error) {
 // nearest returns the program over the populations whose cells fall short of the
 // data by the fewest standard errors.
 func (a *Analysis) nearest(ctx context.Context) (*bounds.Program, error) {
+	if a.tooTied() {
+		return nil, errTooTied("the fitted bounds are")
+	}
 	counts, largest := map[table.Cell]float64{}, 0.0
 	people := a.peoplePerWeight()
 	for c := range a.table.Cells() {

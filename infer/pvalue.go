@@ -103,6 +103,9 @@ func defies(t response.Type) bool {
 // exactPValue finds the least error rate at which the exact region is empty. It
 // searches on 1 − log p, and errs towards the larger p.
 func (a *Analysis) exactPValue(ctx context.Context) (float64, error) {
+	if a.tooTied() {
+		return a.testInGroups(ctx)
+	}
 	const most, tolerance = 600, 0.002
 	alpha := func(surprise float64) float64 { return min(1, math.Exp(1-surprise)) }
 	f := a.family()

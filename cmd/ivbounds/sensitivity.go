@@ -1,0 +1,74 @@
+package main
+
+import (
+	"errors"
+	"math/big"
+	"sync/atomic"
+
+	"github.com/spf13/cobra"
+
+	"github.com/ivbounds/ivbounds/internal/page"
+	"github.com/ivbounds/ivbounds/internal/report"
+	"github.com/ivbounds/ivbounds/iv"
+	"github.com/ivbounds/ivbounds/table"
+)
+
+func init() { register(newSensitivityCommand) }
+
+func newSensitivityCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "sensitivity [FILE] --over defiers|direct-effect|prevalence",
+		Short: "Follow the bounds as an assumption is relaxed, and find where the conclusion tips",
+		Long: `Follows the sharp bounds as a growing share of people may be defiers, or may have
+their outcome changed by assignment itself, and solves for the least share that
+fits the data and the share at which the sign is lost. For case-control data it
+can vary the population's prevalence instead.`,
+		Example: `  ivbounds example lipid | ivbounds sensitivity - --over direct-effect
+  ivbounds example flu | ivbounds sensitivity - --over defiers --target cace --plot defiers.svg
+  ivbounds example meleady | ivbounds sensitivity - --over prevalence --to 0.2`,
+	}
+	var options iv.SensitivityOptions
+	addChoiceFlag(cmd, &options.Over, "over", "what to vary", iv.DefierShare, iv.DirectShare, iv.Prevalence)
+	addAskFlags(cmd, &options.Ask, "ace")
+	addAssumeFlag(cmd, &options.Assume)
+	addMarginFlag(cmd, &options.Margin)
+	gridEnd := func(end **big.Rat) func(string) error {
+		return func(text string) error {
+			var ok bool
+			if *end, ok = table.ParseNumber(text); !ok {
+				return errors.New("give a share, such as 0.2")
+			}
+			return nil
+		}
+	}
+	cmd.Flags().Func("from", "start the grid at this `SHARE` (default 0, or 0.01 for a prevalence)", gridEnd(&options.From))
+	cmd.Flags().Func("to", "end the grid at this `SHARE` (default where the bounds stop widening, or 0.99)", gridEnd(&options.To))
+	cmd.Flags().IntVar(&options.Points, "points", 0, "`number` of points on the grid (default about 100)")
+	solver := addSolverFlag(cmd)
+	data := addDataFlags(cmd)
+	out := addOutputFlags(cmd, reportFormats...).withPlot()
+	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
+		if options.Over == "" {
+			return usagef("say what to vary: --over %s, %s or %s", iv.DefierShare, iv.DirectShare, iv.Prevalence)
+		}
+		if options.Solver, err = solver(); err != nil {
+			return err
+		}
+		loaded, err := data.load(cmd, args, false)
+		if err != nil {
+			return err
+		}
+		progress := startProgress("Solving")
+		var pivots atomic.Int64
+		options.Progress = func(more int) { progress.update(int(pivots.Add(int64(more))), -1) }
+		result, err := iv.Sensitivity(cmd.Context(), loaded.Table, options)
+		if progress.stop(); err != nil {
+			return asUsage(err)
+		}
+		accounted := *result
+		shared := withAccount(&iv.Result{Data: result.Data, Notes: result.Notes}, loaded.Account)
+		accounted.Data, accounted.Notes = shared.Data, shared.Notes
+		return out.emit(accounted, func() *page.Document { return report.Sensitivity(result, loaded.Account) })
+	}
+	return cmd
+}

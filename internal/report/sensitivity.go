@@ -1,0 +1,168 @@
+package report
+
+import (
+	"math"
+	"slices"
+
+	"github.com/ivbounds/ivbounds/bounds"
+	"github.com/ivbounds/ivbounds/effect"
+	"github.com/ivbounds/ivbounds/input"
+	"github.com/ivbounds/ivbounds/internal/chart"
+	"github.com/ivbounds/ivbounds/internal/page"
+	"github.com/ivbounds/ivbounds/iv"
+)
+
+// A sweep is a sensitivity analysis being worded.
+type sweep struct {
+	*iv.SensitivityResult
+	trialWords
+	sweepWords
+}
+
+// sweepWords name what is varied: in a title, in a sentence, and on an axis.
+type sweepWords struct{ title, quantity, axis string }
+
+func sweepWordsFor(over string) sweepWords {
+	switch over {
+	case iv.DefierShare:
+		return sweepWords{"Sensitivity to defiers", "the share of defiers", "Defiers, at most"}
+	case iv.DirectShare:
+		return sweepWords{"Sensitivity to a direct effect of assignment", "the share on whom assignment acts directly", "Direct effect, at most"}
+	}
+	return sweepWords{"Sensitivity to the prevalence", "the prevalence", "Prevalence"}
+}
+
+// Sensitivity words the result of [iv.Sensitivity].
+func Sensitivity(result *iv.SensitivityResult, account input.Account) *page.Document {
+	s := sweep{result, trialWords{result.Table}, sweepWordsFor(result.Over)}
+	read := trial{Result: &iv.Result{Data: result.Data, Table: result.Table}, trialWords: s.trialWords, account: account}
+	d := page.New(s.title, page.Brief{page.Paragraphf("%v", read.source())})
+	if len(s.Assumptions) > 0 {
+		d.Add(page.Paragraphf("Assumed throughout: %s.", assumptionList(s.Assumptions)))
+	}
+	d.Add(s.fit())
+	records := page.Data{Columns: []string{"target", "query", "over", "at", "status", "lower", "upper"}}
+	for _, c := range s.Curves() {
+		if len(s.Further) > 0 {
+			d.Add(page.Heading(s.label(curveEntry(c))))
+		}
+		if s.FitsFrom.Exists() {
+			d.Add(s.finding(c)...)
+			d.Add(s.figure(c), s.grid(c))
+		}
+		for _, p := range c.Points {
+			(*page.Table)(&records).Add(c.Target, c.Query, s.Over, page.Given(p.At), p.Status, page.Lower(float64(p.Lower)), page.Upper(float64(p.Upper)))
+		}
+	}
+	d.AddFull(page.Heading("Data"))
+	d.AddFull(read.data(true)...)
+	d.Add(noteTexts(account.Notes, s.Notes), records)
+	return d
+}
+
+func curveEntry(c iv.Curve) effect.Entry {
+	return effect.Entry{Target: string(c.Target), Contrast: c.Contrast, Treatment: c.Treatment, Query: c.Query}
+}
+
+func (s sweep) fit() page.Block {
+	from, to := page.Given(s.Stretches[0].From).Percent(), page.Given(s.Stretches[len(s.Stretches)-1].To).Percent()
+	switch misfits := slices.ContainsFunc(s.Stretches, func(s iv.Stretch) bool { return s.Status == bounds.Incompatible }); {
+	case !s.FitsFrom.Exists():
+		return page.Warningf("No population fits the data with %s anywhere from %v to %v, so there are no bounds. "+
+			"The check command names the inequality that fails, and says whether that could be chance.", s.quantity, from, to)
+	case s.Over == iv.Prevalence && misfits:
+		return page.Paragraphf("The data fit at some prevalences from %v to %v, and not at others.", from, to)
+	case s.Over == iv.Prevalence:
+		return page.Paragraphf("The data fit at every prevalence tried, from %v to %v.", from, to)
+	case misfits:
+		return page.Paragraphf("The data fit only if %s is at least %v.", s.quantity, page.Upper(float64(s.FitsFrom)).Percent())
+	}
+	return page.Paragraphf("The data fit even if %s is zero.", s.quantity)
+}
+
+func curveReference(c iv.Curve) page.Text {
+	return referenceWords(&iv.Verdict{Against: float64(c.Against), Margin: c.Margin})
+}
+
+func (s sweep) finding(c iv.Curve) []page.Block {
+	subject, reference := s.subject(curveEntry(c)), curveReference(c)
+	last := c.Stretches[len(c.Stretches)-1]
+	var answer page.Paragraph
+	switch {
+	case s.Over == iv.Prevalence:
+		return s.stretches(c, subject)
+	case last.Status == bounds.Undefined:
+		answer = page.Answerf("%s is undefined: its denominator is zero in every population that fits.", sentenceCase(subject))
+	case !c.Against.Exists():
+		answer = page.Paragraphf("These are the bounds on %s. Give a --margin to find where they reach it.", subject)
+	case c.Sign == "":
+		answer = page.Answerf("The bounds on %s include %v as soon as the data fit, so there is no tipping point.", subject, reference)
+	case last.Side == c.Sign:
+		answer = page.Answerf("%s is %s %v, whatever %s.", sentenceCase(subject), c.Sign, reference, s.quantity)
+	default:
+		answer = page.Answerf("%s is %s %v as long as %s is under %v.", sentenceCase(subject), c.Sign, reference, s.quantity,
+			page.Lower(float64(c.SignHoldsUntil)).Percent())
+	}
+	return []page.Block{answer}
+}
+
+func (s sweep) stretches(c iv.Curve, subject string) []page.Block {
+	var list page.List
+	for _, stretch := range c.Stretches {
+		var found page.Text
+		switch {
+		case stretch.Status == bounds.Incompatible:
+			found = page.Words("no population fits")
+		case stretch.Status == bounds.Undefined:
+			found = page.Words("it is undefined")
+		case stretch.Side == "":
+			found = page.Words("it has the bounds below")
+		case stretch.Side == iv.Spans:
+			found = page.Textf("its bounds include %v", curveReference(c))
+		default:
+			found = page.Textf("it is %s %v", stretch.Side, curveReference(c))
+		}
+		list = append(list, page.Textf("from %v to %v, %v", page.Estimate(stretch.From).Percent(), page.Estimate(stretch.To).Percent(), found))
+	}
+	return []page.Block{page.Answerf("For %s, at a prevalence", subject), list}
+}
+
+// grid shows about eleven of the points.
+func (s sweep) grid(c iv.Curve) page.Table {
+	t := page.Table{Columns: []string{s.axis, s.label(curveEntry(c))}}
+	every := (len(c.Points) + 8) / 10
+	if every > 1 {
+		t.Caption = "Some of the points; --format csv has them all."
+	}
+	for i, p := range c.Points {
+		if i%every == 0 || i == len(c.Points)-1 {
+			t.Add(page.Estimate(p.At).Percent(), boundsCell(effect.Entry{Status: p.Status, Span: p.Span}))
+		}
+	}
+	return t
+}
+
+func (s sweep) figure(c iv.Curve) page.Figure {
+	band := chart.Band{Label: "Sharp bounds"}
+	for _, p := range c.Points {
+		band.X, band.Lower, band.Upper = append(band.X, p.At), append(band.Lower, float64(p.Lower)), append(band.Upper, float64(p.Upper))
+	}
+	lines := chart.Lines{XAxis: s.axis, YAxis: s.label(curveEntry(c)), Bands: []chart.Band{band}}
+	if c.Margin {
+		lines.YMarks = []chart.Mark{{At: float64(c.Against), Label: "margin"}}
+	} else if !math.IsNaN(float64(c.Against)) {
+		lines.YMarks = []chart.Mark{{At: float64(c.Against)}}
+	}
+	for i, stretch := range c.Stretches[1:] {
+		mark := chart.Mark{At: stretch.From, Label: "tipping point"}
+		if c.Stretches[i].Status == bounds.Incompatible {
+			mark.Label = "data fit from"
+		} else if stretch.Status == bounds.Incompatible {
+			mark.Label = "data fit until"
+		}
+		if mark.At >= band.X[0] && mark.At <= band.X[len(band.X)-1] {
+			lines.XMarks = append(lines.XMarks, mark)
+		}
+	}
+	return page.Figure{Caption: s.title, Chart: lines}
+}

@@ -1,0 +1,351 @@
+package iv
+
+import (
+	"cmp"
+	"context"
+	"math"
+	"math/big"
+	"slices"
+
+	"github.com/ivbounds/ivbounds/bounds"
+	"github.com/ivbounds/ivbounds/effect"
+	"github.com/ivbounds/ivbounds/lp"
+	"github.com/ivbounds/ivbounds/table"
+)
+
+// Prevalence is the population's share at the highest outcome level, which
+// case-control data cannot tell. [Sensitivity] can vary it.
+const Prevalence = "prevalence"
+
+// MaxPoints is the most points that a curve may have.
+const MaxPoints = 10_001
+
+// SensitivityOptions say what to vary, and what to follow as it varies.
+type SensitivityOptions struct {
+	// Over is DefierShare, DirectShare or Prevalence.
+	Over string
+	// Ask is for ACE if it has no targets or queries.
+	Ask
+	// Assume has further assumptions, as for [NewProblem].
+	Assume []string
+	// Margin is as in [Options].
+	Margin *big.Rat
+	// From, To and Points give an even grid. Any left at nil or 0 is chosen to show
+	// all the change in the bounds.
+	From, To *big.Rat
+	Points   int
+
+	// Solver is nil for the default.
+	Solver lp.Solver
+	// Progress, if set, is told of further pivots, perhaps from two goroutines at once.
+	Progress func(pivots int)
+}
+
+// A SensitivityResult has the bounds as one quantity varies.
+type SensitivityResult struct {
+	Schema      int      `json:"schema"`
+	Over        string   `json:"over"`
+	Data        Data     `json:"data"`
+	Assumptions []string `json:"assumptions"`
+	// FitsFrom is the least value at which some population fits, if there is any.
+	FitsFrom      effect.Number `json:"fits_from"`
+	FitsFromExact *big.Rat      `json:"fits_from_exact,omitempty"`
+	// Curve is that of the first question, and Further has those of any others.
+	Curve
+	Further []Curve       `json:"further,omitempty"`
+	Notes   []effect.Note `json:"notes"`
+
+	// Table is the table analysed.
+	Table *table.Table `json:"-"`
+}
+
+// Curves returns every question's curve.
+func (r *SensitivityResult) Curves() []Curve { return append([]Curve{r.Curve}, r.Further...) }
+
+// A Curve is the bounds on one question along the grid.
+type Curve struct {
+	Target    Target   `json:"target"`
+	Contrast  []string `json:"contrast,omitempty"`
+	Treatment string   `json:"treatment,omitempty"`
+	Query     string   `json:"query"`
+	// Against is no effect, or the margin if Margin is set. A mean has none without a margin.
+	Against effect.Number `json:"against"`
+	Margin  bool          `json:"margin,omitempty"`
+	// Sign is Above or Below if the bounds lie strictly on that side of Against
+	// between SignHoldsFrom and SignHoldsUntil, which otherwise have no value.
+	// For a share, that is from FitsFrom; and until 1 if the sign is never lost.
+	Sign                Side          `json:"sign,omitempty"`
+	SignHoldsFrom       effect.Number `json:"sign_holds_from"`
+	SignHoldsUntil      effect.Number `json:"sign_holds_until"`
+	SignHoldsUntilExact *big.Rat      `json:"sign_holds_until_exact,omitempty"`
+	// Stretches divide all shares from 0 to 1, or the grid's prevalences, by what is found.
+	Stretches []Stretch `json:"stretches"`
+	Points    []Point   `json:"points"`
+}
+
+// A Stretch is a range of the varied quantity over which the finding is the same.
+type Stretch struct {
+	From float64 `json:"from"`
+	To   float64 `json:"to"`
+	Finding
+}
+
+// A Finding is the status of some bounds, and if they have a value to compare
+// with, their side: Above, Below, or Spans even if they only touch it.
+type Finding struct {
+	Status bounds.Status `json:"status"`
+	Side   Side          `json:"side,omitempty"`
+}
+
+// A Point is the bounds at one value of the varied quantity.
+type Point struct {
+	At     float64       `json:"at"`
+	Status bounds.Status `json:"status"`
+	effect.Span
+}
+
+// Sensitivity follows the sharp bounds as an assumption is relaxed, or as the
+// prevalence behind case-control data varies, and finds where the data begin to
+// fit and where the sign is lost.
+//
+// For a share, both points are solved for exactly, whatever the grid. The bounds
+// are neither convex nor monotone in a prevalence, so that is scanned, in at
+// least 98 steps, and each change between two steps is narrowed by bisection to
+// nine digits. A stretch that lies wholly within one step can be missed.
+func Sensitivity(ctx context.Context, t *table.Table, o SensitivityOptions) (*SensitivityResult, error) {
+	s, err := newSweep(ctx, t, o)
+	if err != nil {
+		return nil, err
+	}
+	if o.Over == Prevalence {
+		err = s.overPrevalence(ctx)
+	} else {
+		err = s.overShare(ctx)
+	}
+	if err != nil {
+		return nil, err
+	}
+	s.addDesignNotes()
+	if t.HasCounts() {
+		s.note("no-sampling-error", "These are the sample's own bounds and tipping points, with no allowance for sampling error. "+
+			"For a confidence interval at any one value, use analyze.")
+	}
+	r := s.swept
+	r.Data, r.Curve, r.Further, r.Notes = dataOf(t), s.curves[0], s.curves[1:], s.result.Notes
+	if o.Over == Prevalence {
+		r.Notes = slices.DeleteFunc(r.Notes, func(n effect.Note) bool { return n.Code == "case-control" })
+	}
+	return r, nil
+}
+
+// A sweep is a sensitivity analysis in the making.
+type sweep struct {
+	*analysis
+	SensitivityOptions
+	against []*big.Rat // for each question; nil if there is nothing to compare with
+	curves  []Curve
+	swept   *SensitivityResult
+}
+
+func newSweep(ctx context.Context, t *table.Table, o SensitivityOptions) (*sweep, error) {
+	if err := o.check(); err != nil {
+		return nil, err
+	}
+	if len(o.Targets) == 0 && len(o.Queries) == 0 {
+		o.Targets = []Target{ACE}
+	}
+	a, err := newAnalysis(t, Options{Ask: o.Ask, Assume: o.Assume, Margin: o.Margin, Solver: o.Solver, Progress: o.Progress,
+		EntryOptions: effect.EntryOptions{Interval: effect.NoInterval}})
+	switch {
+	case err != nil:
+		return nil, err
+	case o.Over == DefierShare && t.Z.Unordered:
+		return nil, needsArmOrder(t, "--over defiers")
+	case a.assumed.has(o.Over) || (o.Over == DefierShare && a.assumed.has(Monotone)):
+		return nil, optionErrorf("--over %s varies what --assume fixes; leave that assumption out", o.Over)
+	}
+	stated := a.assumed
+	if o.Over == DirectShare { // a limit that changes the model and rules nothing out
+		a.assumed = append(slices.Clone(stated), limitShare(t, DirectShare, one))
+	}
+	if err := a.ask(); err != nil {
+		return nil, err
+	}
+	if err := a.refuseUnknownSizes(ctx); err != nil {
+		return nil, err
+	}
+	a.assumed = stated
+	none := effect.Number(math.NaN())
+	s := &sweep{analysis: a, SensitivityOptions: o,
+		swept: &SensitivityResult{Schema: effect.Schema, Over: o.Over, Assumptions: stated.texts(), FitsFrom: none, Table: t}}
+	for i, q := range a.questions {
+		c := Curve{Target: q.Target, Contrast: q.Contrast, Treatment: q.Treatment, Query: q.Expr.String(),
+			Against: none, SignHoldsFrom: none, SignHoldsUntil: none}
+		against := q.Null()
+		if c.Margin = o.Margin != nil && (i == 0 || onOneScale(q.Target, a.questions[0].Target)); c.Margin {
+			against = o.Margin
+		} else if against == nil && q.Target != Mean {
+			against = zero
+		}
+		if against != nil {
+			c.Against = effect.Number(lp.Float(against))
+		}
+		s.against, s.curves = append(s.against, against), append(s.curves, c)
+	}
+	return s, nil
+}
+
+// onOneScale reports whether a margin for one target is one for the other too.
+func onOneScale(a, b Target) bool {
+	return (a == b && a != Query) || (a.Null() != nil && b.Null() != nil && a.Null().Cmp(b.Null()) == 0)
+}
+
+func (o SensitivityOptions) check() error {
+	switch {
+	case !slices.Contains([]string{DefierShare, DirectShare, Prevalence}, o.Over):
+		return optionErrorf("--over must be %s, %s or %s", DefierShare, DirectShare, Prevalence)
+	case slices.Contains(o.Targets, Natural):
+		return optionErrorf("only sharp bounds are followed, and the natural bounds are not sharp; ask for ace")
+	case o.Points != 0 && (o.Points < 2 || o.Points > MaxPoints):
+		return optionErrorf("--points must be from 2 to %d", MaxPoints)
+	}
+	for _, end := range []*big.Rat{o.From, o.To} {
+		switch {
+		case end == nil:
+		case end.Sign() < 0 || end.Cmp(one) > 0:
+			return optionErrorf("--from and --to must be shares from 0 to 1")
+		case o.Over == Prevalence && end.IsInt():
+			return optionErrorf("--from and --to must lie strictly between 0 and 1 for a prevalence")
+		}
+	}
+	return nil
+}
+
+// evenGrid returns points values, from one to another.
+func evenGrid(from, to *big.Rat, points int) ([]*big.Rat, error) {
+	if from.Cmp(to) >= 0 {
+		return nil, optionErrorf("the grid would run from %v to %v; give a --from that is below --to", lp.Float(from), lp.Float(to))
+	}
+	step := new(big.Rat).Sub(to, from)
+	step.Quo(step, big.NewRat(int64(points-1), 1))
+	grid := []*big.Rat{from}
+	for len(grid) < points {
+		grid = append(grid, new(big.Rat).Add(grid[len(grid)-1], step))
+	}
+	return grid, nil
+}
+
+func pointOf(at *big.Rat, r bounds.Range) Point {
+	lower, upper := r.Floats()
+	return Point{lp.Float(at), r.Status, effect.Span{Lower: effect.Number(lower), Upper: effect.Number(upper)}}
+}
+
+func (s *sweep) overShare(ctx context.Context) error {
+	model, err := s.newModel(s.Table, s.assumed, s.Over == DirectShare || s.assumed.direct())
+	if err != nil {
+		return err
+	}
+	share := Defiers
+	if s.Over == DirectShare {
+		share = DirectEffect
+	}
+	relaxations := make([]*bounds.Relaxation, len(s.questions))
+	from := cmp.Or(s.From, zero)
+	settled := from
+	for i, q := range s.questions {
+		if relaxations[i], err = model.Program.Relax(ctx, q.Expr, share(s.Table)); err != nil {
+			return err
+		}
+		if err := s.curves[i].findTipping(ctx, relaxations[i], s.against[i]); err != nil {
+			return err
+		}
+		if s.To == nil {
+			if settled, err = settlesBy(ctx, relaxations[i], settled); err != nil {
+				return err
+			}
+		}
+	}
+	if least := relaxations[0].Least; least != nil {
+		s.swept.FitsFrom, s.swept.FitsFromExact = effect.Number(lp.Float(least)), least
+	}
+	grid, err := evenGrid(from, cmp.Or(s.To, roundShareUp(settled)), cmp.Or(s.Points, 101))
+	if err != nil {
+		return err
+	}
+	for i, r := range relaxations {
+		ranges, err := r.At(ctx, grid)
+		if err != nil {
+			return err
+		}
+		for j, at := range grid {
+			s.curves[i].Points = append(s.curves[i].Points, pointOf(at, ranges[j]))
+		}
+	}
+	return nil
+}
+
+func (c *Curve) findTipping(ctx context.Context, r *bounds.Relaxation, against *big.Rat) error {
+	last := Stretch{0, 1, Finding{Status: r.Widest.Status}}
+	endStretch := func(at *big.Rat, found Finding) {
+		if to := lp.Float(at); to > last.From {
+			c.Stretches, last.From = append(c.Stretches, Stretch{last.From, to, found}), to
+		}
+	}
+	if r.Least != nil {
+		endStretch(r.Least, Finding{Status: bounds.Incompatible})
+	}
+	if against != nil && last.Status == bounds.Sharp {
+		last.Side = Spans
+		for _, side := range []Side{Above, Below} {
+			reaches := r.LowerReaches
+			if side == Below {
+				reaches = r.UpperReaches
+			}
+			until, err := reaches(ctx, against)
+			switch {
+			case err != nil:
+				return err
+			case until == nil:
+				last.Side, until = side, big.NewRat(1, 1)
+			case until.Cmp(r.Least) > 0:
+				endStretch(until, Finding{bounds.Sharp, side})
+			default:
+				continue
+			}
+			c.Sign, c.SignHoldsUntilExact = side, until
+			c.SignHoldsFrom, c.SignHoldsUntil = effect.Number(lp.Float(r.Least)), effect.Number(lp.Float(until))
+			break
+		}
+	}
+	c.Stretches = append(c.Stretches, last)
+	return nil
+}
+
+// settlesBy returns the limit past which the bounds widen no more, or atLeast if that is greater.
+func settlesBy(ctx context.Context, r *bounds.Relaxation, atLeast *big.Rat) (*big.Rat, error) {
+	limits := []*big.Rat{atLeast, cmp.Or(r.Least, zero)}
+	if w := r.Widest; w.Status == bounds.Sharp {
+		// For a grid to show, an end that goes to infinity has settled once it is this large.
+		const far = 1000
+		lower, err := r.LowerReaches(ctx, cmp.Or(w.Lower, big.NewRat(-far, 1)))
+		if err != nil {
+			return nil, err
+		}
+		upper, err := r.UpperReaches(ctx, cmp.Or(w.Upper, big.NewRat(far, 1)))
+		if err != nil {
+			return nil, err
+		}
+		limits = append(limits, lower, upper)
+	}
+	return slices.MaxFunc(limits, (*big.Rat).Cmp), nil
+}
+
+// roundShareUp returns a round share that is above this one, or else 1.
+func roundShareUp(share *big.Rat) *big.Rat {
+	for _, percent := range []int64{5, 10, 20, 30, 40, 50, 60, 80} {
+		if round := big.NewRat(percent, 100); round.Cmp(share) > 0 {
+			return round
+		}
+	}
+	return one
+}

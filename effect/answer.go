@@ -23,6 +23,12 @@ type Answer struct {
 	Notes   []Note   `json:"notes"`
 }
 
+// The codes of the notes that a reader of an answer must not miss.
+const (
+	DiagramRejected = "diagram-rejected" // the data reject an independence that the diagram implies
+	EmptyStratum    = "empty-stratum"    // a formula needs a stratum with nobody in it
+)
+
 // An Equation is a formula, written out.
 type Equation struct {
 	Text  string `json:"text"`
@@ -33,6 +39,8 @@ type Equation struct {
 type Program struct {
 	Inputs []string `json:"inputs"`
 	Block  []string `json:"block"`
+	// Strata are the further inputs, each joint level of which is a population of its own.
+	Strata []string `json:"strata,omitempty"`
 	// Relaxed says why the bounds are outer ones. It is empty if they are sharp.
 	Relaxed string `json:"relaxed,omitempty"`
 	// SetAside lists the measured variables that were treated as latent.

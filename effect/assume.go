@@ -11,9 +11,6 @@ import (
 	"github.com/ivbounds/ivbounds/table"
 )
 
-// maxMonotoneSettings limits the settings of a variable's parents that a named assumption spells out.
-const maxMonotoneSettings = 4096
-
 // ParseQuestion reads a query and its assumptions about a diagram's variables.
 //
 // An assumption is a statement about everyone, a limit on a probability, or
@@ -77,7 +74,7 @@ func namedAssumption(g *dag.Graph, variables []table.Variable, question query.Ex
 		return nil, err
 	}
 	if name == assume.MonotoneResponse {
-		return rising(variables, outcome, []string{treatment}, []string{treatment})
+		return rising(variables, outcome, []string{treatment})
 	}
 	instruments, err := g.Instruments(treatment, outcome)
 	if err != nil {
@@ -87,14 +84,13 @@ func namedAssumption(g *dag.Graph, variables []table.Variable, question query.Ex
 	if err != nil {
 		return nil, err
 	}
-	parents := split.Graph.Parents(treatment)
-	assigners := slices.DeleteFunc(slices.Clone(parents), func(parent string) bool {
+	assigners := slices.DeleteFunc(split.Graph.Parents(treatment), func(parent string) bool {
 		return !slices.ContainsFunc(instruments, func(i dag.Instrument) bool { return i.Name == parent })
 	})
 	if len(assigners) == 0 {
 		return nil, fmt.Errorf("no instrument acts on %s; write the assumption out, as in 'X(Z=1) >= X(Z=0)'", treatment)
 	}
-	statement, err := rising(variables, treatment, assigners, parents)
+	statement, err := rising(variables, treatment, assigners)
 	if err != nil || name == assume.Monotone {
 		return statement, err
 	}
@@ -140,36 +136,21 @@ func appendSet(names []string, settings []query.Setting) []string {
 
 func distinct(names []string) []string { return slices.Compact(slices.Sorted(slices.Values(names))) }
 
-// rising says that a variable never falls as any of causes rises, however the others in held are set.
-func rising(variables []table.Variable, name string, causes, held []string) (query.Expr, error) {
-	columns, err := columnsOf(variables, held)
+// rising says that a variable never falls as any one of some causes rises.
+func rising(variables []table.Variable, name string, causes []string) (query.Expr, error) {
+	named, err := variablesNamed(variables, causes)
 	if err != nil {
 		return nil, err
 	}
-	if jointLevels(variables, columns) > maxMonotoneSettings {
-		return nil, fmt.Errorf("the causes of %s have more than %d settings; merge levels", name, maxMonotoneSettings)
-	}
-	constants := make([][]query.Expr, len(held))
-	for k, column := range columns {
-		if constants[k] = assume.Constants(variables[column]); variables[column].Unordered && slices.Contains(causes, held[k]) {
-			return nil, needsOrder(variables[column])
+	statements := make([]query.Expr, len(named))
+	for i, cause := range named {
+		if cause.Unordered {
+			return nil, needsOrder(cause)
 		}
-	}
-	var statements []query.Expr
-	for levels := range combinations(variables, columns) {
-		for i, cause := range held {
-			if levels[i] > 0 || !slices.Contains(causes, cause) {
-				continue
-			}
-			statements = append(statements, assume.NeverFalls(len(constants[i]), func(level int) query.Expr {
-				v := query.Var{Name: name}
-				for k := range held {
-					v.Do = append(v.Do, query.Setting{Name: held[k], Value: constants[k][levels[k]]})
-				}
-				v.Do[i].Value = constants[i][level]
-				return v
-			}))
-		}
+		levels := assume.Constants(cause)
+		statements[i] = assume.NeverFalls(len(levels), func(level int) query.Expr {
+			return query.Var{Name: name, Do: []query.Setting{{Name: cause.Name, Value: levels[level]}}}
+		})
 	}
 	return assume.All(statements...), nil
 }

@@ -2,12 +2,15 @@ package effect
 
 import (
 	"context"
+	"errors"
 	"math"
 	"slices"
 	"strings"
 
 	"github.com/ivbounds/ivbounds/bounds"
+	"github.com/ivbounds/ivbounds/dag"
 	"github.com/ivbounds/ivbounds/infer"
+	"github.com/ivbounds/ivbounds/table"
 )
 
 // estimatePrecision is the most bits in a denominator before an estimate with
@@ -71,11 +74,11 @@ func (a *Answer) explainGaps(c *circuit, gaps []*stratum) {
 	const shown = 3
 	switch n := len(a.EmptyStrata); {
 	case n > shown:
-		a.note("empty-stratum", "The formula needs %d strata that are empty, such as %s. The bounds allow anything in them.", n, strings.Join(a.EmptyStrata[:shown], "; "))
+		a.note(EmptyStratum, "The formula needs %d strata that are empty, such as %s. The bounds allow anything in them.", n, strings.Join(a.EmptyStrata[:shown], "; "))
 	case n > 0:
-		a.note("empty-stratum", "The formula needs an empty stratum: nobody has %s. The bounds allow anything there.", strings.Join(a.EmptyStrata, "; or "))
+		a.note(EmptyStratum, "The formula needs an empty stratum: nobody has %s. The bounds allow anything there.", strings.Join(a.EmptyStrata, "; or "))
 	case !missing:
-		a.note("empty-stratum", "The formula divides by the probability of an empty stratum. The bounds allow any value for that quotient.")
+		a.note(EmptyStratum, "The formula divides by the probability of an empty stratum. The bounds allow any value for that quotient.")
 	}
 	if missing {
 		a.note("missing-values", "Some values that the formula needs are missing. The bounds allow them to be anything.")
@@ -113,4 +116,20 @@ func (c *circuit) stretch() float64 {
 		}
 	}
 	return stretch
+}
+
+// Formulas returns those that estimate a query, or nil if it is not identified.
+// The variables give the levels: those of the data, or [Variables].
+func Formulas(g *dag.Graph, variables []table.Variable, text string) ([]*dag.Formula, error) {
+	question, _, err := ParseQuestion(g, variables, text, nil)
+	if err != nil {
+		return nil, err
+	}
+	c, err := compile(g, &table.Joint{Variables: variables}, question)
+	if errors.Is(err, errNotIdentified) {
+		return nil, nil
+	} else if err != nil {
+		return nil, err
+	}
+	return c.formulas, nil
 }

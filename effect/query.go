@@ -42,7 +42,16 @@ func Query(ctx context.Context, g *dag.Graph, data *table.Joint, text string, op
 	if err != nil {
 		return nil, err
 	}
-	c, err := compile(g, data, q.question)
+	answer, err := q.answer(ctx)
+	if err != nil {
+		return nil, err
+	}
+	q.testDiagram(answer)
+	return answer, nil
+}
+
+func (q *inquiry) answer(ctx context.Context) (*Answer, error) {
+	c, err := compile(q.diagram, q.data, q.question)
 	if errors.Is(err, errNotIdentified) {
 		return q.bound(ctx)
 	} else if err != nil {
@@ -56,6 +65,23 @@ func Query(ctx context.Context, g *dag.Graph, data *table.Joint, text string, op
 		return estimate, nil
 	}
 	return q.sharpen(ctx, estimate)
+}
+
+// testDiagram notes if counts reject an independence that the diagram implies.
+// Larger diagrams are left to [dag.TestIndependencies].
+func (q *inquiry) testDiagram(a *Answer) {
+	const maxVariables, maxTests = 30, 50
+	if q.data.Participants == 0 || q.options.Interval == NoInterval || len(q.data.Variables) > maxVariables {
+		return
+	}
+	claims, _, err := q.diagram.Implications(maxTests)
+	if err != nil {
+		return
+	}
+	tests, _ := dag.TestIndependencies(claims, q.data, 1-q.options.Level) // the columns and the level are checked
+	if i := slices.IndexFunc(tests, func(t dag.Test) bool { return t.Rejected }); i >= 0 {
+		a.note(DiagramRejected, "The data cast doubt on the diagram: they reject %v, which it implies (Holm's p = %.2g).", claims[i], *tests[i].Adjusted)
+	}
 }
 
 func newInquiry(g *dag.Graph, data *table.Joint, text string, options Options) (*inquiry, error) {
@@ -110,107 +136,6 @@ func (a *Answer) note(code, format string, args ...any) {
 	a.Notes = append(a.Notes, Note{code, fmt.Sprintf(format, args...)})
 }
 
-// A linearProgram is an inquiry made ready for the solver.
-type linearProgram struct {
-	*bounds.Program
-	description Program
-	flattening
-}
-
-func (q *inquiry) program(setAside []string) (*linearProgram, error) {
-	linear, err := linearise(q.diagram, q.data.Variables, append([]query.Expr{q.question}, q.assumptions...), setAside)
-	p := &linearProgram{description: Program{Inputs: linear.inputs, Block: linear.block, Relaxed: linear.Relaxed, SetAside: setAside}}
-	if err != nil {
-		return p, err
-	}
-	if p.flattening, err = flatten(linear.Model, q.data); err != nil {
-		return p, err
-	}
-	if p.coarsened {
-		p.description.Relaxed = joinClauses(p.description.Relaxed, "those who lack any of "+p.table.X.Name+" were taken to lack them all")
-	}
-	p.Program, err = bounds.New(bounds.Problem{Table: p.table, Model: linear.Model, Assumptions: q.assumptions, Solver: q.options.Solver})
-	return p, err
-}
-
-// bound answers by linear programming. While the program is too large it sets
-// aside variables that the query does not name, which can only widen the bounds.
-func (q *inquiry) bound(ctx context.Context) (*Answer, error) {
-	var setAside []string
-	for {
-		p, err := q.program(setAside)
-		var answer *Answer
-		if err == nil {
-			answer, err = q.solve(ctx, p)
-		}
-		if !errors.Is(err, response.ErrTooLarge) {
-			return answer, err
-		}
-		spare := q.spare(p.description)
-		if len(spare) == 0 {
-			return nil, err
-		}
-		// A quarter at a time, so that a large diagram needs few attempts.
-		setAside = append(setAside, spare[:(len(spare)+3)/4]...)
-	}
-}
-
-// spare lists a program's variables that the inquiry does not name, the least
-// useful first: the block's, then covariates, then instruments.
-func (q *inquiry) spare(p Program) []string {
-	named := map[string]bool{}
-	for _, e := range append([]query.Expr{q.question}, q.assumptions...) {
-		for node := range query.Walk(e) {
-			var names []string
-			switch node := node.(type) {
-			case query.Var:
-				names = appendSet([]string{node.Name}, node.Do)
-			case query.Expect:
-				names = appendSet(nil, node.Do)
-			}
-			for _, name := range names {
-				named[name] = true
-			}
-		}
-	}
-	var covariates, instruments []string
-	for _, input := range slices.Backward(p.Inputs) {
-		if slices.Contains(q.diagram.Parents(p.Block[len(p.Block)-1]), input) {
-			covariates = append(covariates, input)
-		} else {
-			instruments = append(instruments, input)
-		}
-	}
-	return slices.DeleteFunc(slices.Concat(p.Block, covariates, instruments), func(name string) bool { return named[name] })
-}
-
-func (q *inquiry) solve(ctx context.Context, p *linearProgram) (*Answer, error) {
-	bounder := NewBounder(p.Program, q.options.EntryOptions)
-	entry, err := bounder.Bound(ctx, q.question)
-	if err != nil {
-		return nil, err
-	}
-	if p.description.Relaxed != "" && entry.Status == bounds.Sharp {
-		entry.Status = bounds.Outer
-	}
-	a := q.newAnswer()
-	a.Bounds, a.Program = []Entry{entry}, &p.description
-	if p.description.Relaxed != "" {
-		a.note("relaxed", "The bounds are outer because %s.", p.description.Relaxed)
-	}
-	if p.excluded.Sign() > 0 {
-		who := "A share of " + p.excluded.FloatString(4)
-		if q.data.Participants > 0 {
-			n := p.excluded.Num().Int64()
-			a.Data.Excluded, a.Data.Participants, a.Data.Missing = n, a.Data.Participants-n, a.Data.Missing-n
-			who = fmt.Sprintf("%d of the participants", n)
-		}
-		a.note("missing-input", "%s had to be left out, for lack of an input (%s). The bounds are for the rest.", who, p.table.Z.Name)
-	}
-	a.Notes = append(a.Notes, bounder.Notes()...)
-	return a, nil
-}
-
 // maxSharpenedCells is the largest program that is tried for a query that has formulas.
 const maxSharpenedCells = 1024
 
@@ -218,11 +143,11 @@ const maxSharpenedCells = 1024
 // assumptions, test them, and make the most of what gaps in the data leave.
 func (q *inquiry) sharpen(ctx context.Context, estimate *Answer) (*Answer, error) {
 	assumed := len(q.assumptions) > 0
-	p, err := q.program(nil)
+	p, err := q.program(nil, nil)
 	if err != nil && !errors.Is(err, response.ErrTooLarge) {
 		return nil, err
 	}
-	if err == nil && p.excluded.Sign() == 0 && p.table.Shape().Cells() <= maxSharpenedCells {
+	if err == nil && p.excluded.Sign() == 0 && !p.unwieldy && p.table.NumStrata()*p.table.Shape().Cells() <= maxSharpenedCells {
 		a, err := q.solve(ctx, p)
 		if ctx.Err() != nil {
 			return nil, ctx.Err()
@@ -231,7 +156,7 @@ func (q *inquiry) sharpen(ctx context.Context, estimate *Answer) (*Answer, error
 		if err == nil && improves(a.Bounds[0], estimate.Bounds[0], assumed) {
 			a.Identified, a.Formulas, a.EmptyStrata = true, estimate.Formulas, estimate.EmptyStrata
 			for _, note := range estimate.Notes {
-				if note.Code == "empty-stratum" || note.Code == "missing-values" {
+				if note.Code == EmptyStratum || note.Code == "missing-values" {
 					a.Notes = append(a.Notes, note)
 				}
 			}

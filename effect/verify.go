@@ -35,7 +35,7 @@ func (a *Answer) Verify() error {
 	if a.Program == nil {
 		return q.verifyEstimate(entry, a.Formulas)
 	}
-	p, err := q.program(a.Program.SetAside)
+	p, err := q.program(a.Program.SetAside, a.Program.Strata)
 	if err != nil {
 		return err
 	}

@@ -2,7 +2,10 @@ package main
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
+	"io/fs"
+	"os"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -43,6 +46,9 @@ func readModelFile(cmd *cobra.Command, path string) (modelFile, error) {
 	if err != nil && extension(path) == "" {
 		if example, missing := ivbounds.FindExample(path + ".dag"); missing == nil {
 			return modelFile{path, []byte(example.Text)}, nil
+		}
+		if _, missing := os.Stat(path); errors.Is(missing, fs.ErrNotExist) && path != "-" {
+			err = fmt.Errorf(`there is no file, built-in diagram or built-in model called %s; "ivbounds example" lists the built-in ones`, path)
 		}
 	}
 	if len(text) > scm.MaxFileSize {

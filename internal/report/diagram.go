@@ -163,7 +163,8 @@ func (r Implications) wordTests(d *page.Document) {
 		how = page.Textf(" at the %v level, after Holm's correction", page.Given(r.Alpha).Percent())
 	}
 	if rejected > 0 {
-		d.Add(page.Warningf("The data contradict the diagram: they reject %d of the %d tested%v.", rejected, len(r.List), how), tests)
+		d.Add(page.Warningf("The data contradict the diagram: %d of %d %s rejected%v.", rejected, len(r.List),
+			byNumber(len(r.List), "independence is", "independencies "+byNumber(rejected, "is", "are")), how), tests)
 	} else {
 		d.Add(page.Answerf("The data reject none of the diagram's independencies%v.", how), tests)
 	}

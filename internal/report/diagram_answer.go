@@ -23,6 +23,14 @@ func (r DiagramAnswer) Document() *page.Document {
 	if i := e.Interval; i != nil && i.Lower.Exists() {
 		d.Add(page.Paragraphf("The %s is %v (%s).", intervalHeading(i), spanText(i.Span), i.Method))
 	}
+	var remarks []effect.Note
+	for _, note := range r.Notes {
+		if note.Code == effect.DiagramRejected || note.Code == effect.EmptyStratum {
+			d.Add(page.Warningf("%s", note.Text))
+		} else {
+			remarks = append(remarks, note)
+		}
+	}
 	if len(r.Assumptions) > 0 {
 		d.Add(page.Paragraphf("Assumed, beside the diagram: %s.", andList(r.Assumptions)))
 	}
@@ -37,10 +45,13 @@ func (r DiagramAnswer) Document() *page.Document {
 		if len(p.Inputs) > 0 {
 			inputs = ", with " + andList(p.Inputs) + byNumber(len(p.Inputs), " as the input", " as the inputs")
 		}
+		if len(p.Strata) > 0 {
+			inputs += ", within strata of " + andList(p.Strata)
+		}
 		d.Add(page.Paragraphf("The linear program is over the response types of %s%s.", andList(p.Block), inputs))
 	}
 	d.AddFull(page.Heading("Diagram"), page.Preformatted(r.Diagram))
-	notes := noteTexts(nil, r.Notes)
+	notes := noteTexts(nil, remarks)
 	if data := r.Data; data.Participants > 0 {
 		notes = append(notes, page.Textf("Participants: %v analysed, of whom %v lack a value; %v excluded.",
 			page.Count(data.Participants), page.Count(data.Missing), page.Count(data.Excluded)))

@@ -1,0 +1,54 @@
+package effect_test
+
+import (
+	"context"
+	"flag"
+	"math/rand/v2"
+	"testing"
+
+	"github.com/ivbounds/ivbounds/effect"
+	"github.com/ivbounds/ivbounds/infer"
+)
+
+var replicates = flag.Int("replicates", 20, "samples from each population in TestCoverage")
+
+// TestCoverage draws samples from ten random populations of each design. The
+// manual's figures are from -run Coverage -v -replicates 400.
+func TestCoverage(t *testing.T) {
+	const populations, ace = 10, "E[Y(X=1)] - E[Y(X=0)]"
+	for _, design := range []struct{ name, diagram, query string }{
+		{"randomised", "X -> Y", ace},
+		{"risk ratio", "C -> {X Y}; X -> Y", "E[Y(X=1)] / E[Y(X=0)]"},
+		{"2 covariates", "{C D} -> {X Y}; X -> Y", ace},
+		{"4 covariates", "{C D E F} -> {X Y}; X -> Y", ace},
+		{"front door", "X -> M -> Y; X <-> Y", ace},
+		{"napkin", "W -> R -> X -> Y; X <-> W <-> Y", ace},
+		{"natural direct", "X -> M -> Y; X -> Y", "E[Y(X=1, M(X=0))] - E[Y(X=0)]"},
+	} {
+		for _, n := range []int{50, 300, 2000} {
+			r, g := rand.New(rand.NewPCG(5, uint64(n))), diagram(design.diagram)
+			worst, all, likelihood, covers := 1.0, 0.0, 0.0, 0.0
+			for range populations {
+				p := randomPopulation(r, g, false)
+				truth, _ := p.truth(design.query).Float64()
+				covered := 0.0
+				for range *replicates {
+					i := must(effect.Query(context.Background(), g, p.sample(r, n), design.query, effect.Options{})).Bounds[0].Interval
+					hit := 0.0
+					if float64(i.Lower) <= truth && truth <= float64(i.Upper) {
+						hit = 1
+					}
+					if covered += hit; i.Method == infer.Likelihood {
+						likelihood, covers = likelihood+1, covers+hit
+					}
+				}
+				worst, all = min(worst, covered/float64(*replicates)), all+covered
+			}
+			total := float64(populations * *replicates)
+			t.Logf("%-14s n=%-4d covers %.3f, worst population %.3f; likelihood in %.2f of samples, covering %.3f", design.name, n, all/total, worst, likelihood/total, covers/likelihood)
+			if all/total < 0.9 {
+				t.Errorf("%s with n = %d: coverage is %v", design.name, n, all/total)
+			}
+		}
+	}
+}

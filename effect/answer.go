@@ -45,6 +45,8 @@ type Program struct {
 	Relaxed string `json:"relaxed,omitempty"`
 	// SetAside lists the measured variables that were treated as latent.
 	SetAside []string `json:"set_aside,omitempty"`
+	// PValue tests the program's model and assumptions, if counts do not fit them exactly.
+	PValue *float64 `json:"p_value,omitempty"`
 }
 
 // JointData are the data of an answer.

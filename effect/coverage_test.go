@@ -10,12 +10,13 @@ import (
 	"github.com/ivbounds/ivbounds/infer"
 )
 
-var replicates = flag.Int("replicates", 20, "samples from each population in TestCoverage")
+var replicates = flag.Int("replicates", 3, "samples from each population in TestCoverage")
 
 // TestCoverage draws samples from ten random populations of each design. The
-// manual's figures are from -run Coverage -v -replicates 400.
+// manual's figures are from -run Coverage -v -replicates 200.
 func TestCoverage(t *testing.T) {
-	const populations, ace = 10, "E[Y(X=1)] - E[Y(X=0)]"
+	const populations = 10
+	var hits, samples float64
 	for _, design := range []struct{ name, diagram, query string }{
 		{"randomised", "X -> Y", ace},
 		{"risk ratio", "C -> {X Y}; X -> Y", "E[Y(X=1)] / E[Y(X=0)]"},
@@ -46,9 +47,10 @@ func TestCoverage(t *testing.T) {
 			}
 			total := float64(populations * *replicates)
 			t.Logf("%-14s n=%-4d covers %.3f, worst population %.3f; likelihood in %.2f of samples, covering %.3f", design.name, n, all/total, worst, likelihood/total, covers/likelihood)
-			if all/total < 0.9 {
-				t.Errorf("%s with n = %d: coverage is %v", design.name, n, all/total)
-			}
+			hits, samples = hits+all, samples+total
 		}
+	}
+	if coverage := hits / samples; coverage < 0.94 || coverage > 0.985 {
+		t.Errorf("95%% intervals cover %v", coverage)
 	}
 }

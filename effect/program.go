@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math"
 	"slices"
 	"strings"
 
@@ -14,10 +13,9 @@ import (
 	"github.com/ivbounds/ivbounds/response"
 )
 
-// MaxBlockTypes is the most response types in a stratum before a program that
-// can be relaxed to a smaller one is. The responses of a variable to all the
-// inputs together, such as a treatment's to its instruments, do not count.
-const MaxBlockTypes = 1 << 22
+// MaxRelaxedCells is the most combinations of the inputs and the block in a
+// program that is relaxed already, and could be made smaller.
+const MaxRelaxedCells = 128
 
 // A linearProgram is an inquiry made ready for the solver.
 type linearProgram struct {
@@ -28,7 +26,7 @@ type linearProgram struct {
 	spare []string
 	// covariates are the spare inputs that act on a later variable of the block.
 	covariates []string
-	// unwieldy is set past MaxBlockTypes.
+	// unwieldy is set for a relaxed program past MaxRelaxedCells.
 	unwieldy bool
 }
 
@@ -86,7 +84,7 @@ func (q *inquiry) program(setAside, stratify []string) (*linearProgram, error) {
 	if p.flattening, err = flatten(model, d.Strata, q.data); err != nil {
 		return p, err
 	}
-	d.Relaxed, p.unwieldy = addedConfounding(split), sharedTypes(model) > MaxBlockTypes
+	d.Relaxed, p.unwieldy = addedConfounding(split), !split.Shared && model.Shape().Cells() > MaxRelaxedCells
 	if len(added) > 0 {
 		d.Relaxed = joinClauses(d.Relaxed, "arrows were added to keep the program small ("+listEdges(added)+")")
 	}
@@ -98,27 +96,6 @@ func (q *inquiry) program(setAside, stratify []string) (*linearProgram, error) {
 	}
 	p.Program, err = bounds.New(bounds.Problem{Table: p.table, Model: model, Assumptions: q.assumptions, Solver: q.options.Solver})
 	return p, err
-}
-
-// sharedTypes counts the joint responses that more than one arm can show.
-func sharedTypes(model *response.Model) float64 {
-	if model.IsInstrument() {
-		return 1 // the engine has forms of its own for a plain trial
-	}
-	levels, types := map[string]float64{}, 1.0
-	for _, v := range model.Inputs() {
-		levels[v.Name] = float64(len(v.Levels))
-	}
-	for i, v := range model.Block() {
-		settings := 1.0
-		for _, parent := range v.Parents {
-			settings *= levels[parent]
-		}
-		if levels[v.Name] = float64(len(v.Levels)); i > 0 || len(v.Parents) < len(model.Inputs()) {
-			types *= math.Pow(levels[v.Name], settings)
-		}
-	}
-	return types
 }
 
 // bound answers by linear programming. While the program is too large it
@@ -153,6 +130,14 @@ func (q *inquiry) solve(ctx context.Context, p *linearProgram) (*Answer, error) 
 	}
 	if p.description.Relaxed != "" && entry.Status == bounds.Sharp {
 		entry.Status = bounds.Outer
+	}
+	if entry.Status == bounds.Incompatible && q.data.Participants > 0 && q.options.Interval != NoInterval {
+		test, err := bounder.Inference.Test(ctx)
+		if err == nil {
+			p.description.PValue = &test.PValue
+		} else if err := bounder.Omit(err); err != nil {
+			return nil, err
+		}
 	}
 	a := q.newAnswer()
 	a.Bounds, a.Program = []Entry{entry}, &p.description

@@ -17,6 +17,13 @@ type DiagramAnswer struct {
 func (r DiagramAnswer) Document() *page.Document {
 	e := r.Bounds[0]
 	d := page.New("A query on a diagram", r.finding(e))
+	if r.Program != nil && r.Program.PValue != nil {
+		p, verdict := *r.Program.PValue, "Sampling error could explain that"
+		if e.Interval != nil && p <= 1-e.Interval.Level {
+			verdict = "Sampling error is unlikely to explain that"
+		}
+		d.Add(page.Paragraphf("%s (%v).", verdict, page.PEquals(p)))
+	}
 	if e.Fitted != nil && e.Fitted.Lower.Exists() {
 		d.Add(page.Paragraphf("At the best fit, the bounds are %v.", spanText(*e.Fitted)))
 	}

@@ -1,0 +1,242 @@
+package effect_test
+
+import (
+	"context"
+	"encoding/json"
+	"math"
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"testing"
+
+	"gonum.org/v1/gonum/stat/distuv"
+
+	"github.com/ivbounds/ivbounds/bounds"
+	"github.com/ivbounds/ivbounds/effect"
+	"github.com/ivbounds/ivbounds/infer"
+	"github.com/ivbounds/ivbounds/table"
+)
+
+const (
+	ace        = "E[Y(X=1)] - E[Y(X=0)]"
+	instrument = "Z -> X -> Y; X <-> Y"
+	adjusted   = "C -> {X Y}; X -> Y"
+)
+
+func ask(statements string, data *table.Joint, text string, assume ...string) *effect.Answer {
+	options := effect.Options{Assume: assume, EntryOptions: effect.EntryOptions{Certificate: true}}
+	return must(effect.Query(context.Background(), diagram(statements), data, text, options))
+}
+
+func checkSpan(t *testing.T, what string, got effect.Span, lower, upper, tolerance float64) {
+	t.Helper()
+	if !(math.Abs(float64(got.Lower)-lower) <= tolerance && math.Abs(float64(got.Upper)-upper) <= tolerance) {
+		t.Errorf("%s is %v, want %v to %v", what, got, lower, upper)
+	}
+}
+
+func hasNote(a *effect.Answer, code string) bool {
+	return slices.ContainsFunc(a.Notes, func(n effect.Note) bool { return n.Code == code })
+}
+
+func TestPublishedBounds(t *testing.T) {
+	checkSpan(t, "the effect of Balke and Pearl", ask(instrument, lipid(), ace).Bounds[0].Span, 0.392, 0.780, 0.001)
+
+	// Cai, Kuroki, Pearl and Tian's controlled direct effect: only those seen at X=0 are known.
+	low, high := 12.0/165+158.0/172-1, 1-52.0/165-14.0/172
+	a := ask(instrument+"; Z -> Y", lipid(), "E[Y(Z=1, X=0)] - E[Y(Z=0, X=0)]")
+	checkSpan(t, "the controlled direct effect", a.Bounds[0].Span, low, high, 1e-12)
+}
+
+func TestOnlyASharedCauseMakesABlock(t *testing.T) {
+	data := counted("X M Y", 30, 10, 12, 25, 8, 14, 9, 40)
+	var first effect.Span
+	for _, c := range []struct{ confounding, relaxed string }{
+		{"U -> {X M Y}; U [latent]", ""},
+		{"U -> {X V}; V -> {M Y}; {U V} [latent]", ""},
+		{"U -> {X M}; U <-> Y; U [latent]", ""},
+		{"X <-> M <-> Y", "adds X <-> Y"},
+		{"X <-> M <-> Y <-> X", "only in smaller groups"},
+	} {
+		a := ask("X -> M -> Y; "+c.confounding, data, ace)
+		if outer := a.Bounds[0].Status == bounds.Outer; outer != (c.relaxed != "") || outer != hasNote(a, "relaxed") || !strings.Contains(a.Program.Relaxed, c.relaxed) {
+			t.Errorf("with %s: status %s, relaxed by %q", c.confounding, a.Bounds[0].Status, a.Program.Relaxed)
+		}
+		if first == (effect.Span{}) {
+			first = a.Bounds[0].Span
+		}
+		checkSpan(t, c.confounding, a.Bounds[0].Span, float64(first.Lower), float64(first.Upper), 0)
+	}
+}
+
+func TestAnInputThatTheQueryChangesJoinsTheBlock(t *testing.T) {
+	g := diagram("A -> B -> X -> Y; X <-> Y")
+	p := randomPopulation(rand.New(rand.NewPCG(6, 6)), g, false)
+	if a := checkTruth(t, g, p, "P(Y(A=1) > Y(A=0))"); !slices.Equal(a.Program.Block, []string{"B", "X", "Y"}) || a.Bounds[0].Status != bounds.Outer {
+		t.Errorf("got %+v", a.Program)
+	}
+}
+
+func TestStrataGiveTheSameBoundsAsInputs(t *testing.T) {
+	r, g := rand.New(rand.NewPCG(7, 7)), diagram(instrument+"; C -> {Z X Y}")
+	for range 10 {
+		p := randomPopulation(r, g, false)
+		strata, inputs := checkTruth(t, g, p, ace), checkTruth(t, g, p, ace+" + 0 * E[C]")
+		if len(strata.Program.Strata) != 1 || len(inputs.Program.Strata) != 0 || *strata.Bounds[0].Exact != *inputs.Bounds[0].Exact {
+			t.Errorf("%v by %+v, but %v by %+v", strata.Bounds[0].Exact, strata.Program, inputs.Bounds[0].Exact, inputs.Program)
+		}
+	}
+}
+
+func TestALargeProgramIsMadeSmaller(t *testing.T) {
+	for statements, want := range map[string]string{
+		instrument + "; {C D E F} -> Y":                       "arrows were added",
+		"Z -> X -> A -> B -> C -> D -> E -> Y; A <-> X <-> Y": "set aside",
+	} {
+		g := diagram(statements)
+		a := checkTruth(t, g, randomPopulation(rand.New(rand.NewPCG(8, 8)), g, false), ace)
+		if a.Bounds[0].Status != bounds.Outer || !strings.Contains(a.Program.Relaxed, want) {
+			t.Errorf("%s: got %s by %+v", statements, a.Bounds[0].Status, a.Program)
+		}
+	}
+}
+
+func TestAnEmptyStratumIsReported(t *testing.T) {
+	// Nobody with C=1 is treated, so their share, 0.4, may do anything.
+	a := ask(adjusted, counted("C X Y", 20, 10, 15, 15, 30, 10, 0, 0), "E[Y(X=1)]")
+	checkSpan(t, "the mean", a.Bounds[0].Span, 0.3, 0.7, 1e-12)
+	if !a.Identified || !slices.Equal(a.EmptyStrata, []string{"C=1, X=1"}) || !hasNote(a, effect.EmptyStratum) {
+		t.Errorf("got %+v", a)
+	}
+	// Nobody has C=1 at all, so the formula does not need them.
+	a = ask(adjusted, counted("C X Y", 20, 10, 15, 15, 0, 0, 0, 0), "E[Y(X=1)]")
+	if checkSpan(t, "the mean", a.Bounds[0].Span, 0.5, 0.5, 0); len(a.EmptyStrata) > 0 {
+		t.Errorf("got %v", a.EmptyStrata)
+	}
+}
+
+func TestMissingValuesStayIn(t *testing.T) {
+	data := counted("X Y", 30, 10, 20, 20)
+	addRow(data, 10, 1, table.Missing)
+	addRow(data, 5, table.Missing, 0)
+	a := ask("X -> Y", data, "E[Y(X=1)]")
+	checkSpan(t, "the mean", a.Bounds[0].Span, 20.0/55, 30.0/50, 1e-12)
+	if d := a.Data; d.Participants != 95 || d.Missing != 15 || d.Excluded != 0 || !hasNote(a, "missing-values") {
+		t.Errorf("got %+v", a)
+	}
+
+	data = lipid()
+	addRow(data, 3, table.Missing, 1, 1)
+	if a = ask(instrument, data, ace); a.Data.Excluded != 3 || a.Data.Participants != 337 || !hasNote(a, "missing-input") || a.Verify() != nil {
+		t.Errorf("got %+v", a)
+	}
+}
+
+func TestAZeroDenominatorIsUndefined(t *testing.T) {
+	e := ask("X -> Y", counted("X Y", 30, 0, 20, 20), "E[Y(X=1)] / E[Y(X=0)]").Bounds[0]
+	if e.Status != bounds.Undefined || e.Lower.Exists() || !(e.Interval.Lower > 1) || !math.IsInf(float64(e.Interval.Upper), 1) {
+		t.Errorf("got %+v with %+v", e, e.Interval)
+	}
+}
+
+func TestAssumptions(t *testing.T) {
+	data := counted("Z X Y", 40, 20, 15, 25, 15, 15, 20, 50)
+	same := func(named, written string) {
+		t.Helper()
+		got, want := ask(instrument, data, "P(Y(X=1) > Y(X=0))", named).Bounds[0], ask(instrument, data, "P(Y(X=1) > Y(X=0))", written).Bounds[0]
+		if *got.Exact != *want.Exact || *got.Exact == *ask(instrument, data, "P(Y(X=1) > Y(X=0))").Bounds[0].Exact {
+			t.Errorf("%s gives %v, and %s gives %v", named, got.Exact, written, want.Exact)
+		}
+	}
+	same("monotone", "X(Z=1) >= X(Z=0)")
+	same("defiers<=1%", "P(X(Z=1) < X(Z=0)) <= 0.01")
+	same("monotone-response", "Y(X=1) >= Y(X=0)")
+
+	// An identified query needs no assumption, but the data can still contradict one.
+	a := ask("X -> Y", counted("X Y", 10, 30, 30, 10), ace, "monotone-response")
+	if a.Bounds[0].Status != bounds.Incompatible || *a.Program.PValue > 0.001 || a.Verify() != nil {
+		t.Errorf("got %+v", a)
+	}
+}
+
+func TestIntervalsOfOneProportion(t *testing.T) {
+	interval := func(method infer.Method, events, n int64) effect.Span {
+		options := effect.Options{EntryOptions: effect.EntryOptions{Interval: method}}
+		return must(effect.Query(context.Background(), diagram("X -> Y"), counted("X Y", 7, 9, n-events, events), "E[Y(X=1)]", options)).Bounds[0].Interval.Span
+	}
+	checkSpan(t, "Clopper–Pearson", interval(infer.Exact, 12, 40),
+		distuv.Beta{Alpha: 12, Beta: 29}.Quantile(0.025), distuv.Beta{Alpha: 13, Beta: 28}.Quantile(0.975), 1e-9)
+
+	const quantile = 3.841458820694124 * 41 / 40
+	likelihood := interval(infer.Likelihood, 12, 40)
+	for _, p := range []float64{float64(likelihood.Lower), float64(likelihood.Upper)} {
+		if deviance := 2 * (12*math.Log(0.3/p) + 28*math.Log(0.7/(1-p))); math.Abs(deviance-quantile) > 0.005 {
+			t.Errorf("the deviance at %v is %v", p, deviance)
+		}
+	}
+	checkSpan(t, "with no events", interval(infer.Likelihood, 0, 40), 0, -math.Expm1(-quantile/80), 1e-4)
+}
+
+func TestARejectedIndependenceIsNoted(t *testing.T) {
+	if !hasNote(ask("Z -> X -> Y", counted("Z X Y", 90, 10, 50, 50, 10, 90, 50, 50), ace), effect.DiagramRejected) ||
+		hasNote(ask("Z -> X -> Y", counted("Z X Y", 90, 10, 50, 50, 45, 5, 80, 80), ace), effect.DiagramRejected) {
+		t.Error("the note does not follow the data")
+	}
+}
+
+func TestMistakes(t *testing.T) {
+	words := lipid()
+	words.Variables[2] = table.Variable{Name: "Y", Levels: []string{"alive", "dead"}, Unordered: true}
+	for _, c := range []struct {
+		statements    string
+		data          *table.Joint
+		query, assume string
+		want          string
+	}{
+		{instrument, lipid(), "E[Y(X=2)]", "", "2 is not a level of X"},
+		{"Z -> X -> Y", lipid(), "E[Y(X=2)]", "", "2 is not a level of X"},
+		{"Z -> X -> Y", lipid(), "E[Z(X=2) | Y=1]", "", "2 is not a level of X"},
+		{instrument + "; U [latent]", lipid(), "E[Y | U=1]", "", "U is latent"},
+		{instrument + "; W", lipid(), ace, "", "no column for W"},
+		{instrument, lipid(), "Y(X=1)", "", "about one person"},
+		{instrument, lipid(), "E[Y(X=1)] * E[Y(X=0)]", "", "neither linear"},
+		{instrument, lipid(), ace, "direct-effect<=0.1", "draw the arrow"},
+		{"X -> Y; X <-> Y", lipid(), ace, "monotone", "no instrument acts on X"},
+		{instrument, words, ace, "", "--levels Y=alive,dead"},
+		{"Z -> X -> Y", words, "P(Y(X=1)=1)", "", "no plain order"},
+		{instrument, counted("Z X Y"), ace, "", "empty"},
+	} {
+		options := effect.Options{Assume: strings.Fields(c.assume)}
+		if _, err := effect.Query(context.Background(), diagram(c.statements), c.data, c.query, options); err == nil || !strings.Contains(err.Error(), c.want) {
+			t.Errorf("%s in %s: got error %v, want %q", c.query, c.statements, err, c.want)
+		}
+	}
+	if got := ask(instrument, words, `P(Y(X=1)="dead") - P(Y(X=0)="dead")`).Bounds[0].Exact.Lower; got != "1851/4730" {
+		t.Errorf("by label, the lower bound is %s", got)
+	}
+}
+
+func TestVerifyCatchesAlterations(t *testing.T) {
+	for statements, edits := range map[string][][2]string{
+		instrument:                   {{`"n":14`, `"n":15`}, {`"n":158`, `"n":157`}, {"1851/4730", "1852/4730"}, {`X \u003c-\u003e Y`, `X \u003c-\u003e Y Z -\u003e Y`}, {"X=1", "X=0"}},
+		"Z -> X -> Y":                {{`"n":14`, `"n":13`}, {`"sharp"`, `"outer"`}, {"P(y | x)", "P(y)"}, {`X -\u003e Y`, `X -\u003e Y X \u003c-\u003e Y`}, {`["0","0","0"]`, `["0","0","2"]`}},
+		"Z -> X -> Y; Z <-> X <-> Y": {{`"outer"`, `"sharp"`}},
+	} {
+		text := string(must(json.Marshal(ask(statements, lipid(), ace))))
+		verify := func(text string) error {
+			var a effect.Answer
+			if err := json.Unmarshal([]byte(text), &a); err != nil {
+				t.Fatal(err)
+			}
+			return a.Verify()
+		}
+		if err := verify(text); err != nil {
+			t.Errorf("%s: %v", statements, err)
+		}
+		for _, edit := range edits {
+			if verify(strings.Replace(text, edit[0], edit[1], 1)) == nil {
+				t.Errorf("%s: %s can become %s", statements, edit[0], edit[1])
+			}
+		}
+	}
+}

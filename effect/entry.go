@@ -59,7 +59,7 @@ type Note struct {
 	Text string `json:"text"`
 }
 
-// NoInterval, as a method, asks for no intervals.
+// NoInterval is the method that asks for no intervals.
 const NoInterval infer.Method = "none"
 
 // DefaultLevel is the confidence level unless another is given.

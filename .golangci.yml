@@ -4,6 +4,9 @@ run:
 linters:
   default: standard
   enable: [errorlint, gocritic, misspell, revive, unconvert, unparam]
+  settings:
+    misspell:
+      ignore-rules: [complier, compliers]
   exclusions:
     presets: [std-error-handling]
 formatters:

@@ -124,7 +124,7 @@ func (b *Bounder) Bound(ctx context.Context, question query.Expr) (Entry, error)
 
 // Sharp is [Bounder.Bound] without the fitted bounds and the interval.
 func (b *Bounder) Sharp(ctx context.Context, question query.Expr) (Entry, error) {
-	r, err := b.Program.Bound(ctx, question)
+	r, err := b.Inference.Bound(ctx, question)
 	if err != nil {
 		return Entry{}, err
 	}

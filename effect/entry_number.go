@@ -51,7 +51,7 @@ func (n Number) Exists() bool { return !math.IsNaN(float64(n)) }
 // what survives a program that rewrites JSON with 15.
 func (n Number) Matches(other Number) bool {
 	a, b := float64(n), float64(other)
-	return a == b || (!n.Exists() && !other.Exists()) || math.Abs(a-b) <= 1e-14*min(math.Abs(a), math.Abs(b))
+	return a == b || (!n.Exists() && !other.Exists()) || math.Abs(a/b-1) <= 1e-14
 }
 
 // A Span is a pair of ends.

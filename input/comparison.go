@@ -52,7 +52,7 @@ func parseComparison(flag, text string) (*comparison, error) {
 
 func unquote(text string) string {
 	text = strings.TrimSpace(text)
-	if last := len(text) - 1; last > 0 && text[0] == text[last] && strings.Contains("\"'`", text[:1]) {
+	if last := len(text) - 1; last > 0 && text[0] == text[last] && strings.ContainsAny(text[:1], "\"'`") {
 		return strings.TrimSpace(text[1:last])
 	}
 	return text

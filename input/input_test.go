@@ -117,7 +117,7 @@ func TestRefusals(t *testing.T) {
 		{"header only", "z,x,y", opts{}, "no rows"},
 		{"no header", "0,0,1 / 1,1,0", opts{}, "add a header"},
 		{"missing column", "z;y;n / 0;0;1", opts{}, `--x|"z", "y", "n"`},
-		{"misspelt column", "z,x,response / 0,0,1", opts{Y: variable{Column: "reponse"}}, `"reponse"|are "response"`},
+		{"misspelt column", "z,x,response / 0,0,1", opts{Y: variable{Column: "responder"}}, `"responder"|are "response"`},
 		{"two could be X", "arm,treatment,received,y / 0,0,0,0", opts{}, `"treatment", "received"|--x`},
 		{"same name twice", "z,x,y,y / 0,0,0,0", opts{}, "columns 3 and 4"},
 		{"n and p", "z,x,y,n,p / 0,0,0,1,1", opts{}, "--n or --p"},

@@ -73,7 +73,8 @@ func (s *sheetReader) cell() (err error) {
 	} else if len(t) > 1 {
 		kind = 't' // text, inline or from a formula
 	}
-	from, has := len(s.text), children{}
+	var has children
+	from := len(s.text)
 	if s.text, has, err = s.tags.content(s.text, "c"); err != nil {
 		return err
 	}

@@ -47,10 +47,11 @@ func (a *Analysis) naturalMean(x int, scores []float64, atLeast floor) span {
 		if lower > upper {
 			return span{math.NaN(), math.NaN()}
 		}
-		share := peopleIn(stratum) / float64(a.table.Participants())
-		sum = span{sum.lower + share*lower, sum.upper + share*upper}
+		people := peopleIn(stratum)
+		sum = span{sum.lower + people*lower, sum.upper + people*upper}
 	}
-	return sum
+	total := float64(a.table.Participants())
+	return span{sum.lower / total, sum.upper / total}
 }
 
 // leastMean is the greatest lower limit that any arm of a stratum puts on the mean

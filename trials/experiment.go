@@ -17,6 +17,7 @@ import (
 	"github.com/ivbounds/ivbounds/bounds"
 	"github.com/ivbounds/ivbounds/effect"
 	"github.com/ivbounds/ivbounds/infer"
+	"github.com/ivbounds/ivbounds/iv"
 	"github.com/ivbounds/ivbounds/lp"
 	"github.com/ivbounds/ivbounds/query"
 	"github.com/ivbounds/ivbounds/table"
@@ -220,7 +221,7 @@ func checkStudy(population *table.Table, sizes []int64) error {
 	}
 	for _, n := range sizes {
 		if n < arms || n > MaxStudySize {
-			return fmt.Errorf("a trial of %d participants cannot be simulated; give a total from %d to %d", n, arms, int64(MaxStudySize))
+			return iv.NewOptionError(fmt.Errorf("a trial of %d participants cannot be simulated; give a total from %d to %d", n, arms, int64(MaxStudySize)))
 		}
 	}
 	return nil

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math"
 	"math/big"
 	"slices"
 
@@ -327,93 +326,4 @@ func (p *planner) addRemedies(ctx context.Context) error {
 		p.result.Remedies = append(p.result.Remedies, c)
 	}
 	return nil
-}
-
-// clearance is how far a range lies beyond Against, on the wanted side.
-func (p *planner) clearance(lower, upper float64) float64 {
-	above, below := lower-p.result.Against, p.result.Against-upper
-	switch p.result.Side {
-	case iv.Above:
-		return above
-	case iv.Below:
-		return below
-	}
-	return max(above, below)
-}
-
-// try simulates trials of one size. It also returns the clearance that the wanted share of them reach.
-func (p *planner) try(ctx context.Context, e experiment, n int64, replicates int) (Power, float64, error) {
-	e.meter.total.Store(max(e.meter.total.Load(), e.meter.done.Load()+int64(replicates), 4*int64(p.options.Replicates)))
-	runs, err := e.repeat(ctx, n, replicates)
-	if err != nil {
-		return Power{}, 0, err
-	}
-	clearances, successes := make([]float64, len(runs)), 0
-	for i, r := range runs {
-		if clearances[i] = math.Inf(-1); !r.rejected {
-			clearances[i] = p.clearance(r.Lower, r.Upper)
-		}
-		if clearances[i] > 0 {
-			successes++
-		}
-	}
-	return Power{Performance: e.performance(n, runs), Power: coverageShare(successes, len(runs))}, quantileOf(clearances, 1-p.options.Power), nil
-}
-
-// roundSize rounds a total up to about as many digits as simulation can fix, and to whole arms if they are equal.
-func (p *planner) roundSize(n float64) int64 {
-	arms := float64(len(p.result.Population.Samples()))
-	step := arms * max(1, math.Pow(10, math.Floor(math.Log10(n/arms/30))))
-	return int64(min(max(math.Ceil(n/step), 1)*step, MaxStudySize))
-}
-
-// search returns a size whose simulated power is just at least the wanted one, or nil.
-//
-// The interval's end nears the bound as 1/√n. So the shortfall at one size
-// points to the right one, and a few rounds do the work of a long bisection.
-func (p *planner) search(ctx context.Context, e experiment, limit effect.Span, replicates int) (*Power, error) {
-	const roughRounds, fineRounds, patience = 12, 40, 4
-	gap := p.clearance(float64(limit.Lower), float64(limit.Upper))
-	correction := func(reached float64) float64 { return min(max(math.Pow(max(1-reached/gap, 0), 2), 0.05), 20) }
-	n := p.roundSize(500)
-	for range roughRounds {
-		_, reached, err := p.try(ctx, e, n, roughly(replicates))
-		if err != nil {
-			return nil, err
-		}
-		factor, before := correction(reached), n
-		if n = p.roundSize(factor * float64(n)); n == before || math.Abs(math.Log(factor)) < 0.3 {
-			break
-		}
-	}
-	// Small trials follow the law loosely, so the steps stay within what is known.
-	var enough *Power
-	var short int64
-	for round := range fineRounds {
-		power, reached, err := p.try(ctx, e, n, replicates)
-		if err != nil {
-			return nil, err
-		}
-		factor := correction(reached)
-		if power.Power.Value >= p.options.Power {
-			enough = &power
-		} else {
-			short, factor = n, max(factor, 1.02+0.01*float64(round))
-		}
-		next := p.roundSize(factor * float64(n))
-		if enough != nil {
-			closeEnough := 1 - 2/math.Sqrt(float64(replicates))
-			if next <= short || next >= enough.Participants {
-				next = p.roundSize(math.Sqrt(float64(max(short, 1)) * float64(enough.Participants)))
-			}
-			settled := enough == &power && factor >= closeEnough
-			if settled || round >= patience || next <= short || float64(next) >= closeEnough*float64(enough.Participants) {
-				break
-			}
-		} else if next == n {
-			break
-		}
-		n = next
-	}
-	return enough, nil
 }

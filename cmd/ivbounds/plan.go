@@ -50,6 +50,8 @@ MODEL: a .scm file, or a scenario of "ivbounds simulate".`,
 	cmd.Flags().Int64SliceVar(&options.Sizes, "n", nil, "also give the power at these total `sizes`")
 	addMarginFlag(cmd, &options.Margin)
 	addAskFlags(cmd, &options.Ask, "ace")
+	cmd.Flags().Lookup("target").Usage = "the quantity to plan for: ace, rr, att, cace or, with --margin, increase, decrease, pn, ps (default ace)"
+	cmd.Flags().Lookup("query").Usage = "plan for any `EXPR`, against --margin"
 	addAssumeFlag(cmd, &options.Assume)
 	addStudyFlags(cmd, &options.Interval, &options.Level, &options.Replicates, &options.Seed)
 	addRoleFlags(cmd, &trial)
@@ -64,7 +66,7 @@ MODEL: a .scm file, or a scenario of "ivbounds simulate".`,
 				return usagef("--power must be above 0")
 			}
 		}
-		progress := startProgress("Simulating trials")
+		progress := startStudy("Simulating trials")
 		options.Progress = progress.update
 		result, err := trials.Plan(cmd.Context(), forecast, options)
 		if progress.stop(); err != nil {

@@ -38,7 +38,7 @@ at any sample size, so try more than one.`,
 		if err != nil {
 			return err
 		}
-		progress := startProgress("Sampling")
+		progress := startStudy("Sampling")
 		options.Progress = progress.update
 		result, err := iv.Posterior(cmd.Context(), loaded.Table, options)
 		if progress.stop(); err != nil {

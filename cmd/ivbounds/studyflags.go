@@ -1,6 +1,9 @@
 package main
 
 import (
+	"os"
+	"runtime/debug"
+
 	"github.com/spf13/cobra"
 
 	"github.com/ivbounds/ivbounds/effect"
@@ -8,8 +11,9 @@ import (
 	"github.com/ivbounds/ivbounds/trials"
 )
 
-// addRoleFlags adds --z, --x and --y, which name a model's variables.
+// addRoleFlags adds --z, --x and --y, which name a model's variables. It comes after [addAskFlags].
 func addRoleFlags(cmd *cobra.Command, trial *trials.Trial) {
+	cmd.Flags().Lookup("contrast").Usage = "compare the treatments `HI,LO` (default the last with the first)"
 	cmd.Flags().StringVar(&trial.Z, "z", "Z", "the model's assignment `VARIABLE`")
 	cmd.Flags().StringVar(&trial.X, "x", "X", "the model's treatment `VARIABLE`")
 	cmd.Flags().StringVar(&trial.Y, "y", "Y", "the model's outcome `VARIABLE`")
@@ -31,4 +35,13 @@ func refuseFlags(cmd *cobra.Command, reason string, names ...string) error {
 		}
 	}
 	return nil
+}
+
+// startStudy starts the progress bar of a simulation. Thousands of small solves
+// keep almost nothing, so a little more memory spares most garbage collections.
+func startStudy(label string) *progress {
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(400)
+	}
+	return startProgress(label)
 }

@@ -32,13 +32,13 @@ model: bounds and usual estimates against the truth, and coverage in simulated t
 	cmd.Flags().IntVar(&options.Models, "models", 0, fmt.Sprintf("`number` of random models (default %d)", trials.DefaultModels))
 	addStudyFlags(cmd, &options.Interval, &options.Level, &options.Replicates, &options.Seed)
 	var trial trials.Trial
-	addRoleFlags(cmd, &trial)
 	addAskFlags(cmd, &options.Ask, "all")
+	addRoleFlags(cmd, &trial)
 	addAssumeFlag(cmd, &options.Assume)
 	cmd.Flags().Int64SliceVar(&options.Sizes, "n", nil, "total `sizes` of the model's trials (default 25, 100 and 1000 an arm)")
 	out := addOutputFlags(cmd, reportFormats...).withPlot()
 	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
-		progress := startProgress("Validating")
+		progress := startStudy("Validating")
 		options.Progress = progress.update
 		result, words, err := runValidation(cmd, args, trial, options)
 		if progress.stop(); err != nil {

@@ -81,34 +81,46 @@ func (p plan) answer() page.Block {
 			parts = append(parts, page.Textf("With %v participants the power is %v.", page.Count(size.Participants), percentWords(size.Power.Value)))
 		}
 	}
-	return page.Answerf("%v", page.Join(" ", parts...))
+	return page.Answerf("%v", page.Join(" ", slices.DeleteFunc(parts, func(t page.Text) bool { return t == nil })...))
 }
 
 func (p plan) remedy() page.Text {
 	switch {
 	case p.Threshold != nil:
-		return page.Textf("That takes %s.", p.complianceWords(*p.Threshold))
-	case p.Side == "":
-		return page.Words("Nor would better compliance.")
-	case p.Dropout > 0:
-		return page.Words("Even full compliance would not do with so many outcomes missing.")
+		return page.Textf("It would take %s.", p.complianceWords(*p.Threshold))
+	case p.Side == "" && p.ByCompliance != nil:
+		return page.Words("So would one with full compliance.")
+	case p.ByCompliance != nil:
+		return page.Words("With so many outcomes missing, even full compliance would not do.")
+	case p.Side != "":
+		return page.Words("It would take fewer missing outcomes.")
 	}
-	return page.Words("It would take fewer missing outcomes.")
+	return nil
+}
+
+// compliancePlaces is the decimals that a percentage needs to show how far it is from 100.
+func compliancePlaces(share float64) int {
+	if share == 1 {
+		return 1
+	}
+	return int(min(max(-math.Floor(math.Log10(1-share)+1e-9)-1, 1), 4))
 }
 
 // complianceWords states a threshold, rounded so that passing the figure printed is enough.
 func (p plan) complianceWords(c trials.Compliance) string {
-	up := func(share float64) float64 { return math.Ceil(1000*share-0.002) / 10 }
 	var parts []string
 	for z, share := range slices.Backward(c.Adherence) {
+		places := compliancePlaces(share)
+		scale := math.Pow10(places)
+		percent := math.Ceil(100*scale*(share-1.5e-6)) / scale // the threshold is found to 1e-6
 		switch {
 		case share == 1 && p.ByCompliance[0].Adherence[z] == 1:
 		case len(c.Adherence) > 2:
-			parts = append(parts, fmt.Sprintf("compliance above %.1f%% in arm Z=%s", up(share), p.table.Z.Levels[z]))
+			parts = append(parts, fmt.Sprintf("compliance above %.*f%% in arm Z=%s", places, percent, p.table.Z.Levels[z]))
 		case z == 1:
-			parts = append(parts, fmt.Sprintf("compliance above %.1f%%", up(share)))
+			parts = append(parts, fmt.Sprintf("compliance above %.*f%%", places, percent))
 		default:
-			parts = append(parts, fmt.Sprintf("contamination below %.1f%%", 100-up(share)))
+			parts = append(parts, fmt.Sprintf("contamination below %.*f%%", places, 100-percent))
 		}
 	}
 	return andList(parts)
@@ -128,9 +140,9 @@ func (p plan) expectation() page.Block {
 }
 
 func (p plan) sizes() page.Table {
-	t := page.Table{Columns: []string{"Participants", "Power", "Median " + page.Given(p.Level).Percent().Show(0) + " interval", "Mean width", "Trials"}}
+	t := page.Table{Columns: []string{"Participants", "Power", "Median " + page.Given(p.Level).Percent().Show(0) + " interval", "Mean width", "Method", "Trials"}}
 	for _, s := range p.Sizes {
-		t.Add(page.Count(s.Participants), simulatedShare(&s.Power), spanText(s.Typical), simulatedMean(s.Width), page.Count(s.Replicates))
+		t.Add(page.Count(s.Participants), simulatedShare(&s.Power), spanText(s.Typical), simulatedMean(s.Width), s.Method, page.Count(s.Replicates))
 	}
 	return t
 }
@@ -162,10 +174,13 @@ func (p plan) remedies() page.Table {
 	if arms > 2 || p.ByCompliance[0].Adherence[0] == 1 {
 		t.Columns[1] = ""
 	}
-	for _, c := range slices.Concat([]trials.Compliance{p.ByCompliance[0], *p.Threshold}, p.Remedies) {
+	percent := func(share, adherence float64) page.Text {
+		return page.Words(fmt.Sprintf("%.*f%%", compliancePlaces(adherence), 100*share))
+	}
+	for _, c := range slices.Concat(p.ByCompliance[:1], p.Remedies) {
 		var shares []page.Text
 		for _, share := range c.Adherence {
-			shares = append(shares, percentWords(share))
+			shares = append(shares, percent(share, share))
 		}
 		if arms == 2 {
 			shares = shares[1:]
@@ -174,7 +189,7 @@ func (p plan) remedies() page.Table {
 		if c.SampleSize != nil {
 			size = page.Count(c.SampleSize.Participants)
 		}
-		t.Add(page.Join(", ", shares...), percentWords(1-c.Adherence[0]), spanText(c.Bounds), size)
+		t.Add(page.Join(", ", shares...), percent(1-c.Adherence[0], c.Adherence[0]), spanText(c.Bounds), size)
 	}
 	return withoutBlankColumns(t)
 }
@@ -216,14 +231,8 @@ func (p plan) population() page.Table {
 }
 
 func (p plan) notes() page.Notes {
-	var methods []string
-	for _, s := range p.Sizes {
-		if !slices.Contains(methods, string(s.Method)) {
-			methods = append(methods, string(s.Method))
-		}
-	}
-	notes := page.Notes{page.Textf("Power is the share of simulated trials (seed %d) in which \"ivbounds analyze\" would put its %s interval wholly on that side, "+
-		"and not reject the model. A figure after ± is a Monte Carlo standard error.", p.Seed, strings.Join(methods, " or "))}
+	notes := page.Notes{page.Textf("Power is the share of simulated trials (seed %d) in which \"ivbounds analyze\" would put its interval wholly on that side, "+
+		"and not reject the model. A figure after ± is a Monte Carlo standard error.", p.Seed)}
 	if p.Dropout > 0 {
 		notes = append(notes, page.Textf("%v of outcomes are lost at random, and the analysis assumes nothing of why.", page.Given(p.Dropout).Percent()))
 	}

@@ -62,7 +62,7 @@ func chanceWords(share effect.Number) page.Text {
 	case share > 0.999:
 		return page.Words(">99.9%")
 	}
-	return page.Words(fmt.Sprintf("%.1f%%", 100*share))
+	return percentWords(float64(share))
 }
 
 // likelierSide returns the side of Against that the posterior favours, and how to read its chance.
@@ -89,7 +89,7 @@ func (p posterior) answer(i int) page.Block {
 		parts = append(parts, page.Textf("The probability that it is %s %v is %v.", side, referenceWords(b.Verdict), chanceWords(chance(q.Posterior))))
 		if q.LowerBound != nil {
 			both := min(chance(q.LowerBound), chance(q.UpperBound))
-			parts = append(parts, page.Textf("That both its bounds are, which the data alone can settle, has probability %v.", chanceWords(both)))
+			parts = append(parts, page.Textf("The probability that both its bounds are %s %v is %v.", side, referenceWords(b.Verdict), chanceWords(both)))
 		}
 	}
 	return page.Answerf("%v", page.Join(" ", parts...))

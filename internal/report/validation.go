@@ -39,15 +39,7 @@ func SelfTest(result *trials.Validation) *page.Document {
 type validation struct{ *trials.Validation }
 
 // percentWords rounds a simulated share to the digits that it can bear.
-func percentWords(share float64) page.Text { return fixedNumber{page.Share(share), 3} }
-
-// A fixedNumber prints with its own digits, whatever the report's.
-type fixedNumber struct {
-	page.Number
-	digits int
-}
-
-func (n fixedNumber) Show(int) string { return n.Number.Show(n.digits) }
+func percentWords(share float64) page.Text { return page.Words(fmt.Sprintf("%.1f%%", 100*share)) }
 
 // simulatedShare writes a share with its Monte Carlo standard error.
 func simulatedShare(s *trials.Simulated) page.Text {
@@ -162,7 +154,7 @@ func brokenWords(broken string) string {
 }
 
 func (v validation) detection() []page.Block {
-	t := page.Table{Columns: []string{"Violation", "Models", "Caught, endless trial", fmt.Sprintf("Caught, n = %d", 2*trials.SelfTestPerArm), "Missed, bounds wrong"}}
+	t := page.Table{Columns: []string{"Violation", "Models", "Caught, endless", fmt.Sprintf("Caught, n = %d", 2*trials.SelfTestPerArm), "Missed, bounds wrong"}}
 	for _, d := range v.Detection {
 		t.Add(sentenceCase(brokenWords(d.Violation)), page.Count(d.Models), simulatedShare(&d.Caught), simulatedShare(&d.Rejected), simulatedShare(&d.Misled))
 	}
@@ -174,7 +166,8 @@ func (v validation) estimates() []page.Block {
 	for _, e := range v.Estimates {
 		t.Add(e.Family, trialLabels[e.Name], page.Estimate(e.Median), page.Estimate(e.High), simulatedShare(&e.WrongSign), simulatedShare(&e.Outside))
 	}
-	return []page.Block{t, page.Paragraphf("These errors remain in an endless trial. The random models are more strongly confounded than most real trials.")}
+	return []page.Block{t, page.Paragraphf("These errors remain in an endless trial. Intention to treat and the Wald ratio aim at other effects, " +
+		"and are judged here as stand-ins for the average effect.")}
 }
 
 func (v validation) coverage() []page.Block {
@@ -186,7 +179,7 @@ func (v validation) coverage() []page.Block {
 }
 
 func (v validation) coverageSummary() page.Table {
-	t := page.Table{Columns: []string{"Trials", "Interval", "Settings", "As default", "Median coverage", "Lowest", "Median width"}}
+	t := page.Table{Columns: []string{"Trials", "Interval", "Settings", "As default", "Median coverage", "Lowest", "Width for ace"}}
 	var keys [][2]string
 	groups := make(map[[2]string][]trials.CoverageRow)
 	for _, row := range v.Coverage.Intervals {

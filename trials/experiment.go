@@ -9,6 +9,7 @@ import (
 	"math/rand/v2"
 	"runtime"
 	"slices"
+	"sync"
 	"sync/atomic"
 
 	"golang.org/x/sync/errgroup"
@@ -121,25 +122,37 @@ func (e experiment) repeat(ctx context.Context, n int64, replicates int) ([]repl
 		}
 		cells[i] = newMultinomial(weights)
 	}
+	var known sync.Map // small trials and rare events give the same tables again and again
 	return gather(ctx, e.meter, replicates, func(ctx context.Context, k int) (replicate, error) {
 		random := stream(e.seed, uint64(n), uint64(k))
-		sample, err := table.New(population.Z, population.X, population.Y, population.Strata)
-		if err != nil {
-			return replicate{}, err
+		var counts []int64
+		for i := range arms {
+			counts = cells[i].draw(counts, random, sizes[i])
 		}
-		for i, arm := range arms {
-			for j, count := range cells[i].draw(nil, random, sizes[i]) {
-				if err := sample.Add(arm.Cells[j], count); err != nil {
-					return replicate{}, err
-				}
-			}
+		key := fmt.Sprint(counts)
+		if r, seen := known.Load(key); seen {
+			return r.(replicate), nil
 		}
-		return e.analyse(ctx, sample)
+		r, err := e.analyse(ctx, arms, counts)
+		known.Store(key, r)
+		return r, err
 	})
 }
 
-func (e experiment) analyse(ctx context.Context, sample *table.Table) (r replicate, err error) {
-	e.problem.Table = sample
+// analyse takes counts in the order of the arms' cells.
+func (e experiment) analyse(ctx context.Context, arms []table.Sample, counts []int64) (r replicate, err error) {
+	population := e.problem.Table
+	if e.problem.Table, err = table.New(population.Z, population.X, population.Y, population.Strata); err != nil {
+		return r, err
+	}
+	for _, arm := range arms {
+		for i, c := range arm.Cells {
+			if err := e.problem.Table.Add(c, counts[i]); err != nil {
+				return r, err
+			}
+		}
+		counts = counts[len(arm.Cells):]
+	}
 	program, err := bounds.New(e.problem)
 	if err != nil {
 		return r, err

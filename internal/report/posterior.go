@@ -87,12 +87,21 @@ func (p posterior) answer(i int) page.Block {
 	if b.Verdict != nil {
 		side, chance := likelierSide(q)
 		parts = append(parts, page.Textf("The probability that it is %s %v is %v.", side, referenceWords(b.Verdict), chanceWords(chance(q.Posterior))))
-		if q.LowerBound != nil {
-			both := min(chance(q.LowerBound), chance(q.UpperBound))
-			parts = append(parts, page.Textf("The probability that both its bounds are %s %v is %v.", side, referenceWords(b.Verdict), chanceWords(both)))
+		if hasRoom(q) {
+			// The bounds come from fewer draws, which could put this just above its limit.
+			both, lead := min(chance(q.LowerBound), chance(q.UpperBound), chance(q.Posterior)), "The"
+			if both < chance(q.Posterior)-0.05 {
+				lead = "That leans on the prior, which alone sets the position between the bounds: the"
+			}
+			parts = append(parts, page.Textf("%s probability that both bounds are %s %v is %v.", lead, side, referenceWords(b.Verdict), chanceWords(both)))
 		}
 	}
 	return page.Answerf("%v", page.Join(" ", parts...))
+}
+
+// hasRoom reports whether the question has bounds that differ, and so is not identified.
+func hasRoom(q iv.QuestionPosterior) bool {
+	return q.LowerBound != nil && q.LowerBound.Span != q.UpperBound.Span
 }
 
 type namedDistribution struct {
@@ -124,7 +133,11 @@ func (p posterior) question(i int) []page.Block {
 	level := page.Given(p.Level).Percent().Show(0)
 	t := page.Table{Columns: []string{"Distribution", "Median", level + " credible interval", chanceHeading, "R-hat", "ESS"}}
 	forest := chart.Forest{Axis: label, PointName: "median", IntervalName: level + " credible interval"}
-	for _, d := range distributionsOf(q) {
+	shown := distributionsOf(q)
+	if !hasRoom(q) {
+		shown = shown[:2]
+	}
+	for _, d := range shown {
 		t.Add(d.name, page.Estimate(float64(d.Median)), spanText(d.Span), chanceWords(chance(d.Distribution)),
 			fmt.Sprintf("%.3f", d.RHat), page.Count(int(min(d.Bulk, d.Tail))))
 		forest.Rows = append(forest.Rows, chart.Row{Label: d.name, Value: &chart.Span{Lower: float64(d.Median), Upper: float64(d.Median)}, Interval: chartSpan(d.Span)})
@@ -137,7 +150,7 @@ func (p posterior) question(i int) []page.Block {
 		blocks = append(blocks, page.Brief{page.Figure{Chart: forest}})
 	}
 	if b.Lower.Exists() && b.Interval != nil && b.Interval.Lower.Exists() {
-		blocks = append(blocks, page.Paragraphf("With no prior, the sample's bounds are %v, and the %s confidence interval is %v.",
+		blocks = append(blocks, page.Paragraphf("With no prior, the sample gives %v, and the %s confidence interval is %v.",
 			spanText(b.Span), level, spanText(b.Interval.Span)))
 	}
 	return append(blocks, page.Full{page.Figure{Caption: "Prior and posterior of " + p.trial.subject(b.Entry), Chart: densityOf(q, label), Main: i == 0}})
@@ -150,7 +163,7 @@ func densityOf(q iv.QuestionPosterior, axis string) chart.Density {
 			density.Curves = append(density.Curves, chart.Curve{Label: d.name, X: x, Y: y})
 		}
 	}
-	if q.LowerBound != nil && q.LowerBound.Median != q.UpperBound.Median {
+	if hasRoom(q) {
 		density.Marks = []chart.Mark{{At: float64(q.LowerBound.Median), Label: "lower bound"}, {At: float64(q.UpperBound.Median), Label: "upper bound"}}
 	}
 	return density

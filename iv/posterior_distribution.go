@@ -51,7 +51,7 @@ func distributionOf(draws infer.Draws, level float64, against *float64, hasMomen
 // Density returns points on a lightly smoothed histogram of the draws, for a plot.
 // It leaves out far tails, and is empty if the draws are all alike.
 func (d *Distribution) Density() (x, y []float64) {
-	const bins = 40
+	const bins, kernel = 40, 3
 	sorted := d.Draws.Sorted()
 	quantile := func(p float64) float64 { return stat.Quantile(p, stat.Empirical, sorted, nil) }
 	reach := 2 * (quantile(0.75) - quantile(0.25))
@@ -60,16 +60,16 @@ func (d *Distribution) Density() (x, y []float64) {
 	if !(width > 1e-12*math.Abs(from)) || math.IsInf(width, 0) {
 		return nil, nil
 	}
-	// The triangular kernel is two bins wide, so that a sharp edge at a bound stays sharp.
-	y = make([]float64, bins+5)
+	// The triangular kernel is narrow, so that an edge at a bound stays steep.
+	y = make([]float64, bins+2*kernel+1)
 	for _, v := range sorted {
-		at := (v-from)/width + 2
-		for i := max(math.Ceil(at-2), 0); i <= min(at+2, bins+4); i++ {
-			y[int(i)] += (2 - math.Abs(at-i)) / (4 * width * float64(len(sorted)))
+		at := (v-from)/width + kernel
+		for i := max(math.Ceil(at-kernel), 0); i <= min(at+kernel, bins+2*kernel); i++ {
+			y[int(i)] += (kernel - math.Abs(at-i)) / (kernel * kernel * width * float64(len(sorted)))
 		}
 	}
 	for i := range y {
-		x = append(x, from+float64(i-2)*width)
+		x = append(x, from+float64(i-kernel)*width)
 	}
 	return x, y
 }

@@ -125,8 +125,10 @@ func (v validation) scenarios() []page.Block {
 		Columns: []string{"Scenario", "Shape", "Interval holds the truth", "Mean width", "Instrument rejected"},
 	}
 	forest := chart.Forest{Axis: "average effect", PointName: "true effect", IntervalName: "bounds", Marks: []chart.Mark{{At: 0}}}
+	var entries []effect.Entry
 	for _, s := range v.Models {
 		name, ace, run := s.Name, s.Bounds[s.Followed], s.Trials[0]
+		entries = append(entries, ace.Entry)
 		if len(s.Broken) > 0 {
 			name += " *"
 		}
@@ -136,7 +138,7 @@ func (v validation) scenarios() []page.Block {
 		forest.Rows = append(forest.Rows, chart.Row{Label: name, Value: pointAt(ace.Truth), Interval: chartSpan(ace.Span)})
 	}
 	return []page.Block{
-		t, page.Paragraphf("The average effect in an endless trial. * Assignment is not an instrument here, so no guarantee applies."),
+		t, page.Paragraphf("The average effect in an endless trial. * Assignment is not an instrument here, so no guarantee applies.%s", fittedLegend(entries)),
 		page.Full{page.Figure{Caption: "The true effect and its bounds in each scenario (* not an instrument)", Chart: forest}, trialsOf},
 	}
 }

@@ -3,7 +3,9 @@ package report
 import (
 	"cmp"
 	"slices"
+	"strings"
 
+	"github.com/ivbounds/ivbounds/effect"
 	"github.com/ivbounds/ivbounds/internal/chart"
 	"github.com/ivbounds/ivbounds/internal/page"
 	"github.com/ivbounds/ivbounds/trials"
@@ -24,7 +26,11 @@ func ModelValidation(result *trials.Validation) *page.Document {
 	if len(s.Broken) == 0 || !v.Passed {
 		d.Add(v.verdict(scope)...)
 	}
-	d.Add(page.Heading("In an endless trial"), m.bounds(), m.estimates(), m.forest())
+	d.Add(page.Heading("In an endless trial"), m.bounds())
+	if legend := fittedLegend([]effect.Entry{s.Bounds[s.Followed].Entry}); legend != "" {
+		d.Add(page.Paragraphf("%s", strings.TrimSpace(legend)))
+	}
+	d.Add(m.estimates(), m.forest())
 	d.Add(page.Heading("In simulated trials"), m.trials(), page.Paragraphf("Each row has %v trials (seed %d), with the %v interval for %s. A figure after ± is a Monte Carlo standard error.",
 		page.Count(s.Trials[0].Replicates), v.Seed, page.Given(v.Level).Percent(), m.subject(s.Bounds[s.Followed].Entry)))
 	d.Add(v.records())

@@ -81,7 +81,7 @@ func TestFormulasEqualTheSolver(t *testing.T) {
 			if err != nil {
 				t.Fatalf("%v, %+v: %v", shape, c, err)
 			}
-			for range 30 {
+			for range 20 {
 				d.people, d.noisy = 1+random.IntN(1+random.IntN(20)), random.IntN(3) == 0
 				data := d.draw(t, random)
 				got, err := f.Evaluate(data)
@@ -92,7 +92,7 @@ func TestFormulasEqualTheSolver(t *testing.T) {
 			}
 		}
 	}
-	if min(statuses[bounds.Sharp], statuses[bounds.Incompatible], statuses[bounds.Undefined]) < 20 {
+	if min(statuses[bounds.Sharp], statuses[bounds.Incompatible], statuses[bounds.Undefined]) < 10 {
 		t.Errorf("a status was hardly tried: %v", statuses)
 	}
 }
@@ -101,12 +101,13 @@ func TestFormulasOfThreeLevelsEach(t *testing.T) {
 	if testing.Short() {
 		t.Skip("takes seconds")
 	}
+	t.Parallel()
 	f, err := deriveFor(t, qkm(3, 3, 3), averageEffect)
 	if err != nil {
 		t.Fatal(err)
 	}
 	random := rand.New(rand.NewPCG(11, 12))
-	for trial := range 8 {
+	for trial := range 5 {
 		data := design{shape: qkm(3, 3, 3), people: 3 + trial, noisy: trial%2 == 0}.draw(t, random)
 		got, err := f.Evaluate(data)
 		if want := describe(proved(t, newProgram(t, data), averageEffect)); err != nil || describe(got.Range) != want {

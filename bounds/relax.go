@@ -7,6 +7,8 @@ import (
 	"math/big"
 	"slices"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/ivbounds/ivbounds/query"
 	"github.com/ivbounds/ivbounds/response"
 )
@@ -21,6 +23,8 @@ type Relaxation struct {
 	Widest Range
 
 	sides [2]relaxedSide
+	// concurrent is set if the sides may be followed at once, and that pays.
+	concurrent bool
 }
 
 // A relaxedSide is one end of a relaxation's bounds.
@@ -65,8 +69,10 @@ func (p *Program) Relax(ctx context.Context, question, share query.Expr) (*Relax
 	if least.value() == nil {
 		return &Relaxation{Widest: Range{Status: Incompatible}}, nil
 	}
-	r := &Relaxation{Least: new(big.Rat).Set(least.value())}
+	r := &Relaxation{Least: new(big.Rat).Set(least.value()), concurrent: f.concurrent()}
 	if value.Denominator != nil {
+		// Each side has programs of its own, which are held twice over only if they are small.
+		r.concurrent = r.concurrent || p.problem.Table.Shape().Cells()*p.problem.Table.NumStrata() <= 64
 		r.Widest, err = p.Bound(ctx, question)
 		r.Widest.certify, r.sides = nil, newRatioSides(p, question, share)
 		return r, err
@@ -99,12 +105,18 @@ func (r *Relaxation) At(ctx context.Context, limits []*big.Rat) ([]Range, error)
 	if r.Widest.Status == Undefined {
 		return ranges, nil
 	}
-	lower, err := r.sides[lowerSide].at(ctx, limits[first:])
-	if err != nil {
-		return nil, err
+	var lower, upper []*big.Rat
+	group, ctx := errgroup.WithContext(ctx)
+	if !r.concurrent {
+		group.SetLimit(1)
 	}
-	upper, err := r.sides[upperSide].at(ctx, limits[first:])
-	if err != nil {
+	for side, values := range [...]*[]*big.Rat{&lower, &upper} {
+		group.Go(func() (err error) {
+			*values, err = r.sides[side].at(ctx, limits[first:])
+			return err
+		})
+	}
+	if err := group.Wait(); err != nil {
 		return nil, err
 	}
 	for i := range lower {

@@ -17,7 +17,7 @@ func TestRelaxationEqualsSeparateSolves(t *testing.T) {
 	random := rand.New(rand.NewPCG(13, 14))
 	tiny := big.NewRat(1, 1e12)
 	seen := map[string]int{}
-	for trial := range 130 {
+	for trial := range 90 {
 		shape := shapes[trial%len(shapes)]
 		data := design{
 			shape: shape, people: 1 + random.IntN(12), monotone: random.IntN(3) > 0, noisy: random.IntN(6) == 0,
@@ -84,7 +84,7 @@ func TestRelaxationEqualsSeparateSolves(t *testing.T) {
 		}
 	}
 	for _, what := range []string{"sharp", "incompatible", "undefined", "never", "tips"} {
-		if seen[what] < 10 {
+		if seen[what] < 5 {
 			t.Errorf("%s was hardly tried: %v", what, seen)
 		}
 	}

@@ -103,6 +103,13 @@ func Derive(ctx context.Context, o DeriveOptions) (*Derivation, error) {
 	if err != nil {
 		return nil, err
 	}
+	for _, v := range []table.Variable{o.Z, o.X, o.Y} {
+		for i, label := range v.Levels[:min(len(v.Levels), bounds.DeriveWideCells)] {
+			if first, _ := v.Level(label); first != i {
+				return nil, optionErrorf("two levels of %s have the label %q; give each its own", v.Name, label)
+			}
+		}
+	}
 	if len(o.Targets) == 0 && len(o.Queries) == 0 {
 		o.Targets = []Target{ACE}
 	}
@@ -125,23 +132,18 @@ func Derive(ctx context.Context, o DeriveOptions) (*Derivation, error) {
 }
 
 // DeriveDiagram returns the formulas for a query about a diagram, under
-// statements about everyone. Both are in the syntax of package query.
+// assumptions about everyone. Both are as for [effect.ParseQuestion].
 func DeriveDiagram(ctx context.Context, g *dag.Graph, question string, assume ...string) (*Derivation, error) {
 	variables := effect.Variables(g)
-	var exprs []query.Expr
-	texts := []string{}
-	for _, text := range append([]string{question}, assume...) {
-		expr, err := query.Parse(text, effect.Scope(variables))
-		if err != nil {
-			return nil, OptionError{err}
-		}
-		exprs, texts = append(exprs, expr), append(texts, expr.String())
+	asked, assumed, err := effect.ParseQuestion(g, variables, question, assume)
+	if err != nil {
+		return nil, OptionError{err}
 	}
-	linear, err := effect.Linearise(g, variables, exprs...)
+	linear, err := effect.Linearise(g, variables, append([]query.Expr{asked}, assumed...)...)
 	if err != nil {
 		return nil, err
 	}
-	d, err := derive(ctx, bounds.Problem{Model: linear.Model, Assumptions: exprs[1:]}, []Question{{Target: Query, Expr: exprs[0]}}, texts[1:])
+	d, err := derive(ctx, bounds.Problem{Model: linear.Model, Assumptions: assumed}, []Question{{Target: Query, Expr: asked}}, append([]string{}, assume...))
 	if err == nil && linear.Relaxed != "" {
 		d.Status, d.Relaxed = bounds.Outer, linear.Relaxed
 	}

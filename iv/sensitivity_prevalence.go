@@ -26,10 +26,11 @@ type probe struct {
 func (s *sweep) overPrevalence(ctx context.Context) error {
 	from, to, points := big.NewRat(1, 100), big.NewRat(99, 100), 99
 	stated := s.Table.Prevalence()
-	if stated != nil && stated.Cmp(big.NewRat(1, 20)) < 0 { // a rare outcome would fall off that grid
+	if s.To != nil {
+		points = cmp.Or(s.Points, 100)
+		from = new(big.Rat).Quo(s.To, big.NewRat(int64(points), 1))
+	} else if stated != nil && stated.Cmp(big.NewRat(1, 20)) < 0 { // a rare outcome would fall off that grid
 		from, to, points = new(big.Rat).Mul(stated, big.NewRat(1, 10)), new(big.Rat).Mul(stated, big.NewRat(10, 1)), 100
-	} else if s.To != nil {
-		from, points = new(big.Rat).Mul(s.To, big.NewRat(1, 100)), 100
 	}
 	points = cmp.Or(s.Points, points)
 	between := (prevalenceSteps + points - 2) / (points - 1) // steps of the scan from one point to the next

@@ -13,7 +13,7 @@ import (
 
 const (
 	latexLineWidth = 48 // characters of probabilities, as text writes them, that fit an article's line
-	latexBlockRows = 40 // TeX holds a whole display in memory, and does not break it across pages
+	latexBlockRows = 40 // TeX holds a whole display in memory
 )
 
 // WriteFormulasLaTeX writes a derivation as a fragment for a document that loads amsmath.
@@ -36,11 +36,12 @@ func WriteFormulasLaTeX(w io.Writer, d *iv.Derivation) error {
 	}
 	display := func() {
 		for block := range slices.Chunk(rows, latexBlockRows) {
-			s.linef("\\begin{align*}\n%s\n\\end{align*}\\par", strings.Join(block, " \\\\\n"))
+			s.linef("\\begin{align*}\n%s\n\\end{align*}", strings.Join(block, " \\\\\n"))
 		}
 		rows = nil
 	}
 	s.linef(`%% Derived by ivbounds. Needs \usepackage{amsmath}.`)
+	s.linef(`\begingroup\allowdisplaybreaks\raggedright\small`)
 	s.linef("%s", page.LaTeXText(strings.Join(formulasPreamble(d), " ")))
 	for _, b := range d.Bounds {
 		over, where := "", ""
@@ -66,6 +67,7 @@ func WriteFormulasLaTeX(w io.Writer, d *iv.Derivation) error {
 		addRow("&", append(summands(left), pieces...))
 	})
 	display()
+	s.linef(`\par\endgroup`)
 	return s.err
 }
 

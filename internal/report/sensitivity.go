@@ -48,8 +48,9 @@ func Sensitivity(result *iv.SensitivityResult, account input.Account) *page.Docu
 		}
 		if s.FitsFrom.Exists() {
 			d.Add(s.finding(c)...)
-			d.Add(s.figure(c), s.grid(c))
+			d.Add(s.grid(c))
 		}
+		d.Add(s.figure(c))
 		for _, p := range c.Points {
 			(*page.Table)(&records).Add(c.Target, c.Query, s.Over, page.Given(p.At), p.Status, page.Lower(float64(p.Lower)), page.Upper(float64(p.Upper)))
 		}

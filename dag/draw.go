@@ -152,10 +152,14 @@ func (c *canvas) arrow(route []int) {
 func (c *canvas) arc(a, b, nodes int) {
 	from, to := c.centres[a], c.centres[b]
 	middle, span := r2.Scale(0.5, r2.Add(from, to)), r2.Sub(to, from)
+	outwards := r2.Vec{X: span.Y, Y: -span.X}
+	if outwards.Y*middle.Y < 0 || middle.Y == 0 && outwards.Y > 0 {
+		outwards = r2.Scale(-1, outwards)
+	}
 	var control r2.Vec
 	best := -1.0
 	for _, bend := range []float64{0.45, -0.45, 0.7, -0.7, 1, -1} {
-		candidate := r2.Add(middle, r2.Scale(bend, r2.Vec{X: span.Y, Y: -span.X}))
+		candidate := r2.Add(middle, r2.Scale(bend, outwards))
 		clearance := 1.5 // in radii; more is no better
 		for t := 0.05; t < 1; t += 0.05 {
 			p := r2.Add(r2.Scale(2*t*(1-t), candidate), r2.Add(r2.Scale((1-t)*(1-t), from), r2.Scale(t*t, to)))

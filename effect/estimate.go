@@ -41,7 +41,7 @@ func (q *inquiry) estimate(ctx context.Context, c *circuit) (*Answer, error) {
 	default:
 		entry.Interval = q.interval(ctx, c, entry)
 		if q.options.Interval == infer.Likelihood && entry.Interval.Method == infer.Exact {
-			a.note("exact-interval", "The interval is exact, because the likelihood method needs complete data on a point estimate, in at most %d cells.", MaxProfileCells)
+			a.note("exact-interval", "The interval is exact, because the likelihood method needs complete data, denominators clear of zero, and at most %d cells.", MaxProfileCells)
 		}
 	}
 	a.Bounds = []Entry{entry}
@@ -90,7 +90,9 @@ func (q *inquiry) interval(ctx context.Context, c *circuit, estimate Entry) *Int
 	level := q.options.Level
 	exact := c.exactInterval(level)
 	// An infinite end means that a denominator may vanish, where no local search is safe.
-	smooth := estimate.Status == bounds.Sharp && !math.IsInf(float64(exact.Upper-exact.Lower), 0)
+	// Nor is it if a formula divides by what an empty stratum leaves open.
+	smooth := !math.IsInf(float64(exact.Upper-exact.Lower), 0) &&
+		(estimate.Status == bounds.Sharp || estimate.Status == bounds.Outer && !slices.ContainsFunc(c.gates, func(g gate) bool { return g.op == opQuotient }))
 	if q.options.Interval != infer.Exact && smooth {
 		if p := c.profile(); p != nil {
 			lower, upper := p.interval(ctx, level, c.stretch())

@@ -28,6 +28,9 @@ type profile struct {
 	// runs has the start of each share gate's run, and values and slopes have an entry for each gate.
 	runs           []int
 	values, slopes []float64
+	// open holds the probabilities in the empty strata, which the search sets as
+	// it likes, in the same runs as sums. It is NaN elsewhere.
+	open []float64
 }
 
 type entry struct{ cell, part, whole int32 }
@@ -67,6 +70,7 @@ func (c *circuit) profile() *profile {
 			p.start[s], p.sums = len(p.sums), append(p.sums, make([]float64, len(s.sure))...)
 		}
 	}
+	p.open = make([]float64, len(p.sums))
 	row := make([]int, len(variables))
 	for levels := range combinations(variables, columns) {
 		for i, column := range columns {
@@ -101,7 +105,9 @@ func (p *profile) value(cells []float64) float64 {
 	for i := range p.gates {
 		switch g := &p.gates[i]; g.op {
 		case opShare:
-			v[i] = p.sums[p.runs[i]+g.level] / p.sums[p.runs[i]+len(g.stratum.sure)-1]
+			if v[i] = p.open[p.runs[i]+g.level]; math.IsNaN(v[i]) {
+				v[i] = p.sums[p.runs[i]+g.level] / p.sums[p.runs[i]+len(g.stratum.sure)-1]
+			}
 		case opAdd:
 			v[i] = 0
 			for _, arg := range g.args {
@@ -150,8 +156,12 @@ func (p *profile) gradient(cells []float64, sign float64) {
 	for i := len(p.gates) - 1; i >= 0; i-- {
 		switch g := &p.gates[i]; g.op {
 		case opShare:
-			whole := p.runs[i] + len(g.stratum.sure) - 1
-			p.sumSlopes[p.runs[i]+g.level] += d[i] / p.sums[whole]
+			part, whole := p.runs[i]+g.level, p.runs[i]+len(g.stratum.sure)-1
+			if !math.IsNaN(p.open[part]) {
+				p.sumSlopes[part] += d[i]
+				continue
+			}
+			p.sumSlopes[part] += d[i] / p.sums[whole]
 			p.sumSlopes[whole] -= d[i] * v[i] / p.sums[whole]
 		case opAdd:
 			for _, arg := range g.args {
@@ -177,7 +187,27 @@ func (p *profile) gradient(cells []float64, sign float64) {
 	clear(cells)
 	for _, entries := range p.entries {
 		for _, e := range entries {
-			cells[e.cell] += p.sumSlopes[e.part] + p.sumSlopes[e.whole]
+			if math.IsNaN(p.open[e.part]) {
+				cells[e.cell] += p.sumSlopes[e.part] + p.sumSlopes[e.whole]
+			}
+		}
+	}
+}
+
+// fillOpen spreads each empty stratum evenly over its levels or, if steepest is
+// set, puts it all at the level with the greatest slope.
+func (p *profile) fillOpen(steepest bool) {
+	for s, start := range p.start {
+		levels := len(s.sure) - 1
+		for level := range levels {
+			p.open[start+level] = math.NaN()
+			if s.empty() {
+				p.open[start+level] = 1 / float64(levels)
+			}
+		}
+		if steepest && s.empty() {
+			clear(p.open[start : start+levels])
+			p.open[start+floats.MaxIdx(p.sumSlopes[start:start+levels])] = 1
 		}
 	}
 }
@@ -243,6 +273,10 @@ func (p *profile) extreme(ctx context.Context, sign, limit float64) float64 {
 		}
 		return sign * p.value(trial)
 	}
+	p.fillOpen(false)
+	p.value(cells)
+	p.gradient(slopes, sign)
+	p.fillOpen(true)
 	first := sign * p.value(cells)
 	best := first
 	for range maxSteps {

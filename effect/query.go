@@ -10,6 +10,7 @@ import (
 
 	"github.com/ivbounds/ivbounds/bounds"
 	"github.com/ivbounds/ivbounds/dag"
+	"github.com/ivbounds/ivbounds/infer"
 	"github.com/ivbounds/ivbounds/lp"
 	"github.com/ivbounds/ivbounds/query"
 	"github.com/ivbounds/ivbounds/response"
@@ -155,6 +156,10 @@ func (q *inquiry) sharpen(ctx context.Context, estimate *Answer) (*Answer, error
 		// The engine refuses some queries that a formula answers, such as an odds ratio.
 		if err == nil && improves(a.Bounds[0], estimate.Bounds[0], assumed) {
 			a.Identified, a.Formulas, a.EmptyStrata = true, estimate.Formulas, estimate.EmptyStrata
+			if i := estimate.Bounds[0].Interval; !assumed && i != nil && i.Method == infer.Likelihood {
+				// The program's own interval would be the exact one, which is wide with many strata.
+				a.Bounds[0].Interval = &Interval{i.Method, i.Level, Span{min(i.Lower, a.Bounds[0].Lower), max(i.Upper, a.Bounds[0].Upper)}}
+			}
 			for _, note := range estimate.Notes {
 				if note.Code == EmptyStratum || note.Code == "missing-values" {
 					a.Notes = append(a.Notes, note)

@@ -108,6 +108,9 @@ func TestAnEmptyStratumIsReported(t *testing.T) {
 	if !a.Identified || !slices.Equal(a.EmptyStrata, []string{"C=1, X=1"}) || !hasNote(a, effect.EmptyStratum) {
 		t.Errorf("got %+v", a)
 	}
+	if i := a.Bounds[0].Interval; i.Method != infer.Likelihood || i.Lower > 0.23 || i.Lower < 0.15 || i.Upper < 0.77 || i.Upper > 0.85 {
+		t.Errorf("the interval is %+v, but each end has a standard error near 0.06", i)
+	}
 	// Nobody has C=1 at all, so the formula does not need them.
 	a = ask(adjusted, counted("C X Y", 20, 10, 15, 15, 0, 0, 0, 0), "E[Y(X=1)]")
 	if checkSpan(t, "the mean", a.Bounds[0].Span, 0.5, 0.5, 0); len(a.EmptyStrata) > 0 {

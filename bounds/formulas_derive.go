@@ -19,9 +19,11 @@ import (
 // shape, unless assumptions leave few types.
 const (
 	// A design of up to DeriveCells cells may have DeriveTypes types.
-	DeriveCells, DeriveTypes = 30, 20_000
+	DeriveCells = 30
+	DeriveTypes = 20_000
 	// A design of up to DeriveWideCells cells may have DeriveWideTypes types.
-	DeriveWideCells, DeriveWideTypes = 128, 500
+	DeriveWideCells = 128
+	DeriveWideTypes = 1000
 	// DeriveTerms is the most terms and inequalities for one end of a range.
 	DeriveTerms = 100_000
 	// deriveWork is a few seconds' worth, counted so that every machine refuses alike.

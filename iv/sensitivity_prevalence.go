@@ -25,7 +25,7 @@ type probe struct {
 
 func (s *sweep) overPrevalence(ctx context.Context) error {
 	from, to, points := big.NewRat(1, 100), big.NewRat(99, 100), 99
-	stated := s.Table.Prevalence()
+	stated := s.Prevalence()
 	if s.To != nil {
 		points = cmp.Or(s.Points, 100)
 		from = new(big.Rat).Quo(s.To, big.NewRat(int64(points), 1))

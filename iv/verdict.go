@@ -51,9 +51,8 @@ func sideOf(lower, upper int) Side {
 
 // verdictOn judges an entry. The margin is on the scale of the first entry.
 func verdictOn(entry, first effect.Entry, margin *float64) (*Verdict, error) {
-	against, firstNull := Target(entry.Target).Null(), Target(first.Target).Null()
-	sameScale := entry.Query == first.Query || (entry.Target == first.Target && entry.Target != string(Query)) ||
-		(against != nil && firstNull != nil && against.Cmp(firstNull) == 0)
+	against := Target(entry.Target).Null()
+	sameScale := entry.Query == first.Query || onOneScale(Target(entry.Target), Target(first.Target))
 	v := &Verdict{Margin: margin != nil && sameScale}
 	if v.Margin { // as the decimal that it prints as, so that a bound of exactly 1/10 equals 0.1
 		against, _ = new(big.Rat).SetString(strconv.FormatFloat(*margin, 'g', -1, 64))

@@ -14,8 +14,9 @@ import (
 
 var generous = polytope.Limits{Functions: 1 << 20, Work: 1 << 40}
 
-// cube returns the corners of a cube, at the heights given.
-func cube(dimension int, height func(x []int64) int64) []polytope.Vector {
+// cube returns the corners of a cube in five dimensions, at the heights given.
+func cube(height func(x []int64) int64) []polytope.Vector {
+	const dimension = 5
 	var points []polytope.Vector
 	for corner := range 1 << dimension {
 		p := polytope.Vector{1}
@@ -51,7 +52,7 @@ func concave(x []int64) (height int64) {
 
 func TestPiecesOfACube(t *testing.T) {
 	for _, symmetries := range [][][]int{nil, swaps(5)} {
-		e, err := polytope.Lower(t.Context(), cube(5, concave), symmetries, generous)
+		e, err := polytope.Lower(t.Context(), cube(concave), symmetries, generous)
 		if err != nil || len(e.Pieces) != 120 || len(e.Facets) != 10 || len(e.Equalities) != 0 {
 			t.Errorf("with %d symmetries: got %+v, %v", len(symmetries), e, err)
 		}
@@ -149,10 +150,10 @@ func TestLimits(t *testing.T) {
 		limits polytope.Limits
 		want   error
 	}{
-		{t.Context(), cube(5, concave), polytope.Limits{Functions: 100, Work: 1 << 40}, polytope.ErrTooLarge},
-		{t.Context(), cube(5, concave), polytope.Limits{Functions: 1000, Work: 1000}, polytope.ErrTooLarge},
+		{t.Context(), cube(concave), polytope.Limits{Functions: 100, Work: 1 << 40}, polytope.ErrTooLarge},
+		{t.Context(), cube(concave), polytope.Limits{Functions: 1000, Work: 1000}, polytope.ErrTooLarge},
 		{t.Context(), huge, generous, polytope.ErrOverflow},
-		{cancelled, cube(5, concave), generous, context.Canceled},
+		{cancelled, cube(concave), generous, context.Canceled},
 	} {
 		if _, err := polytope.Lower(c.ctx, c.points, nil, c.limits); !errors.Is(err, c.want) {
 			t.Errorf("got %v, want %v", err, c.want)

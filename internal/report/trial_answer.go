@@ -79,7 +79,7 @@ func (t trial) answer(b iv.Bound) page.Block {
 	case b.Status == bounds.Undefined:
 		parts = append(parts, page.Textf("%s is undefined: its denominator is zero in every population that fits.", subject))
 	default:
-		parts = append(parts, page.Textf("%s has no bounds.", subject))
+		parts = append(parts, page.Textf("%s has no sharp bounds on this sample.", subject))
 	}
 	if i := b.Interval; i != nil && i.Lower.Exists() {
 		parts = append(parts, page.Textf("The %s is %v%v.", intervalHeading(i), spanText(i.Span), intervalVerdict(b.Verdict)))

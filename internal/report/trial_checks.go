@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"math"
 	"slices"
 	"strings"
@@ -91,7 +92,7 @@ func (t trial) checkWords(c iv.Check) page.Text {
 	title := checkTitle(c)
 	var details []page.Text
 	if c.Holds && len(c.Inequalities) > 0 {
-		nearest := slices.MinFunc(c.Inequalities, func(a, b iv.Inequality) int { return int(math.Copysign(1, float64(a.Margin-b.Margin))) })
+		nearest := slices.MinFunc(c.Inequalities, byMargin)
 		details = append(details, page.Textf("least margin %v", page.Estimate(float64(nearest.Margin))))
 	}
 	if c.PValue.Exists() {
@@ -110,8 +111,8 @@ func (t trial) checkWords(c iv.Check) page.Text {
 	if c.Name != iv.InstrumentCheck && !t.Checks[0].Holds && (t.Checks[0].Assumed || c.Name != iv.AssumptionsCheck) {
 		return words
 	}
-	for _, q := range c.Violated[:min(len(c.Violated), 2)] {
-		parts = append(parts, violationWords(q))
+	if len(c.Violated) > 0 {
+		parts = append(parts, violationWords(slices.MinFunc(c.Violated, byMargin)))
 	}
 	if cause := checkCauses[c.Name]; cause != "" && !c.Holds {
 		if !c.Rejected || !c.PValue.Exists() {
@@ -121,6 +122,8 @@ func (t trial) checkWords(c iv.Check) page.Text {
 	}
 	return page.Join(" ", parts...)
 }
+
+func byMargin(a, b iv.Inequality) int { return cmp.Compare(a.Margin, b.Margin) }
 
 // inequalityWords writes an inequality, or the start of a long one.
 func inequalityWords(q iv.Inequality) page.Text {

@@ -34,7 +34,13 @@ func (t trial) assumes(name string) string {
 	if !t.Checks[0].Assumed {
 		basis = "randomisation"
 	}
-	return strings.Join(append([]string{basis}, t.Assumptions...), ", ") + t.doubt(t.ModelCheck().Name)
+	for _, assumption := range t.Assumptions {
+		if assumption == iv.Monotone || assumption == iv.MonotoneResponse { // limits are shorter as typed
+			assumption = assumptionWords(assumption)
+		}
+		basis += ", " + assumption
+	}
+	return basis + t.doubt(t.ModelCheck().Name)
 }
 
 // doubt marks an assumption that a check rejects.

@@ -18,7 +18,7 @@ func (t trial) estimands() []page.Block {
 	estimands := page.Table{Columns: []string{"Strategy", "Estimand", "Result", intervalHeading(t.allIntervals()...), "Assumes"}}
 	complete := ""
 	if t.Data.Missing > 0 {
-		complete = ", missing at random"
+		complete = ", missing completely at random"
 	}
 	addEstimates := func(name, strategy string, estimand func(iv.Estimate) page.Text) {
 		for _, e := range t.Estimates {

@@ -67,7 +67,19 @@ func BenchmarkDefaultReport(b *testing.B) {
 	empty := reportProgram(b, reportFile(b, "empty.go", []byte("package main\n\nfunc main() {}\n")))
 	for _, trial := range []string{"vitamin_a", "lipid", "flu"} {
 		b.Run(trial, func(b *testing.B) {
-			reportRatio(b, "x-empty-program", reportRun(b, program, "analyze", "../testdata/"+trial+".csv"), reportRun(b, empty))
+			// A busy machine delays the longer process more, so processor time is given too.
+			var cpu [2]time.Duration
+			timed := func(i int, program string, args ...string) func() {
+				return func() {
+					cmd := exec.Command(program, args...)
+					if err := cmd.Run(); err != nil {
+						b.Fatal(err)
+					}
+					cpu[i] += cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()
+				}
+			}
+			reportRatio(b, "x-empty-program", timed(0, program, "analyze", "../testdata/"+trial+".csv"), timed(1, empty))
+			b.ReportMetric(cpu[0].Seconds()/cpu[1].Seconds(), "x-empty-cpu")
 		})
 	}
 }

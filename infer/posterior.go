@@ -11,6 +11,7 @@ import (
 	"sync/atomic"
 
 	"golang.org/x/sync/errgroup"
+	"gonum.org/v1/gonum/floats"
 
 	"github.com/ivbounds/ivbounds/bounds"
 	"github.com/ivbounds/ivbounds/lp"
@@ -142,18 +143,11 @@ type typeRatio struct {
 	numerator, denominator []float64
 }
 
-func (r typeRatio) at(state []float64) float64 {
-	numerator, denominator := 0.0, 0.0
-	for j, value := range r.numerator {
-		numerator += value * state[j]
-	}
+func (r typeRatio) at(population []float64) float64 {
 	if r.denominator == nil {
-		return numerator
+		return floats.Dot(r.numerator, population)
 	}
-	for j, value := range r.denominator {
-		denominator += value * state[j]
-	}
-	return numerator / denominator
+	return floats.Dot(r.numerator, population) / floats.Dot(r.denominator, population)
 }
 
 func hasLikelihood(t *table.Table) error {
@@ -200,9 +194,7 @@ func newSampler(ctx context.Context, program *bounds.Program, questions []query.
 			return nil, fmt.Errorf("%w: the posterior has %d linked equations and the limit is %d; merge strata or levels", lp.ErrTooLarge, b.rows, MaxPosteriorEquations)
 		}
 	}
-	for _, j := range s.columns {
-		s.result.TotalWeight += weights[j]
-	}
+	s.result.TotalWeight = floats.Sum(s.weights)
 	// Each of these draws costs two exact linear programs for each question.
 	s.boundDraws = max(options.Draws*10/max(len(m.Cells), 20), MinDraws) / PosteriorChains
 	return s, s.addQuestions(program, questions)
@@ -266,7 +258,7 @@ func (s *sampler) advance(steps int) {
 
 // A samplerRun is the draws of one distribution.
 type samplerRun struct {
-	values   []Draws       // for each question, and then the log-likelihood
+	values   []Draws     // for each question, and then the log-likelihood
 	tables   [][][]int64 // for some draws of each chain, from [density.recorded]
 	thinning int
 	mixing   Mixing
@@ -353,8 +345,9 @@ func (s *sampler) record(ctx context.Context, c *chain, i int, r *samplerRun) er
 				s.advance(1)
 			}
 		}
+		population := c.population()
 		for q, question := range s.questions {
-			r.values[q][i][k] = question.at(c.value)
+			r.values[q][i][k] = question.at(population)
 		}
 		r.values[len(s.questions)][i][k] = c.logLikelihood()
 		if c.participants > 0 && len(r.tables[i])*length <= k*s.boundDraws && len(r.tables[i]) < s.boundDraws {

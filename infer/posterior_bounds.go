@@ -21,7 +21,7 @@ func (d *density) recorded(state []float64) []int64 {
 	lost := make(map[int]int64)
 	for _, c := range d.cells {
 		var total int64
-		for _, j := range c.types {
+		for _, j := range c.kinds {
 			total += int64(math.Ceil(state[j] * drawScale))
 		}
 		for _, j := range c.lost {

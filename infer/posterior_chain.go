@@ -19,7 +19,7 @@ type chain struct {
 	value, count []float64
 	participants float64
 
-	proposal, people []float64
+	proposal, people, shares []float64
 	slider
 }
 
@@ -31,6 +31,7 @@ func newChain(d *density, seed, stream uint64) *chain {
 	c := &chain{
 		density: d, source: rand.NewPCG(seed, stream),
 		value: make([]float64, n), count: make([]float64, n), proposal: make([]float64, n), people: make([]float64, n),
+		shares: make([]float64, len(d.columns)),
 	}
 	c.random = rand.New(c.source)
 	copy(c.value, d.start)
@@ -79,10 +80,10 @@ func (c *chain) augment() bool {
 		for _, j := range cell.lost {
 			n += c.people[j]
 		}
-		c.deal(n, cell.types)
+		c.deal(n, cell.kinds)
 	}
-	for _, types := range c.strata {
-		c.drawShares(c.proposal, 1, types)
+	for _, kinds := range c.strata {
+		c.drawShares(c.proposal, 1, kinds)
 	}
 	if !c.complete(c.proposal) {
 		return false
@@ -91,7 +92,7 @@ func (c *chain) augment() bool {
 	return true
 }
 
-// complete fills in the other variables of a state from its types' shares,
+// complete fills in the other variables of a state from its kinds' shares,
 // drawing how each cell is recorded. It reports whether the limits hold.
 func (c *chain) complete(v []float64) bool {
 	for _, limit := range c.limits {
@@ -107,7 +108,7 @@ func (c *chain) complete(v []float64) bool {
 		}
 	}
 	for _, cell := range c.cells {
-		v[cell.total] = sumAt(v, cell.types)
+		v[cell.total] = sumAt(v, cell.kinds)
 		if cell.lost != nil {
 			var parts [4]int // recorded in full, or lacking X, Y or both
 			c.drawShares(v, v[cell.total], append(append(parts[:0], cell.kept), cell.lost...))
@@ -136,6 +137,22 @@ func (c *chain) drawShares(v []float64, total float64, among []int) {
 	for _, j := range among {
 		v[j] *= scale
 	}
+}
+
+// population draws each type's share, given those of the kinds. The slice is reused.
+func (c *chain) population() []float64 {
+	for v, kind := range c.kinds {
+		for _, j := range kind {
+			if c.shares[j] = 1; len(kind) > 1 {
+				c.shares[j] = max(c.gamma(c.weights[j]), tiniestShare)
+			}
+		}
+		scale := c.value[v] / sumAt(c.shares, kind)
+		for _, j := range kind {
+			c.shares[j] *= scale
+		}
+	}
+	return c.shares
 }
 
 func (c *chain) gamma(shape float64) float64 {

@@ -18,17 +18,21 @@ import (
 //	Π v_j^(prior_j − 1 + count_j),
 //
 // of positive variables tied together by linear equations. The variables are
-// the types' shares, then the cells' probabilities and the limits' slacks.
+// the shares of kinds of type, then the cells' probabilities and the limits' slacks.
 // Treating them alike lets one kind of move serve every design.
 type density struct {
 	factors []factor
-	// columns gives the matrix column of each of the first factors, the types.
+	// columns and weights give the matrix column and the prior of each type.
 	columns []int
-	strata  [][]int // the types of each stratum
-	cells   []trueCell
-	gaps    []gap
-	limits  []limitRow
-	blocks  []*equationBlock
+	weights []float64
+	// kinds lists the types in each of the first factors. Types that neither the data
+	// nor a limit can tell apart share one, and divide it as the prior says.
+	kinds  [][]int
+	strata [][]int // the kinds of each stratum
+	cells  []trueCell
+	gaps   []gap
+	limits []limitRow
+	blocks []*equationBlock
 	// start is a population strictly inside the limits.
 	start []float64
 }
@@ -43,7 +47,7 @@ type factor struct {
 // A trueCell is a cell as it would be recorded if no value were missing.
 type trueCell struct {
 	cell  table.Cell
-	types []int
+	kinds []int
 	// total is the variable for its probability, and kept for the part of that
 	// which is recorded in full. They are the same unless some is lost to gaps.
 	total, kept int
@@ -97,8 +101,17 @@ func newDensity(t *table.Table, m *bounds.Matrix, inside, prior []float64) (*den
 	hasLimits := len(m.RHS) > len(m.Cells)
 	blockOf := make(map[int]*equationBlock)
 	members := make([][]int, len(m.Cells))
+	kindOf := make(map[string]int)
 	for j, stratum := range m.Strata {
 		if inside[j] == 0 {
+			continue
+		}
+		d.columns, d.weights = append(d.columns, j), append(d.weights, prior[j])
+		key := columnKey(m.Columns[j])
+		if v, seen := kindOf[key]; seen {
+			d.kinds[v] = append(d.kinds[v], len(d.columns)-1)
+			d.factors[v].prior += prior[j]
+			d.start[v] += inside[j]
 			continue
 		}
 		if blockOf[stratum] == nil {
@@ -111,7 +124,7 @@ func newDensity(t *table.Table, m *bounds.Matrix, inside, prior []float64) (*den
 		}
 		v := d.addVariable(blockOf[stratum], prior[j], 0)
 		d.enter(blockOf[stratum], 1, v)
-		d.columns, d.start = append(d.columns, j), append(d.start, inside[j])
+		kindOf[key], d.kinds, d.start = v, append(d.kinds, []int{len(d.columns) - 1}), append(d.start, inside[j])
 		d.strata[len(d.strata)-1] = append(d.strata[len(d.strata)-1], v)
 		for _, row := range m.Columns[j].Rows {
 			if row < len(m.Cells) {
@@ -127,6 +140,8 @@ func newDensity(t *table.Table, m *bounds.Matrix, inside, prior []float64) (*den
 	}
 	return d, nil
 }
+
+func columnKey(c lp.Column) string { return fmt.Sprint(c.Rows, c.Values) }
 
 // addCells adds the likelihood. Each true cell splits between being recorded
 // and each kind of gap by a flat Dirichlet of its own, which assumes nothing
@@ -144,7 +159,7 @@ func (d *density) addCells(t *table.Table, m *bounds.Matrix, members [][]int, bl
 			continue
 		}
 		b := blockOf[cell.Stratum]
-		c := trueCell{cell: cell, types: members[row], kept: d.addVariable(b, 1, float64(t.Count(cell)))}
+		c := trueCell{cell: cell, kinds: members[row], kept: d.addVariable(b, 1, float64(t.Count(cell)))}
 		c.total = c.kept
 		if gaps := leadsTo[row]; gaps != nil {
 			c.total = d.addVariable(b, float64(1-len(gaps)), 0)
@@ -154,7 +169,7 @@ func (d *density) addCells(t *table.Table, m *bounds.Matrix, members [][]int, bl
 			}
 			d.defineSum(b, c.total, append([]int{c.kept}, c.lost...)...)
 		}
-		d.defineSum(b, c.total, c.types...)
+		d.defineSum(b, c.total, c.kinds...)
 		d.cells = append(d.cells, c)
 	}
 	for row, cell := range m.Cells {
@@ -184,9 +199,10 @@ func describeCell(t *table.Table, c table.Cell) string {
 }
 
 func (d *density) addLimit(m *bounds.Matrix, inside []float64, row int) {
-	limit := limitRow{excess: make([]float64, len(d.columns)), slack: -1}
+	limit := limitRow{excess: make([]float64, len(d.kinds)), slack: -1}
 	largest := 0.0
-	for v, j := range d.columns {
+	for v, kind := range d.kinds {
+		j := d.columns[kind[0]]
 		if k := slices.Index(m.Columns[j].Rows, row); k >= 0 {
 			limit.excess[v] = lp.Float(m.Columns[j].Values[k])
 			largest = max(largest, math.Abs(limit.excess[v]))
@@ -236,7 +252,7 @@ func insideLimits(ctx context.Context, m *bounds.Matrix) ([]float64, error) {
 		} else if column.Rows == nil {
 			continue
 		}
-		key := fmt.Sprint(column.Rows, column.Values)
+		key := columnKey(column)
 		if _, seen := index[key]; !seen {
 			index[key] = len(groups)
 			column.Cost = big.NewRat(-1, 1)

@@ -235,8 +235,9 @@ func TestPosteriorAgreesWithImportanceSampling(t *testing.T) {
 				var got [3]float64
 				for range draws {
 					move(ch)
-					effect := s.questions[0].at(ch.value)
-					for i, v := range [3]float64{effect, effect * effect, s.questions[1].at(ch.value)} {
+					population := ch.population()
+					effect := s.questions[0].at(population)
+					for i, v := range [3]float64{effect, effect * effect, s.questions[1].at(population)} {
 						got[i] += v / draws
 					}
 				}

@@ -28,9 +28,12 @@ const (
 	// for each cell of a stratum, or of all strata if a limit is assumed.
 	MaxPosteriorEquations = 300
 	// MinPriorWeight and MaxPriorWeight limit a type's Dirichlet parameter.
-	MinPriorWeight, MaxPriorWeight = 0.001, 1e6
+	MinPriorWeight = 0.001
+	MaxPriorWeight = 1e6
 	// MinDraws and MaxDraws limit [PosteriorOptions].Draws.
-	MinDraws, MaxDraws, DefaultDraws = 1000, 200_000, 4000
+	MinDraws     = 1000
+	MaxDraws     = 200_000
+	DefaultDraws = 4000
 	// PosteriorChains is the number of chains.
 	PosteriorChains = 4
 )

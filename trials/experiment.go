@@ -29,7 +29,8 @@ const (
 	// MaxStudySize is the most participants in a simulated trial.
 	MaxStudySize = 1_000_000_000_000
 	// MinReplicates and MaxReplicates limit the trials that are simulated at one size.
-	MinReplicates, MaxReplicates = 50, 1_000_000
+	MinReplicates = 50
+	MaxReplicates = 1_000_000
 	// MaxStudyCells is the largest shape.
 	MaxStudyCells = 256
 )

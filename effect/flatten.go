@@ -10,6 +10,9 @@ import (
 	"github.com/ivbounds/ivbounds/table"
 )
 
+// MaxStrata is the most strata in a diagram's linear program.
+const MaxStrata = 1 << 14
+
 // A flattening is a diagram's data as the table of a [response.Model].
 type flattening struct {
 	table *table.Table
@@ -28,12 +31,12 @@ func flatten(model *response.Model, strata []string, data *table.Joint) (flatten
 	if err != nil {
 		return flattening{}, err
 	}
-	cells := float64(model.Shape().Cells())
+	size := 1.0
 	for _, v := range covariates {
-		cells *= float64(len(v.Levels))
+		size *= float64(len(v.Levels))
 	}
-	if cells > table.MaxCells {
-		return flattening{}, fmt.Errorf("%w: the variables have more than %d joint levels; merge levels", response.ErrTooLarge, table.MaxCells)
+	if size > MaxStrata || size*float64(model.Shape().Cells()) > table.MaxCells {
+		return flattening{}, fmt.Errorf("%w: the covariates make %g strata; merge levels", response.ErrTooLarge, size)
 	}
 	var axes [4]axis
 	for i, group := range [][]table.Variable{model.Inputs(), block[:len(block)-1], block[len(block)-1:], covariates} {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/ivbounds/ivbounds/query"
 )
@@ -109,7 +110,7 @@ var (
 // latexName writes a letter and its number as x_{1}, and any other name as text.
 func latexName(name string) string {
 	switch stem := strings.TrimRight(name, "0123456789"); {
-	case len(stem) != 1 || !('a' <= stem[0]|0x20 && stem[0]|0x20 <= 'z'):
+	case len(stem) != 1 || !unicode.IsLetter(rune(stem[0])):
 		return latexText(name)
 	case stem == name:
 		return name

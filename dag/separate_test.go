@@ -167,7 +167,7 @@ func TestIndependenceTestOnOneTable(t *testing.T) {
 	data.Rows = append(data.Rows, table.JointRow{Levels: []int{table.Missing, 0}, Weight: big.NewRat(7, 1)})
 	claim := dag.Independence{A: "A", B: "B"}
 	got := must(dag.TestIndependencies([]dag.Independence{claim, claim}, data, 0.05))[1]
-	want := 1000 * math.Pow(300*240-200*260, 2) / (500 * 500 * 560 * 440)
+	want := 1000.0 * (300*240 - 200*260) * (300*240 - 200*260) / (500 * 500 * 560 * 440)
 	if p := math.Erfc(math.Sqrt(want / 2)); math.Abs(got.Statistic-want) > 1e-9 || math.Abs(*got.PValue-p) > 1e-4 ||
 		*got.Adjusted != 2**got.PValue || got.Participants != 1000 || math.Abs(got.Gap-0.02) > 1e-12 {
 		t.Errorf("got %+v with p = %v, want %v with p = %v", got, *got.PValue, want, p)

@@ -72,7 +72,7 @@ func (a *Analysis) Interval(ctx context.Context, question query.Expr, method Met
 		return Interval{}, err
 	}
 	if method == Default {
-		method = a.DefaultMethod(question)
+		method = a.DefaultMethod()
 	}
 	var err error
 	interval := Interval{Method: method, Level: level}

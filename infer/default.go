@@ -3,7 +3,6 @@ package infer
 import (
 	"math"
 
-	"github.com/ivbounds/ivbounds/query"
 	"github.com/ivbounds/ivbounds/table"
 )
 
@@ -15,10 +14,10 @@ const (
 )
 
 // DefaultMethod returns the method that [Default] stands for. It is [Likelihood] for
-// the kinds of question and table on which the coverage study finds at least 93.5%
-// for a nominal 95%, and otherwise [Exact]. It depends on the sizes of the arms, but
-// not on how their counts fall.
-func (a *Analysis) DefaultMethod(question query.Expr) Method {
+// the kinds of model and table on which the coverage study finds at least 93.5% for
+// every target at a nominal 95%, and otherwise [Exact]. It depends on the sizes of
+// the arms, but not on how their counts fall.
+func (a *Analysis) DefaultMethod() Method {
 	if a.studied() && a.populous() {
 		return Likelihood
 	}
@@ -30,7 +29,9 @@ func (a *Analysis) studied() bool {
 	t, model := a.table, a.program.Problem().Model
 	if a.hasLimits() {
 		// The outcome may respond to the arm too, as it does with a limit on direct effects.
-		return t.Shape() == table.Binary && len(model.Block()) == 2 && t.NumStrata() == 1 && !t.TwoSample() && !t.HasMissing()
+		block := model.Block()
+		trial := model.IsInstrument() || (len(block) == 2 && len(block[0].Parents) == 1 && len(block[1].Parents) == 2)
+		return trial && t.Shape() == table.Binary && t.NumStrata() == 1 && !t.TwoSample() && !t.HasMissing()
 	}
 	cells := t.Shape().Cells()
 	return model.IsInstrument() && cells <= studiedCellsInStratum && cells*t.NumStrata() <= studiedCells &&

@@ -112,7 +112,7 @@ func TestOmissions(t *testing.T) {
 	}
 }
 
-var propertyRounds = 4
+const propertyRounds = 4
 
 func TestIntervalsHoldTheirBoundsAndNest(t *testing.T) {
 	questions := []string{ace, rr, cace, "E[Y(X=1)]", "E[Y(X=1) - Y(X=0) | X = 1]", "P(Y(X=1) > Y(X=0))", "P(Y(X=0) = 0 | X = 1, Y = 1)"}

@@ -171,6 +171,9 @@ func (r *coverageRun) run(ctx context.Context) error {
 	if r.targets == nil {
 		return r.measureSize(ctx)
 	}
+	if r.targets[0] == iv.Natural {
+		return r.measureNatural(ctx)
+	}
 	for _, target := range r.targets {
 		questions, err := iv.Questions(truth, iv.Ask{Targets: []iv.Target{target}})
 		if err != nil {
@@ -222,54 +225,87 @@ func (r *coverageRun) wantsMore(good, trials int) bool {
 	return r.options.Full && trials < mostBatches*batch && errors > -5 && errors < 2
 }
 
-// A coverageTally counts one method's results.
+// A coverageTally counts how often one method's intervals hold the true bounds.
 type coverageTally struct {
-	trials, lower, upper, chosen int
-	widths                       []float64
+	method       infer.Method
+	lower, upper float64
+
+	trials, holdsLower, holdsUpper, asDefault int
+	widths                                    []float64
+}
+
+func (t *coverageTally) add(interval infer.Interval, isDefault bool) {
+	t.trials++
+	t.holdsLower += coverageOne(interval.Contains(t.lower))
+	t.holdsUpper += coverageOne(interval.Contains(t.upper))
+	t.asDefault += coverageOne(isDefault)
+	if width := interval.Upper - interval.Lower; width < math.Inf(1) {
+		t.widths = append(t.widths, width)
+	}
+}
+
+func (r *coverageRun) record(target iv.Target, t *coverageTally) {
+	row := CoverageRow{
+		CoverageSetting: r.setting(), Target: target, Method: t.method, Default: 2*t.asDefault > t.trials, Replicates: t.trials,
+		Lower: coverageShare(t.holdsLower, t.trials), Upper: coverageShare(t.holdsUpper, t.trials),
+	}
+	if n := float64(len(t.widths)); n > 0 {
+		mean, spread := stat.PopMeanStdDev(t.widths, nil)
+		row.Width = &Simulated{mean, stat.StdErr(spread, n)}
+	}
+	r.intervals = append(r.intervals, row)
 }
 
 func (r *coverageRun) measureCoverage(ctx context.Context, target iv.Target, question query.Expr, sharp bounds.Range) error {
 	lower, upper := sharp.Floats()
-	methods := [2]infer.Method{infer.Likelihood, infer.Exact}
-	var tallies [2]coverageTally
+	likelihood := &coverageTally{method: infer.Likelihood, lower: lower, upper: upper}
+	exact := &coverageTally{method: infer.Exact, lower: lower, upper: upper}
 	samples := r.problem.Table.Samples()
-	for likelihood := &tallies[0]; r.wantsMore(min(likelihood.lower, likelihood.upper), likelihood.trials); {
-		if likelihood.trials == r.options.Replicates && likelihood.chosen == 0 {
-			break // nothing rests on it
+	for r.wantsMore(min(likelihood.holdsLower, likelihood.holdsUpper), likelihood.trials) {
+		tallies := []*coverageTally{likelihood, exact}
+		if likelihood.trials >= r.options.Replicates {
+			if likelihood.asDefault == 0 {
+				break // nothing rests on it
+			}
+			tallies = tallies[:1] // the exact method's coverage is a theorem
 		}
 		analysis, err := r.trial(samples)
 		if err != nil {
 			return err
 		}
-		for i, method := range methods {
-			tally := &tallies[i]
-			if method == infer.Exact && tally.trials == r.options.Replicates {
-				continue // its coverage is a theorem, so it is never in doubt
-			}
-			interval, err := analysis.Interval(ctx, question, method, r.options.Level)
+		for _, tally := range tallies {
+			interval, err := analysis.Interval(ctx, question, tally.method, r.options.Level)
 			if err != nil {
 				return err
 			}
-			tally.trials++
-			tally.lower += coverageOne(interval.Contains(lower))
-			tally.upper += coverageOne(interval.Contains(upper))
-			tally.chosen += coverageOne(analysis.DefaultMethod(question) == method)
-			if width := interval.Upper - interval.Lower; width < math.Inf(1) {
-				tally.widths = append(tally.widths, width)
-			}
+			tally.add(interval, analysis.DefaultMethod() == tally.method)
 		}
 	}
-	for i, tally := range tallies {
-		row := CoverageRow{
-			CoverageSetting: r.setting(), Target: target, Method: methods[i], Default: 2*tally.chosen > tally.trials, Replicates: tally.trials,
-			Lower: coverageShare(tally.lower, tally.trials), Upper: coverageShare(tally.upper, tally.trials),
-		}
-		if n := float64(len(tally.widths)); n > 0 {
-			mean, spread := stat.PopMeanStdDev(tally.widths, nil)
-			row.Width = &Simulated{mean, stat.StdErr(spread, n)}
-		}
-		r.intervals = append(r.intervals, row)
+	r.record(target, likelihood)
+	r.record(target, exact)
+	return nil
+}
+
+// measureNatural is measureCoverage for the natural bounds, which have one method.
+func (r *coverageRun) measureNatural(ctx context.Context) error {
+	truth, err := iv.Analyze(ctx, r.problem.Table, iv.Options{Ask: iv.Ask{Targets: []iv.Target{iv.Natural}}})
+	if err != nil {
+		return err
 	}
+	tally := &coverageTally{method: infer.Exact, lower: float64(truth.Bounds[0].Lower), upper: float64(truth.Bounds[0].Upper)}
+	samples := r.problem.Table.Samples()
+	for range r.options.Replicates {
+		analysis, err := r.trial(samples)
+		if err != nil {
+			return err
+		}
+		interval, err := analysis.Natural(1, 0, r.options.Level)
+		if err != nil {
+			return err
+		}
+		tally.add(interval, true)
+	}
+	r.record(iv.Natural, tally)
 	return nil
 }
 

@@ -6,7 +6,7 @@ import (
 )
 
 // A coverageCase is one population at one size. With no targets, it measures the
-// size of the test of its assumptions.
+// size of the test of its assumptions. The natural bounds are a case of their own.
 type coverageCase struct {
 	group      string
 	population coveragePopulation
@@ -56,6 +56,8 @@ func coveragePlan(full bool) []coverageCase {
 		l.addShapes()
 		l.addDesigns()
 		l.addTests()
+		l.add("natural bounds", nil, []iv.Target{iv.Natural}, covVitaminA, covLipid, covEqual, covOneEvent, covLipid.losingY(),
+			covLipid.inTwoSamples(), coverageStrata(5, covLipid, covTwoSided, covRare))
 		return l
 	}
 	ace, monotone := []iv.Target{iv.ACE}, []string{iv.Monotone}

@@ -7,6 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/ivbounds/ivbounds/internal/assume"
 	"github.com/ivbounds/ivbounds/internal/page"
 	"github.com/ivbounds/ivbounds/internal/report"
 	"github.com/ivbounds/ivbounds/table"
@@ -104,12 +105,8 @@ func readForecast(cmd *cobra.Command, args []string, rates trials.Rates, trial t
 // addRateFlag adds a flag for an exact share, which leaves *rate nil unless it is given.
 func addRateFlag(cmd *cobra.Command, rate **big.Rat, name, usage string) {
 	cmd.Flags().Func(name, usage, func(text string) error {
-		digits, isPercent := strings.CutSuffix(text, "%")
-		value, ok := table.ParseNumber(strings.TrimSpace(digits))
-		if ok && isPercent {
-			value.Quo(value, big.NewRat(100, 1))
-		}
-		if !ok || value.Sign() < 0 || value.Cmp(big.NewRat(1, 1)) > 0 {
+		value, ok := assume.ParseShare(text)
+		if !ok {
 			return errors.New("give a share from 0 to 1, such as 0.8 or 80%")
 		}
 		*rate = value

@@ -2,6 +2,7 @@ package trials
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"math/big"
 	"slices"
@@ -19,11 +20,28 @@ type anatomy struct {
 	types []Type
 	// violations are the ways in which assignment is not an instrument.
 	violations []Violation
+	// sampled is set if StandInSize people stand in for a continuous population.
+	sampled bool
 }
 
 // anatomy finds the joint distribution of the arm and all the responses.
 // An outcome with two levels is relabelled 0 and 1, as an analysis scores it.
 func (t Trial) anatomy() (anatomy, error) {
+	a, err := t.exactAnatomy()
+	if errors.Is(err, scm.ErrContinuous) {
+		a, err = t.sampledAnatomy()
+	}
+	if err != nil {
+		return anatomy{}, err
+	}
+	if len(a.population.Y.Levels) == 2 {
+		a.population.Y.Levels = []string{"0", "1"}
+	}
+	a.violations = a.findViolations()
+	return a, nil
+}
+
+func (t Trial) exactAnatomy() (anatomy, error) {
 	population, err := t.Population()
 	if err != nil {
 		return anatomy{}, err
@@ -37,14 +55,7 @@ func (t Trial) anatomy() (anatomy, error) {
 		return anatomy{}, err
 	}
 	arms, treatments := withValues(t.Model.Levels(z), seen, 0), withValues(t.Model.Levels(x), seen, 1)
-	var takes, responds []query.Expr
-	for _, arm := range arms {
-		assign := query.Setting{Name: z, Value: query.Number{Value: arm}}
-		takes = append(takes, query.Var{Name: x, Do: []query.Setting{assign}})
-		for _, treatment := range treatments {
-			responds = append(responds, query.Var{Name: y, Do: []query.Setting{assign, {Name: x, Value: query.Number{Value: treatment}}}})
-		}
-	}
+	takes, responds := responsesOf([3]string{z, x, y}, arms, treatments)
 	outcomes, err := t.Model.Distribution(slices.Concat(takes, responds, scm.Names(z))...)
 	if err != nil {
 		return anatomy{}, err
@@ -67,11 +78,20 @@ func (t Trial) anatomy() (anatomy, error) {
 		last.Weight.Add(last.Weight, o.Probability)
 		last.Arms[arm], previous = o.Probability, responses
 	}
-	if shape.Outcomes == 2 {
-		population.Y.Levels = []string{"0", "1"}
-	}
-	a.violations = a.findViolations()
 	return a, nil
+}
+
+// responsesOf lists X(z) for each arm, and Y(z, x) for each arm and treatment.
+func responsesOf(names [3]string, arms, treatments []*big.Rat) (takes, responds []query.Expr) {
+	z, x, y := names[0], names[1], names[2]
+	for _, arm := range arms {
+		assign := query.Setting{Name: z, Value: query.Number{Value: arm}}
+		takes = append(takes, query.Var{Name: x, Do: []query.Setting{assign}})
+		for _, treatment := range treatments {
+			responds = append(responds, query.Var{Name: y, Do: []query.Setting{assign, {Name: x, Value: query.Number{Value: treatment}}}})
+		}
+	}
+	return takes, responds
 }
 
 // armShares returns each arm's weight in a population.

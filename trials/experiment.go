@@ -223,11 +223,17 @@ func (e experiment) performance(n int64, runs []replicate) Performance {
 	return p
 }
 
-// checkStudy refuses a population or sizes that cannot be simulated.
-func checkStudy(population *table.Table, sizes []int64) error {
-	shape := population.Shape()
+func checkCells(shape table.Shape) error {
 	if shape.Cells() > MaxStudyCells {
 		return fmt.Errorf("the trial's table is %v, and the limit is %d cells; %s", shape, MaxStudyCells, table.MergeAdvice)
+	}
+	return nil
+}
+
+// checkStudy refuses a population or sizes that cannot be simulated.
+func checkStudy(population *table.Table, sizes []int64) error {
+	if err := checkCells(population.Shape()); err != nil {
+		return err
 	}
 	arms := int64(len(population.Samples()))
 	if arms < 2 {

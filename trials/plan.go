@@ -50,6 +50,7 @@ type PlanResult struct {
 	Estimates   []iv.Estimate `json:"estimates"`
 	Assumptions []string      `json:"assumptions"`
 	Violations  []Violation   `json:"violations,omitempty"`
+	Sampled     bool          `json:"sampled,omitempty"`
 	Dropout     float64       `json:"dropout"`
 	Level       float64       `json:"level"`
 	Seed        uint64        `json:"seed"`
@@ -187,7 +188,7 @@ func newPlanner(ctx context.Context, forecast Forecast, options PlanOptions) (*p
 	}
 	p.result = &PlanResult{
 		Schema: effect.Schema, Bounds: endless.Bounds[0].Entry, Estimates: endless.Estimates, Assumptions: endless.Assumptions,
-		Violations: forecast.Violations, Dropout: lp.Float(options.Dropout), Level: options.Level, Seed: options.Seed,
+		Violations: forecast.Violations, Sampled: forecast.Sampled, Dropout: lp.Float(options.Dropout), Level: options.Level, Seed: options.Seed,
 		Against: lp.Float(p.against), Margin: options.Margin != nil, WantedPower: options.Power, Population: population,
 	}
 	return p, p.chooseSide(ctx)

@@ -18,6 +18,8 @@ type Forecast struct {
 	Compliant *table.Table
 	// Violations are the ways, if any are known, in which assignment is not an instrument.
 	Violations []Violation
+	// Sampled is set if StandInSize people stand in for a continuous model's population.
+	Sampled bool
 }
 
 // Rates describe a two-arm trial with a binary outcome and no defiers.
@@ -100,7 +102,7 @@ func (t Trial) Forecast() (Forecast, error) {
 	if err != nil {
 		return Forecast{}, err
 	}
-	f, shape := Forecast{Expected: a.population, Violations: a.violations}, a.population.Shape()
+	f, shape := Forecast{Expected: a.population, Violations: a.violations, Sampled: a.sampled}, a.population.Shape()
 	if shape.Arms != shape.Treatments {
 		return f, nil
 	}

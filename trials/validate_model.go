@@ -19,6 +19,8 @@ type ModelStudy struct {
 	Name        string   `json:"name"`
 	Shape       string   `json:"shape"`
 	Assumptions []string `json:"assumptions"`
+	// Sampled is set if StandInSize people stand in for a continuous model's population.
+	Sampled bool `json:"sampled,omitempty"`
 	// Broken lists what the analysis assumes that is false in the model: each
 	// Violation, and each of Assumptions. The guarantees apply only if it is empty.
 	Broken []string `json:"broken"`
@@ -105,7 +107,7 @@ func (v *validator) studyModel(ctx context.Context, name string, trial Trial, op
 		return ModelStudy{}, err
 	}
 	v.ledger.add(e.ledger)
-	s := ModelStudy{Name: name, Shape: a.population.Shape().String(), Assumptions: e.result.Assumptions, Broken: e.broken, Population: a.population}
+	s := ModelStudy{Name: name, Shape: a.population.Shape().String(), Assumptions: e.result.Assumptions, Sampled: a.sampled, Broken: e.broken, Population: a.population}
 	for i, b := range e.result.Bounds {
 		b.Certificate = nil
 		s.Bounds = append(s.Bounds, TrueBound{b.Entry, numberOf(e.values[i]), e.holds(i)})

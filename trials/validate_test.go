@@ -7,6 +7,7 @@ import (
 	"math/big"
 	"runtime"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/ivbounds/ivbounds/effect"
@@ -184,5 +185,27 @@ func TestValidateModel(t *testing.T) {
 				t.Errorf("attainment tested: %v", tested)
 			}
 		})
+	}
+}
+
+func TestContinuousModelHasAStandInPopulation(t *testing.T) {
+	const model = "latent U\nU ~ uniform(0, 1)\nZ ~ bernoulli(0.25)\nX = Z && U > 0.3\nY ~ bernoulli(0.2*U + 0.6*U*X)"
+	v, err := ValidateModel(t.Context(), "continuous", trialFrom(t, model), ValidateOptions{Sizes: []int64{400}, Replicates: 50})
+	if err != nil {
+		t.Fatal(err)
+	}
+	// The lower bound is ∫ 0.8u du over the compliers, less the untreated risk of 0.1.
+	s := v.Models[0]
+	if ace := s.Bounds[0]; !v.Passed || !s.Sampled || len(s.Broken) > 0 || s.Trials[0].Arms[1] != 100 ||
+		math.Abs(float64(ace.Truth)-0.3) > 0.002 || math.Abs(float64(ace.Lower)-0.264) > 0.002 {
+		t.Errorf("guarantees %+v, broken %v, arms %v, effect %+v", v.Guarantees, s.Broken, s.Trials[0].Arms, ace)
+	}
+	for want, text := range map[string]string{
+		"cuts it":     "Z ~ bernoulli(0.5)\nX = Z\nY ~ normal(X, 1)",
+		"Z by itself": "U ~ uniform(0, 1)\nZ ~ bernoulli(U)\nX = Z\nY ~ bernoulli(U)",
+	} {
+		if _, err := trialFrom(t, text).Forecast(); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("got error %v, want one about %q", err, want)
+		}
 	}
 }

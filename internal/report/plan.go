@@ -233,6 +233,9 @@ func (p plan) population() page.Table {
 func (p plan) notes() page.Notes {
 	notes := page.Notes{page.Textf("Power is the share of simulated trials (seed %d) in which \"ivbounds analyze\" would put its interval wholly on that side, "+
 		"and not reject the model. A figure after ± is a Monte Carlo standard error.", p.Seed)}
+	if p.Sampled {
+		notes = append(notes, standInNote())
+	}
 	if p.Dropout > 0 {
 		notes = append(notes, page.Textf("%v of outcomes are lost at random, and the analysis assumes nothing of why.", page.Given(p.Dropout).Percent()))
 	}

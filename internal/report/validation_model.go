@@ -33,8 +33,16 @@ func ModelValidation(result *trials.Validation) *page.Document {
 	d.Add(m.estimates(), m.forest())
 	d.Add(page.Heading("In simulated trials"), m.trials(), page.Paragraphf("Each row has %v trials (seed %d), with the %v interval for %s. A figure after ± is a Monte Carlo standard error.",
 		page.Count(s.Trials[0].Replicates), v.Seed, page.Given(v.Level).Percent(), m.subject(s.Bounds[s.Followed].Entry)))
+	if s.Sampled {
+		d.Add(page.Notes{standInNote()})
+	}
 	d.Add(v.records())
 	return d
+}
+
+func standInNote() page.Text {
+	return page.Textf("The model has continuous variables, so %v people drawn from it stand in for its population. "+
+		"That leaves a standard error of up to 0.0005 in each probability.", page.Count(trials.StandInSize))
 }
 
 type modelStudy struct {

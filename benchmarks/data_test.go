@@ -122,6 +122,9 @@ func BenchmarkReadTenMillionRows(b *testing.B) {
 			fmt.Fprintf(w, "%d,%d.%04d,%d\n", z, 80*x+i%80, i%9973, y)
 		}},
 		{"subjects", "USUBJID,z,x,y", input.Options{}, func(w io.Writer, i, z, x, y int) { fmt.Fprintf(w, "01-%08d,%d,%d,%d\n", i, z, x, y) }},
+		{"shuffled subjects", "USUBJID,z,x,y", input.Options{}, func(w io.Writer, i, z, x, y int) {
+			fmt.Fprintf(w, "01-%08d,%d,%d,%d\n", int64(i)*6_180_337%rows, z, x, y)
+		}},
 	} {
 		b.Run(c.name, func(b *testing.B) {
 			path := dataFile(b, "rows.csv", func(w io.Writer) {

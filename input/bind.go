@@ -147,6 +147,8 @@ func (b *binder) coder(v *variable) (*coder, error) {
 	if v.name == "" {
 		v.name, v.test = b.header.names[index], test
 	}
+	_, given := b.blanks[index]
+	v.blankGiven = v.blankGiven || given
 	described := v.describe()
 	described.Name, b.header.claimed[index] = b.header.names[index], true
 	b.Columns = append(b.Columns, described)

@@ -93,6 +93,7 @@ func TestLevelOrder(t *testing.T) {
 		{"10,1,Yes / 9,1.0, NO", opts{}, "[9 10] [0 1] [NO Yes]"},
 		{"2,TRUE,-1 / 1,true,0.50", opts{}, "[1 2] [false TRUE] [-1 0.5]"},
 		{"Aspirin,Aspirin,Y / Control,control,N", opts{}, "[Control Aspirin] [control Aspirin] [N Y]"},
+		{"ｐｌａｃｅｂｏ,ｎｏ,0 / a,yes,0", opts{}, "[ｐｌａｃｅｂｏ a] [ｎｏ yes] [0 1]"},
 		{"b,0,0 / a,0,0", opts{}, "[a b]? [0 1] [0 1]"},
 		{"control,0,0 / placebo,0,0", opts{}, "[control placebo]? [0 1] [0 1]"},
 		{"high,none,0 / low,low,0", opts{X: variable{Levels: []string{"none", "low", "high"}}}, "[low high] [none low high] [0 1]"},
@@ -126,6 +127,22 @@ func TestRefusals(t *testing.T) {
 		{"events taken for Y", "z,x,response,total / 0,0,1,5 / 0,1,3,12 / 1,0,2,6 / 1,1,7,14", opts{}, "--events response"},
 		{"a count beside subjects", "USUBJID,z,x,y,count / a,0,0,1,5 / b,1,1,0,12", opts{}, "--participants"},
 		{"unlabelled subtotals", "z,x,y,n / 0,0,0,5 / 0,,,5 / 1,1,1,4 / 1,1,0,4 / 1,,,8", opts{}, "line 3|subtotal|--blank x=NA"},
+		{"subtotals of events", "z,x,events,total / 0,0,1,9 / 1,0,2,6 / 1,1,7,14 / 1,,9,20", opts{}, "line 5|subtotal"},
+		{"subtotals over Y", "z,x,y,n / 0,0,0,5 / 0,0,1,2 / 0,0,,7 / 1,1,1,4 / 1,1,0,4 / 1,1,,8", opts{}, "line 4|subtotal|--blank y=NA"},
+		{"PROC SUMMARY", "z,x,y,_FREQ_ / .,.,.,13 / 0,0,0,5 / 1,1,1,8", opts{}, "line 2|subtotal"},
+		{"a total in other words", "z,x,events,total / a,0,1,9 / b,1,7,14 / Gesamt,,8,23", opts{}, `line 4|"Gesamt"|totals`},
+		{"Excel's subtotals", "z,x,y,n / a,0,0,5 / a Total,,,5 / b,1,1,8 / b Total,,,8 / Grand Total,,,13", opts{}, `line 3|"a Total"`},
+		{"a note among arms", "z,x,y / a,0,0 / b,1,1 / Extracted in May,,", opts{}, "line 4|notes"},
+		{"no dose in the control arm", "z,x,y / 0,,0 / 1,50,1 / 1,90,0", opts{X: variable{Column: "x>=80"}}, "line 2|--blank x=0"},
+		{"X as above", "z,x,y,n / 0,0,0,5 / 0,,1,6 / 1,1,0,7 / 1,,1,2", opts{}, "line 3|as above|--blank x=NA"},
+		{"a footnote", "z,x,y,n / " + lipidRows + " / a Numbers of patients,,,", opts{}, "line 8|footnote"},
+		{"two tables", "z,x,y,n / " + lipidRows + " /  / z,x,y,n / " + lipidRows, opts{}, "line 9|second table"},
+		{"an arm of one", "z,x,y / " + strings.Repeat("Drug,1,1 / Placebo,0,0 / ", 10) + "Plcebo,0,0", opts{}, `line 22|"Plcebo"|--z-levels`},
+		{"a row of sums", "z,x,y / " + strings.Repeat("Drug,1,1 / Placebo,0,0 / ", 10) + ",10,10", opts{}, "line 22|total"},
+		{"a score named total", "z,x,y,total / " + strings.Repeat("0,0,0,7 / 1,1,1,3 / ", 10), opts{}, "--participants|--n 'total'"},
+		{"the N of TNM", "id,z,x,y,N\n" + repeat("%[2]d,%[1]d,0,1,2\n", 20), opts{}, "--participants"},
+		{"9 in a table", "z,x,y,n / 0,0,0,4 / 1,1,1,5 / 1,1,9,2", opts{}, "line 4|--na 9"},
+		{"percentage or count", "z,x,y,n / 0,0,0,8 (14)", opts{}, "line 2|not a count"},
 		{"negative count", "z,x,y,n / 0,0,0,5 / 1,1,1,-3", opts{}, "t.csv, line 3|negative"},
 		{"word as count", "z,x,y,n /  / 0,0,0,five", opts{}, `line 3|"five"`},
 		{"weights as counts", "z,x,y,n / 0,0,0,1.234", opts{}, "whole number"},
@@ -177,6 +194,28 @@ func TestRefusals(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestNearMisreadsAreRead(t *testing.T) {
+	for _, c := range []struct {
+		file    string
+		options opts
+		want    string
+	}{
+		{"z,x,events,total / 0,0,0 (0),9 / 1,0,2 (33%),6 / 1,1,7 (50.0),14", opts{}, "9 0 0 0 4 2 7 7"},
+		{"z,x,y,n / 0,0,0,12 / 0,0,NA,12 / 1,1,1,3", files(fileOpts{Blank: map[string]string{"y": "NA"}}), "?12"},
+		{"z,x,y,n / 0,0,0,12 / 0,0,NA,12 / 1,1,1,3 / 1,1,NA,2", opts{}, "?12"},
+		{"z,x,y,n / 0,0,0,1 / z,x,y,n / 1,1,1,2", opts{}, "1 0 0 0 0 0 0 2"},
+		{"z,x,y / " + strings.Repeat("0,0,0 / 1,1,1 / ", 10) + "1,1,2", opts{}, "10 1"},
+	} {
+		if got := weights(mustRead(t, lines(c.file), c.options).Table); !strings.Contains(got, c.want) {
+			t.Errorf("%s: got %s, want %s", c.file, got, c.want)
+		}
+	}
+}
+
+func TestSubjectsThatDifferAtTheEnd(t *testing.T) {
+	mustRead(t, lines("USUBJID,z,x,y / 1,0,0,0 / 10,1,1,1 / 0,0,0,0 / a,0,0,0 / a0,0,0,0 / a9,0,0,0 / a:,0,0,0 / a/,0,0,0"), opts{})
 }
 
 func TestBadOptions(t *testing.T) {

@@ -52,6 +52,9 @@ func ReadJoint(ctx context.Context, source Source, variables []JointVariable, op
 	if err := r.read(ctx, part{source: source}); err != nil {
 		return nil, err
 	}
+	if err := r.groups[0].err; err != nil {
+		return nil, err
+	}
 	joint := new(table.Joint)
 	scales := make([]scale, len(read))
 	for i, v := range read {

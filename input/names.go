@@ -27,6 +27,9 @@ const (
 	namesProbability = "p,prob,probability,proportion"
 	namesEvents      = "events"
 	namesTotal       = "total,n,participants,patients,subjects"
+	// These names of counts also suit a participant's number or score.
+	namesDoubtfulCount = "total,participants,patients,subjects"
+	namesIdentifier    = "id,pid,patid,patient,participant,subject,patient id,participant id,subject id,record id"
 )
 
 // simplify lets "Treatment_received" and Stata's "_freq" match the usual names.
@@ -137,7 +140,7 @@ func (h *header) absent(n need) error {
 	return fmt.Errorf("%s; the columns are %s", problem, list(names))
 }
 
-func sharedPrefix[T string | []byte](a, b T) int {
+func sharedPrefix(a, b string) int {
 	n := 0
 	for n < min(len(a), len(b)) && a[n] == b[n] {
 		n++

@@ -35,8 +35,11 @@ func (v *variable) scale(levels []string, unordered bool) scale {
 type sighting struct {
 	labels []string
 	first  []position // of each label
+	rows   []int64    // with each label
 	blanks bool
 	file   position
+	// participants is set if rows stand for one participant each.
+	participants bool
 }
 
 func (s sighting) firstOf(label string) position { return s.first[slices.Index(s.labels, label)] }
@@ -44,7 +47,7 @@ func (s sighting) firstOf(label string) position { return s.first[slices.Index(s
 var plainPairs = [][2]string{{"0", "1"}, {"no", "yes"}, {"false", "true"}, {"N", "Y"}}
 
 func isControl(label string) bool {
-	return strings.EqualFold(label, "control") || strings.EqualFold(label, "placebo")
+	return folded(label) == "control" || folded(label) == "placebo"
 }
 
 func numberOf(label string) (float64, bool) {
@@ -75,7 +78,7 @@ func plainOrder(labels []string) (levels []string, plain bool) {
 	for _, pair := range plainPairs {
 		matched := 0
 		for _, label := range labels {
-			if i := slices.IndexFunc(pair[:], func(word string) bool { return strings.EqualFold(word, label) }); i >= 0 {
+			if i := slices.IndexFunc(pair[:], func(word string) bool { return folded(word) == folded(label) }); i >= 0 {
 				pair[i], matched = label, matched+1
 			}
 		}
@@ -98,14 +101,18 @@ func plainOrder(labels []string) (levels []string, plain bool) {
 
 func isOneTwo(levels []string) bool { return slices.Equal(levels, []string{"1", "2"}) }
 
-// vet looks for signs that a variable's values do not mean what they seem to.
-func (v *variable) vet(seen sighting, participants bool) error {
-	values := seen.labels
+// isFlag reports whether Y is the column's only value, given the variable's labels.
+func (v *variable) isFlag(labels []string) bool {
 	if v.test != nil {
-		values = v.values
+		labels = v.values
 	}
+	return len(labels) == 1 && strings.EqualFold(labels[0], "Y")
+}
+
+// vet looks for signs that a variable's values do not mean what they seem to.
+func (v *variable) vet(seen sighting) error {
 	switch {
-	case seen.blanks && len(values) == 1 && strings.EqualFold(values[0], "Y"):
+	case seen.blanks && v.isFlag(seen.labels):
 		return seen.file.errorf("column %s has only Y and blanks: give --blank %s=N if a blank means no, or --blank %s=NA if it means not recorded", quote(v.name), v.name, v.name)
 	case len(seen.labels) == 0:
 		return seen.file.errorf("column %s has no values in the rows analysed: choose another column, or say what blanks mean with --blank", quote(v.name))
@@ -113,12 +120,12 @@ func (v *variable) vet(seen sighting, participants bool) error {
 		return nil
 	case v.test != nil && !v.test.ordering() && !v.sawOperand && (v.sawWord || !v.test.numeric):
 		// No events is ordinary, but a misspelt label looks just the same.
-		if levels, plain := plainOrder(append(slices.Clone(values), v.test.operand)); !plain || isControl(levels[0]) {
+		if levels, plain := plainOrder(append(slices.Clone(v.values), v.test.operand)); !plain || isControl(levels[0]) {
 			return seen.file.errorf("column %s never has the value %s; it has %s: correct %s, or give %s 0,1 if nobody has that value",
-				quote(v.name), quote(v.test.operand), list(values), v.flag, v.levelsFlag)
+				quote(v.name), quote(v.test.operand), list(v.values), v.flag, v.levelsFlag)
 		}
 	case !v.closed:
-		if label, ok := strayCode(seen.labels, participants); ok {
+		if label, ok := strayCode(seen.labels, seen.participants); ok {
 			return seen.firstOf(label).errorf("column %s has %s, which looks like a code for a missing value: give --na %s if it is, or list the levels with %s", quote(v.name), label, label, v.levelsFlag)
 		}
 	}
@@ -139,7 +146,7 @@ func strayCode(labels []string, participants bool) (string, bool) {
 			suspects = append(suspects, label)
 			continue
 		case 7, 8, 9:
-			if participants {
+			if participants || len(labels) == 3 { // a table may skip levels of a longer scale
 				suspects = append(suspects, label)
 				continue
 			}

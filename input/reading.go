@@ -58,7 +58,7 @@ func newReading(variables []*variable, by string, options FileOptions) (*reading
 	return r, nil
 }
 
-// read tallies the files and sets aside their totals.
+// read tallies the files and sets aside their totals. One that is wrong becomes its group's error.
 func (r *reading) read(ctx context.Context, parts ...part) error {
 	for i, p := range parts {
 		if err := r.readFile(ctx, p, i == len(parts)-1); err != nil {
@@ -69,9 +69,6 @@ func (r *reading) read(ctx context.Context, parts ...part) error {
 		}
 	}
 	r.settleTotals()
-	if r.by == nil {
-		return r.groups[0].err
-	}
 	return nil
 }
 
@@ -137,13 +134,15 @@ func (r *reading) probabilities() bool { return r.files[0].Layout == Probability
 func (r *reading) sight(i int) sighting {
 	v := r.variables[i]
 	first := make(map[code]position)
+	rows := make(map[code]int64)
 	var seen sighting
 	for _, c := range r.combos {
 		value := c.codes[i]
 		if value == codeUnmeasured {
 			continue
 		}
-		seen.file = c.first.whole()
+		seen.file, seen.participants = c.first.whole(), seen.participants || r.files[c.file].Layout == ParticipantRows
+		rows[value] += c.rows
 		if _, known := first[value]; !known && !c.isTotal {
 			first[value] = c.first
 		}
@@ -152,6 +151,7 @@ func (r *reading) sight(i int) sighting {
 	for _, value := range slices.Sorted(maps.Keys(first)) {
 		if value >= firstLabel {
 			seen.labels, seen.first = append(seen.labels, v.label(value)), append(seen.first, first[value])
+			seen.rows = append(seen.rows, rows[value])
 		}
 	}
 	return seen

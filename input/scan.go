@@ -34,6 +34,8 @@ type scanner struct {
 	held     records.Row
 	heldLine int
 	sawTotal bool
+	// secondHeader is the line on which the header last recurred.
+	secondHeader int
 }
 
 type placedCoder struct {
@@ -100,7 +102,10 @@ func (s *scanner) inspect(row records.Row) (isData bool, err error) {
 	switch {
 	case row.IsDecoration():
 		return false, nil
-	case isFootnote(row, len(header)), slices.EqualFunc(row, header, func(cell []byte, name string) bool { return string(cell) == name }):
+	case slices.EqualFunc(row, header, func(cell []byte, name string) bool { return string(cell) == name }):
+		s.secondHeader = s.file.Line()
+		fallthrough
+	case isFootnote(row, len(header)):
 		s.Rows.Skipped++
 		return false, nil
 	case !s.sawTotal && isTotal(row[slices.IndexFunc(row, func(cell []byte) bool { return len(cell) > 0 })]):
@@ -117,7 +122,7 @@ func (s *scanner) checkWidth(row records.Row) error {
 	header := s.file.Header
 	switch {
 	case len(row) < len(header) && slices.ContainsFunc(header[len(row):], func(name string) bool { return name != "" }):
-		return s.here().errorf("the row has %s but the header has %d: complete or remove it; if it is the last, the file may be truncated", plural(int64(len(row)), "field"), len(header))
+		return s.here().errorf("the row has %s but the header has %d: complete it, or remove it if it is a note; if it is the last, the file may be truncated", plural(int64(len(row)), "field"), len(header))
 	case len(row) > len(header) && row[len(header):].Filled() > 0 && s.file.Format == records.Text:
 		return s.here().errorf("the row has %d fields but the header has %d: put quotes around any value that holds a %q", len(row), len(header), s.file.Separator)
 	}
@@ -166,6 +171,9 @@ func (s *scanner) take(row records.Row, grandTotal bool) error {
 		err := s.tallyRow(row, index, grandTotal)
 		if err == nil {
 			return nil
+		}
+		if row.Filled() == 1 && len(row) > 1 && s.file.FreeForm() {
+			err = fmt.Errorf("%w; if the row is a footnote, remove it or begin it with \"Note:\"", err)
 		}
 		g.err = s.here().wrap(err)
 		if _, fatal := errors.AsType[fileFault](err); fatal || s.grouper == nil {
@@ -335,6 +343,8 @@ func (s *scanner) finish() error {
 		return s.groups[slices.IndexFunc(s.groups, func(g group) bool { return g.err != nil })].err
 	case s.Layout == ParticipantRows && !s.options.Participants && s.subjects == nil:
 		return s.vetParticipants()
+	case s.Layout != ParticipantRows:
+		return s.vetRepeats()
 	}
 	return nil
 }

@@ -71,10 +71,13 @@ func readTrial(ctx context.Context, source Source, by string, o Options) (*trial
 		return nil, err
 	}
 	t := &trial{reading: r, armsDeclared: len(o.Z.Levels) > 0, prevalence: o.Prevalence}
-	if err := cmp.Or(t.checkFilledIn(), t.checkSubtotals(), t.checkNotEvents()); err != nil {
+	if err := cmp.Or(t.checkFilledIn(), t.checkNotAsAbove(placeX, placeY), t.checkNotAsAbove(placeY, placeX), t.checkSubtotals(), t.checkArmsHaveData()); err != nil {
 		return nil, err
 	}
-	if err := t.orderLevels(); err != nil {
+	if by == "" && r.groups[0].err != nil {
+		return nil, r.groups[0].err
+	}
+	if err := cmp.Or(t.checkNotEvents(), t.orderLevels()); err != nil {
 		return nil, err
 	}
 	t.fates = r.sortRows(placeZ)
@@ -104,6 +107,9 @@ func (t *trial) orderLevels() (err error) {
 	if t.z, err = t.variables[placeZ].arms(seen[placeZ], t.x); err != nil {
 		return err
 	}
+	if err := cmp.Or(t.checkNoLoneArm(seen[placeZ]), t.checkNoSums(placeX, seen[placeX]), t.checkNoSums(placeY, seen[placeY])); err != nil {
+		return err
+	}
 	if len(t.variables) > placeStrata {
 		return t.orderStrata()
 	}
@@ -131,5 +137,5 @@ func (t *trial) orderStrata() error {
 func (r *reading) vetted(place int) (sighting, error) {
 	v, seen := r.variables[place], r.sight(place)
 	r.notes = append(r.notes, v.notes(seen)...)
-	return seen, v.vet(seen, slices.ContainsFunc(r.files, func(f File) bool { return f.Layout == ParticipantRows }))
+	return seen, v.vet(seen)
 }

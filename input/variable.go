@@ -44,11 +44,13 @@ type variable struct {
 	most       int    // distinct values among participants
 	levelsFlag string // that declares the levels
 
-	name   string // of the column, once found
-	test   *comparison
-	labels []string // by code, from firstLabel
-	codes  map[string]code
-	closed bool // labels is complete and in order
+	name string // of the column, once found
+	test *comparison
+	// blankGiven is set if the user has said what the column's blanks mean.
+	blankGiven bool
+	labels     []string // by code, from firstLabel
+	codes      map[string]code
+	closed     bool // labels is complete and in order
 
 	// What a comparison met.
 	sawOperand, sawWord bool

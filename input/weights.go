@@ -20,12 +20,12 @@ func (c *column) count(text []byte) (int64, error) {
 		}
 		return n, nil
 	}
-	n, err := c.numbers.exact(text)
+	n, err := c.numbers.exact(withoutPercentage(text))
 	switch {
 	case len(text) == 0:
 		return 0, c.errorf("has no count: write 0 for an empty cell, or give --blank %s=0", c.name)
 	case errors.Is(err, errNotNumber):
-		return 0, c.errorf("has %s, which is not a count: write a whole number", quote(text))
+		return 0, c.errorf("has %s, which is not a count: write one whole number, and 0 for nobody", quote(text))
 	case err != nil:
 		return 0, c.errorf("%w", err)
 	case n.Sign() < 0:
@@ -36,6 +36,17 @@ func (c *column) count(text []byte) (int64, error) {
 		return 0, c.errorf("has %s, which is past the limit of %d", text, int64(table.MaxParticipants))
 	}
 	return n.Num().Int64(), nil
+}
+
+// withoutPercentage returns the count in a paper's "14 (8.1)" or "14 (8%)". It
+// leaves "8 (14)" alone, since that could as well be a percentage and its count.
+func withoutPercentage(text []byte) []byte {
+	count, rest, _ := bytes.Cut(text, []byte("("))
+	share, closed := bytes.CutSuffix(rest, []byte(")"))
+	if value, err := parseTyped(string(bytes.TrimSpace(share))); closed && err == nil && value <= 100 && (value == 0 || bytes.ContainsAny(share, "%.,")) {
+		return bytes.TrimSpace(count)
+	}
+	return text
 }
 
 // probability reads a decimal, a percentage or a fraction, and says how many

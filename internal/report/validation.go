@@ -175,30 +175,32 @@ func (v validation) estimates() []page.Block {
 func (v validation) coverage() []page.Block {
 	return []page.Block{
 		v.coverageSummary(), page.Paragraphf("Coverage is that of the end of the true bounds which the interval holds less often. " +
-			"The lowest of many simulated figures falls below its true value by chance."),
+			"The lowest of many simulated figures falls below its true value by chance. Where the likelihood interval is not the default, it makes no promise."),
 		v.sizeSummary(), page.Full{v.coverageDetail(), v.sizeDetail()},
 	}
 }
 
 func (v validation) coverageSummary() page.Table {
-	t := page.Table{Columns: []string{"Trials", "Interval", "Settings", "As default", "Median coverage", "Lowest", "Width for ace"}}
+	t := page.Table{Columns: []string{"Trials", "Interval", "Settings", "Median coverage", "Lowest", "Median width, ace"}}
 	var keys [][2]string
 	groups := make(map[[2]string][]trials.CoverageRow)
 	for _, row := range v.Coverage.Intervals {
-		key := [2]string{row.Group, string(row.Method)}
+		key := [2]string{row.Group, studiedMethod(row)}
 		if groups[key] == nil {
 			keys = append(keys, key)
 		}
 		groups[key] = append(groups[key], row)
 	}
+	first := slices.Clone(keys)
+	position := func(key [2]string) int {
+		return slices.IndexFunc(first, func(k [2]string) bool { return k[0] == key[0] })
+	}
+	slices.SortStableFunc(keys, func(a, b [2]string) int { return position(a) - position(b) })
 	for _, key := range keys {
-		rows, defaults := groups[key], 0
+		rows := groups[key]
 		slices.SortStableFunc(rows, func(a, b trials.CoverageRow) int { return cmp.Compare(a.Worst().Value, b.Worst().Value) })
 		var widths []float64
 		for _, row := range rows {
-			if row.Default {
-				defaults++
-			}
 			if row.Target == iv.ACE && row.Width != nil {
 				widths = append(widths, row.Width.Value)
 			}
@@ -207,7 +209,7 @@ func (v validation) coverageSummary() page.Table {
 		if slices.Sort(widths); widths != nil {
 			width = widths[len(widths)/2]
 		}
-		t.Add(key[0], key[1], page.Count(len(rows)), page.Count(defaults), percentWords(rows[len(rows)/2].Worst().Value), simulatedShare(new(rows[0].Worst())), page.Estimate(width))
+		t.Add(key[0], key[1], page.Count(len(rows)), percentWords(rows[len(rows)/2].Worst().Value), simulatedShare(new(rows[0].Worst())), page.Estimate(width))
 	}
 	return t
 }
@@ -224,6 +226,13 @@ func (v validation) sizeSummary() page.Table {
 	return t
 }
 
+func studiedMethod(row trials.CoverageRow) string {
+	if row.Default {
+		return string(row.Method) + " (default)"
+	}
+	return string(row.Method)
+}
+
 func settingWords(s trials.CoverageSetting) string {
 	return strings.Join(append([]string{s.Population, s.Shape}, s.Assume...), "; ")
 }
@@ -234,11 +243,7 @@ func (v validation) coverageDetail() page.Table {
 		Columns: []string{"Population", "An arm", "Target", "Interval", "Trials", "Holds lower", "Holds upper", "Mean width"},
 	}
 	for _, row := range v.Coverage.Intervals {
-		method := string(row.Method)
-		if row.Default {
-			method += " (default)"
-		}
-		t.Add(settingWords(row.CoverageSetting), page.Count(row.PerArm), row.Target, method, page.Count(row.Replicates),
+		t.Add(settingWords(row.CoverageSetting), page.Count(row.PerArm), row.Target, studiedMethod(row), page.Count(row.Replicates),
 			simulatedShare(&row.Lower), simulatedShare(&row.Upper), simulatedMean(row.Width))
 	}
 	return t

@@ -72,8 +72,9 @@ func (a *algebra) slot(slot int) *term {
 
 func (a *algebra) node(op operation, left, right *term) *term {
 	return intern(a.compound, compoundKey{left: left, right: right, op: op}, func() *term {
-		t := &term{op: op, left: left, right: right, first: left.first, last: left.last}
+		t := &term{op: op, left: left, right: right, first: left.first, last: left.last, size: 1 + left.size}
 		if right != nil {
+			t.size += right.size
 			t.first, t.last = min(t.first, right.first), max(t.last, right.last)
 		}
 		if op == opPick {

@@ -15,10 +15,8 @@ type individual struct {
 	*Space
 	inputLevels []int // in the arm to which the person is assigned
 	usedArm     bool
+	steps       int // levels worked out so far in this arm
 }
-
-// A world gives the level to which each variable is set, or nil.
-type world []*term
 
 // inEachArm returns a term for a person assigned to each arm, or a single term
 // if the arm makes no difference.
@@ -27,9 +25,13 @@ func (s *Space) inEachArm(compile func(*individual, world) (*term, error)) ([]*t
 	var terms []*term
 	for arm := 0; arm < s.model.shape.Arms && (arm == 0 || person.usedArm); arm++ {
 		s.model.setArm(person.inputLevels, arm)
-		t, err := compile(person, make(world, len(s.model.variables)))
+		person.steps = 0
+		t, err := compile(person, s.model.factual())
 		if err != nil {
 			return nil, err
+		}
+		if t.size > maxTermSize {
+			return nil, errIntricate
 		}
 		terms = append(terms, t)
 	}
@@ -44,86 +46,37 @@ func (p *individual) variable(name string) (int, error) {
 	return 0, fmt.Errorf("there is no variable %q; the names are %s", name, p.model.names())
 }
 
-// level returns the position of a variable's level in a world.
-func (p *individual) level(v int, w world) *term {
-	if w[v] != nil {
-		return w[v]
+// isLevel reports whether an expression stands for a level of variable v.
+func (p *individual) isLevel(v int, e query.Expr) bool {
+	levels := p.model.variables[v].Levels
+	switch e := e.(type) {
+	case query.Var:
+		other, ok := p.model.find(e.Name)
+		return !ok || other == v || slices.Equal(p.model.variables[other].Levels, levels)
+	case query.Call:
+		return e.Func == "ifelse" && len(e.Args) == 3 && p.isLevel(v, e.Args[1]) && p.isLevel(v, e.Args[2])
 	}
-	if v < p.model.inputs {
-		p.usedArm = true
-		return p.integer(p.inputLevels[v])
-	}
-	variable := p.model.variables[v]
-	parents := make([]*term, len(variable.parents))
-	for i, parent := range variable.parents {
-		parents[i] = p.level(parent, w)
-	}
-	var respond func(i, setting int) *term
-	respond = func(i, setting int) *term {
-		if i == len(parents) {
-			return p.slot(variable.firstSlot + setting)
-		}
-		n := len(p.model.variables[variable.parents[i]].Levels)
-		if parents[i].isConstant() {
-			return respond(i+1, setting*n+int(parents[i].rounded))
-		}
-		entries := make([]*term, n)
-		for level := range entries {
-			entries[level] = respond(i+1, setting*n+level)
-		}
-		return p.pick(parents[i], entries)
-	}
-	return respond(0, 0)
-}
-
-// intervene returns w with more variables set. Their values are read in w.
-func (p *individual) intervene(w world, settings []query.Setting) (world, error) {
-	changed := slices.Clone(w)
-	for _, setting := range settings {
-		v, err := p.variable(setting.Name)
-		if err != nil {
-			return nil, err
-		}
-		if changed[v], err = p.asLevel(v, setting.Value, w); err != nil {
-			return nil, err
-		}
-	}
-	return changed, nil
-}
-
-// read returns a variable and the position of its level.
-func (p *individual) read(e query.Var, w world) (int, *term, error) {
-	v, err := p.variable(e.Name)
-	if err != nil {
-		return 0, nil, err
-	}
-	if w, err = p.intervene(w, e.Do); err != nil {
-		return 0, nil, err
-	}
-	return v, p.level(v, w), nil
+	_, named := p.namedLevel(v, e)
+	return named || (isEvent(e) && len(levels) == 2)
 }
 
 // asLevel reads an expression as a level of variable v.
 func (p *individual) asLevel(v int, e query.Expr, w world) (*term, error) {
-	variable := p.model.variables[v].Variable.Variable
-	switch e := e.(type) {
-	case query.Var:
-		other, level, err := p.read(e, w)
-		if err != nil || slices.Equal(p.model.variables[other].Levels, variable.Levels) {
-			return level, err
-		}
-	case query.Call:
-		if e.Func == "ifelse" {
-			return p.ifelse(e, w, func(e query.Expr, w world) (*term, error) { return p.asLevel(v, e, w) })
-		}
-	}
-	if isEvent(e) && len(variable.Levels) == 2 {
-		return p.number(e, w)
+	if call, ok := e.(query.Call); ok && call.Func == "ifelse" {
+		return p.ifelse(call, w, func(e query.Expr, w world) (*term, error) { return p.asLevel(v, e, w) })
 	}
 	if level, ok := p.namedLevel(v, e); ok {
 		return p.integer(level), nil
 	}
-	return nil, fmt.Errorf("%s is not a level of %s; its levels are %s", e, variable.Name, listLevels(variable))
+	if !p.isLevel(v, e) {
+		variable := p.model.variables[v].Variable.Variable
+		return nil, fmt.Errorf("%s is not a level of %s; its levels are %s", e, variable.Name, listLevels(variable))
+	}
+	if other, ok := e.(query.Var); ok {
+		_, level, err := p.read(other, w)
+		return level, err
+	}
+	return p.number(e, w)
 }
 
 func listLevels(v table.Variable) string {
@@ -148,8 +101,8 @@ func (p *individual) namedLevel(v int, e query.Expr) (int, bool) {
 	if !ok {
 		return 0, false
 	}
-	level := slices.Index(p.labels(v).values, p.constant(number))
-	return level, level >= 0
+	level, ok := p.labels(v).byValue[p.constant(number)]
+	return level, ok
 }
 
 func literal(e query.Expr) (*big.Rat, bool) {
@@ -168,13 +121,14 @@ func literal(e query.Expr) (*big.Rat, bool) {
 type labelTerms struct {
 	positions map[string]int
 	values    []*term // the labels' values, or ranks if they are words
+	byValue   map[*term]int
 	scores    []*term
 }
 
 func (s *Space) labels(v int) *labelTerms {
 	if s.labelTerms[v] == nil {
 		variable := s.model.variables[v]
-		l := &labelTerms{positions: make(map[string]int, len(variable.Levels))}
+		l := &labelTerms{positions: make(map[string]int, len(variable.Levels)), byValue: map[*term]int{}}
 		values, numeric := variable.Values()
 		for level, score := range variable.Scores() {
 			l.positions[variable.Levels[level]] = level
@@ -183,6 +137,9 @@ func (s *Space) labels(v int) *labelTerms {
 				score = values[level]
 			}
 			l.values = append(l.values, s.constant(score))
+		}
+		for level, value := range slices.Backward(l.values) {
+			l.byValue[value] = level
 		}
 		s.labelTerms[v] = l
 	}
@@ -284,22 +241,21 @@ func (p *individual) call(e query.Call, w world) (*term, error) {
 	if (e.Func != "min" && e.Func != "max") || len(e.Args) == 0 {
 		return nil, fmt.Errorf("%s has no exact value to bound; the functions allowed here are ifelse, min and max", e)
 	}
-	best, err := p.number(e.Args[0], w)
-	if err != nil {
-		return nil, err
-	}
-	for _, arg := range e.Args[1:] {
-		next, err := p.number(arg, w)
-		if err != nil {
+	args := make([]*term, len(e.Args))
+	for i, arg := range e.Args {
+		var err error
+		if args[i], err = p.number(arg, w); err != nil {
 			return nil, err
 		}
-		choices := []*term{best, next}
+	}
+	// Each choice uses its operands twice, so a chain of them would double at every step.
+	return fold(args, nil, func(left, right *term) *term {
+		choices := []*term{left, right}
 		if e.Func == "min" {
 			slices.Reverse(choices)
 		}
-		best = p.pick(p.compare(opLessEqual, best, next), choices)
-	}
-	return best, nil
+		return p.pick(p.compare(opLessEqual, left, right), choices)
+	}), nil
 }
 
 func (p *individual) ifelse(e query.Call, w world, branch func(query.Expr, world) (*term, error)) (*term, error) {
@@ -356,14 +312,15 @@ func (p *individual) comparands(e query.Binary, w world) (left, right *term, err
 	if ordered && p.model.variables[v].Unordered {
 		return nil, nil, fmt.Errorf("the levels of %s have no order to compare by; list them, lowest first", variable.Name)
 	}
-	right, err = p.asLevel(v, e.Right, w)
 	_, isLabel := e.Right.(query.Label)
 	cut, isNumber := literal(e.Right)
 	switch {
-	case err == nil || isLabel || (isNumber && !ordered):
+	case isLabel || (isNumber && !ordered) || p.isLevel(v, e.Right):
+		right, err = p.asLevel(v, e.Right, w)
 		return left, right, err
 	case isNumber:
 		return p.pick(left, p.labels(v).values), p.constant(cut), nil
 	}
-	return p.both(e, w, p.number)
+	right, err = p.number(e.Right, w)
+	return p.pick(left, p.labels(v).scores), right, err
 }

@@ -10,8 +10,11 @@ import (
 	"github.com/ivbounds/ivbounds/table"
 )
 
-// MaxEdges limits the size of a [Network].
+// MaxEdges limits the size of a [Network], as estimated from the shape.
 const MaxEdges = 1 << 22
+
+// maxWork limits its true size, which also counts the edges that name no cell.
+const maxWork = MaxEdges * 3 / 2
 
 // maxTerms limits the work of carrying an intricate question through a network.
 const maxTerms = 1 << 20
@@ -121,7 +124,7 @@ func (b *builder) fill(pending *term, slot, level int32) step {
 	return next
 }
 
-func (b *builder) exhausted() bool { return b.work > MaxEdges || len(b.restricted) > b.maxTerms }
+func (b *builder) exhausted() bool { return b.work > maxWork || len(b.restricted) > b.maxTerms }
 
 // link adds an edge to the node under construction, unless it leads nowhere.
 func (b *builder) link(l label, to int32) {

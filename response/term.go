@@ -25,6 +25,7 @@ type term struct {
 	left, right *term
 	// The term reads no slot outside first…last.
 	first, last int32
+	size        float64  // the operations in it, counting a shared part at each use
 	value       *big.Rat // of a constant
 	rounded     float64
 	entries     []*term // of a pick's list

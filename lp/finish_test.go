@@ -2,6 +2,7 @@ package lp
 
 import (
 	"context"
+	"errors"
 	"math/big"
 	"math/rand/v2"
 	"testing"
@@ -53,5 +54,41 @@ func TestExactPivotsAndFamiliesAgreeWithTheSearch(t *testing.T) {
 	}
 	if seen[Optimal] < 50 || seen[Infeasible] < 50 {
 		t.Errorf("the programs were not varied: %v", seen)
+	}
+}
+
+// A countdown is a context that ends after it has been asked some number of times.
+type countdown struct {
+	context.Context
+	left int
+}
+
+func (c *countdown) Err() error {
+	if c.left--; c.left < 0 {
+		return context.Canceled
+	}
+	return nil
+}
+
+func TestSolveStoppedAtAnyPointGivesNoAnswer(t *testing.T) {
+	const rows = 40
+	var columns []Column
+	rhs := make([]*big.Rat, rows)
+	for i := range rows {
+		rhs[i] = big.NewRat(1, 1)
+		columns = append(columns, Column{[]int{i, (i + 1) % rows}, []*big.Rat{big.NewRat(2, 1), big.NewRat(1, 1)}, big.NewRat(1, 1)})
+	}
+	for looks := 0; ; looks++ {
+		ctx := &countdown{t.Context(), looks}
+		s, err := Solve(ctx, nil, Problem{RHS: rhs, Source: NewColumns(columns)}, nil)
+		if ctx.left >= 0 {
+			if err != nil || s.Value.Cmp(big.NewRat(rows, 3)) != 0 {
+				t.Fatalf("got %v, %v", s, err)
+			}
+			return
+		}
+		if !errors.Is(err, context.Canceled) {
+			t.Fatalf("stopped at look %d: got %v, %v", looks, s, err)
+		}
 	}
 }

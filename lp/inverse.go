@@ -21,12 +21,14 @@ type inverse struct {
 	only []int
 }
 
-func identity(m int) inverse {
-	v := inverse{m, make([]float64, m*m), make([]int, m)}
+// reset makes v the identity, in the same memory if it has any.
+func (v *inverse) reset(m int) {
+	if clear(v.entries); v.entries == nil {
+		*v = inverse{m, make([]float64, m*m), make([]int, m)}
+	}
 	for i := range m {
 		v.entries[i*m+i], v.only[i] = 1, i
 	}
-	return v
 }
 
 func (v inverse) column(j int) []float64 { return v.entries[j*v.m : (j+1)*v.m] }

@@ -1,6 +1,9 @@
 package lp
 
-import "math/big"
+import (
+	"context"
+	"math/big"
+)
 
 // An integerColumn is a column as integers over its own denominator.
 type integerColumn struct {
@@ -19,10 +22,11 @@ type exactBasis struct {
 }
 
 // newExactBasis factorises start, first completing it to a basis if it is not one.
-func newExactBasis(p Problem, start Basis) *exactBasis {
+// Here and in its methods, results mean nothing once ctx has ended.
+func newExactBasis(ctx context.Context, p Problem, start Basis) *exactBasis {
 	m := len(p.RHS)
 	if len(start) == m {
-		if b := factorised(p, start); len(b.steps) == m {
+		if b := factorised(ctx, p, start); len(b.steps) == m {
 			return b
 		}
 	}
@@ -33,13 +37,13 @@ func newExactBasis(p Problem, start Basis) *exactBasis {
 		}
 	}
 	completed := make(Basis, m)
-	for _, step := range factorised(p, listed).steps {
+	for _, step := range factorised(ctx, p, listed).steps {
 		completed[step.row] = listed[step.column]
 	}
-	return factorised(p, completed)
+	return factorised(ctx, p, completed)
 }
 
-func factorised(p Problem, keys Basis) *exactBasis {
+func factorised(ctx context.Context, p Problem, keys Basis) *exactBasis {
 	b := &exactBasis{keys: keys, columns: make([]integerColumn, len(keys)), costs: make([]*big.Rat, len(keys))}
 	unit := NewVector([]*big.Rat{big.NewRat(1, 1)})
 	for i, key := range keys {
@@ -50,13 +54,13 @@ func factorised(p Problem, keys Basis) *exactBasis {
 		column := p.Source.Column(key)
 		b.columns[i], b.costs[i] = integerColumn{column.Rows, NewVector(column.Values)}, column.Cost
 	}
-	b.steps = factorise(len(p.RHS), b.columns)
+	b.steps = factorise(ctx, len(p.RHS), b.columns)
 	return b
 }
 
 // solve returns x with B x = rhs.
-func (b *exactBasis) solve(rhs Vector) Vector {
-	x := b.lift(rhs.Num, false)
+func (b *exactBasis) solve(ctx context.Context, rhs Vector) Vector {
+	x := b.lift(ctx, rhs.Num, false)
 	for i := range x.Num {
 		x.Num[i].Mul(&x.Num[i], b.columns[i].Den)
 	}
@@ -65,12 +69,12 @@ func (b *exactBasis) solve(rhs Vector) Vector {
 }
 
 // solveTransposed returns y with y B = costs.
-func (b *exactBasis) solveTransposed(costs Vector) Vector {
+func (b *exactBasis) solveTransposed(ctx context.Context, costs Vector) Vector {
 	scaled := make([]big.Int, len(costs.Num))
 	for i := range scaled {
 		scaled[i].Mul(&costs.Num[i], b.columns[i].Den)
 	}
-	y := b.lift(scaled, true)
+	y := b.lift(ctx, scaled, true)
 	y.Den.Mul(y.Den, costs.Den)
 	return y
 }
@@ -103,7 +107,7 @@ func integers(n, bits int) []big.Int {
 
 // lift solves the integer system. The fractions' sizes are unknown, so it
 // tries to recognise them at growing precisions and multiplies back to be sure.
-func (b *exactBasis) lift(rhs []big.Int, transposed bool) Vector {
+func (b *exactBasis) lift(ctx context.Context, rhs []big.Int, transposed bool) Vector {
 	m, rhsBits := len(rhs), 0
 	for i := range rhs {
 		rhsBits = max(rhsBits, rhs[i].BitLen())
@@ -115,7 +119,7 @@ func (b *exactBasis) lift(rhs []big.Int, transposed bool) Vector {
 	reduced, solution := make([]uint64, m), make([]uint64, m)
 	modulus := big.NewInt(1)
 	var scratch big.Int
-	for precision, spare := 0, 24; ; {
+	for precision, spare := 0, 24; ctx.Err() == nil; {
 		for i := range residual {
 			reduced[i] = residue(&residual[i], &scratch)
 		}
@@ -139,6 +143,7 @@ func (b *exactBasis) lift(rhs []big.Int, transposed bool) Vector {
 			residual[i].QuoRem(&residual[i], bigPrime, &scratch)
 		}
 	}
+	return Vector{Num: make([]big.Int, m), Den: big.NewInt(1)}
 }
 
 func (b *exactBasis) solves(x Vector, rhs []big.Int, transposed bool) bool {

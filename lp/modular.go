@@ -2,6 +2,7 @@ package lp
 
 import (
 	"cmp"
+	"context"
 	"math/big"
 	"math/bits"
 	"slices"
@@ -66,8 +67,9 @@ type elimination struct {
 }
 
 // factorise eliminates a sparse integer matrix modulo the prime, always at the
-// shortest row of the shortest column. There are as many steps as its rank.
-func factorise(m int, columns []integerColumn) []elimination {
+// shortest row of the shortest column. There are as many steps as its rank,
+// unless ctx ends.
+func factorise(ctx context.Context, m int, columns []integerColumn) []elimination {
 	rows := make([][]modEntry, m)
 	users := make([][]int, len(columns)) // rows that have, or once had, each column
 	lengths := make([]int, len(columns))
@@ -86,7 +88,7 @@ func factorise(m int, columns []integerColumn) []elimination {
 	}
 	steps := make([]elimination, 0, m)
 	var merged []modEntry
-	for len(waiting) > 0 {
+	for len(waiting) > 0 && (len(waiting)%contextInterval != 0 || ctx.Err() == nil) {
 		shortest := 0
 		for k, j := range waiting {
 			if lengths[j] < lengths[waiting[shortest]] {

@@ -13,11 +13,12 @@ import (
 const PriceTolerance = 1e-9
 
 const (
-	zeroTolerance  = 1e-12 // a basic value this small is zero
-	pivotTolerance = 1e-7  // no smaller entry is a pivot
-	driftTolerance = 1e-9  // error in a basic column's reduced cost that forces a fresh inverse
-	staleScore     = 0.15  // the pool is refilled when its best score has fallen to this share
-	checkInterval  = 64    // pivots between looks at drift, the context and progress
+	zeroTolerance   = 1e-12 // a basic value this small is zero
+	pivotTolerance  = 1e-7  // no smaller entry is a pivot
+	driftTolerance  = 1e-9  // error in a basic column's reduced cost that forces a fresh inverse
+	staleScore      = 0.15  // the pool is refilled when its best score has fallen to this share
+	checkInterval   = 64    // pivots between looks at drift and progress
+	contextInterval = 16    // and at the context
 )
 
 // Simplex is the default [Solver]: a revised primal simplex that generates
@@ -35,7 +36,7 @@ func (Simplex) Name() string { return "native" }
 // Search implements [Solver].
 func (Simplex) Search(ctx context.Context, p Problem, start Basis) (Basis, error) {
 	s := newSearch(p)
-	s.invert(start)
+	s.invert(ctx, start)
 	// The cost guides the first attempt at feasibility, which then ends near the optimum.
 	guidance := 0.01
 	for {
@@ -46,7 +47,7 @@ func (Simplex) Search(ctx context.Context, p Problem, start Basis) (Basis, error
 		case err != nil:
 			return nil, err
 		case stop == drifted:
-			s.invert(s.basis())
+			s.invert(ctx, s.basis())
 		case stop == becameFeasible:
 		case feasible || (guidance == 0 && (s.pivots == before || stop == unbounded)):
 			return s.basis(), nil
@@ -127,10 +128,14 @@ func (s *search) basis() Basis {
 }
 
 // invert installs as many of the columns of start as are independent.
-func (s *search) invert(start Basis) {
-	s.inverse = identity(len(s.x))
+// If ctx ends it stops short, and leaves run to say so.
+func (s *search) invert(ctx context.Context, start Basis) {
+	s.inverse.reset(len(s.x))
 	clear(s.basic)
-	for _, key := range start {
+	for j, key := range start {
+		if j%contextInterval == 0 && ctx.Err() != nil {
+			break
+		}
 		if key == nil {
 			continue
 		}
@@ -209,10 +214,11 @@ func (s *search) run(ctx context.Context, feasible bool) (stop, error) {
 	threshold, since := 0.0, 0
 	for {
 		at, score := s.pool.steepest()
-		if score <= threshold || since > 4+len(s.x)/4 {
-			if err := ctx.Err(); err != nil {
-				return 0, err
-			}
+		stale := score <= threshold || since > 4+len(s.x)/4
+		if (stale || s.pivots%contextInterval == 0) && ctx.Err() != nil {
+			return 0, ctx.Err()
+		}
+		if stale {
 			s.refill()
 			if at, score = s.pool.steepest(); at < 0 {
 				return noImprovement, nil

@@ -30,11 +30,8 @@ func finish(ctx context.Context, p Problem, start Basis) (*Solution, error) {
 	rhs := NewVector(p.RHS)
 	var ties tieBreaker
 	for range p.pivotLimit() {
-		if err := ctx.Err(); err != nil {
-			return nil, err
-		}
-		basis := newExactBasis(p, start)
-		x := basis.solve(rhs)
+		basis := newExactBasis(ctx, p, start)
+		x := basis.solve(ctx, rhs)
 		roles := make([]role, len(p.RHS))
 		costs := Vector{Num: make([]big.Int, len(roles)), Den: big.NewInt(1)}
 		feasible := true
@@ -48,7 +45,10 @@ func finish(ctx context.Context, p Problem, start Basis) (*Solution, error) {
 		if feasible {
 			costs = NewVector(basis.costs)
 		}
-		solution := &Solution{Duals: basis.solveTransposed(costs), Basis: basis.keys}
+		solution := &Solution{Duals: basis.solveTransposed(ctx, costs), Basis: basis.keys}
+		if err := ctx.Err(); err != nil {
+			return nil, err
+		}
 		entering := p.Source.Improving(solution.Duals, feasible)
 		if entering == nil && !feasible {
 			solution.Status = Infeasible
@@ -59,7 +59,10 @@ func finish(ctx context.Context, p Problem, start Basis) (*Solution, error) {
 			solution.Value = costs.Dot(x)
 			return solution, nil
 		}
-		direction := basis.solve(dense(p.Source.Column(entering), len(roles)))
+		direction := basis.solve(ctx, dense(p.Source.Column(entering), len(roles)))
+		if err := ctx.Err(); err != nil {
+			return nil, err
+		}
 		leaving := ties.ratioTest(roles, x, direction)
 		if leaving < 0 {
 			for i := range direction.Num {

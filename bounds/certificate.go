@@ -17,6 +17,9 @@ type Certificate struct {
 	Upper *Proof `json:"upper,omitempty"`
 	// Undefined proves that the greatest denominator is zero.
 	Undefined *Proof `json:"undefined,omitempty"`
+	// Denominator is an inequality for a ratio's denominator whose total is not
+	// below 0. It is left out if no type's denominator is, by the look of it.
+	Denominator *Dual `json:"denominator,omitempty"`
 	// Incompatible is an inequality for the value 0 whose total on the data is above 0.
 	Incompatible *Dual `json:"incompatible,omitempty"`
 }

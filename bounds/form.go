@@ -30,7 +30,12 @@ type form interface {
 	minimise(ctx context.Context, side int, o objective, near bool) (solution, error)
 	// concurrent reports whether solving both sides at once pays.
 	concurrent() bool
+	// exclusive reports whether the sides must take turns.
+	exclusive() bool
 }
+
+// maxRowsTwice is the largest program whose inverse is held for both sides at once.
+const maxRowsTwice = 2500
 
 // A solution is a form's exact optimum. Its numbers must not be modified.
 type solution interface {
@@ -43,16 +48,20 @@ type solution interface {
 }
 
 // formulate writes each part in whichever form suits it.
-func (p *Program) formulate(question response.Ratio) (form, error) {
+func (p *Program) formulate(ctx context.Context, question response.Ratio) (form, error) {
 	var forms separateForms
+	held := 0
 	for _, part := range p.parts {
+		if err := ctx.Err(); err != nil {
+			return nil, err
+		}
 		if f := p.reversal(part); f != nil {
 			return f, nil
 		}
 		f := p.profileForm(part, question)
 		if f == nil {
 			var err error
-			if f, err = p.typeForm(part, question); err != nil {
+			if f, err = p.typeForm(ctx, part, question, &held); err != nil {
 				return nil, err
 			}
 		}
@@ -72,8 +81,10 @@ func (p *Program) solve(ctx context.Context, rhs []*big.Rat, source lp.Source, s
 type separateForms []form
 
 func (forms separateForms) concurrent() bool {
-	return len(forms) > 4 || slices.ContainsFunc(forms, form.concurrent)
+	return !forms.exclusive() && (len(forms) > 4 || slices.ContainsFunc(forms, form.concurrent))
 }
+
+func (forms separateForms) exclusive() bool { return slices.ContainsFunc(forms, form.exclusive) }
 
 func (forms separateForms) minimise(ctx context.Context, side int, o objective, near bool) (solution, error) {
 	var all separateSolutions

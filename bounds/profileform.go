@@ -110,7 +110,8 @@ func (f *profileForm) extras(s sample, r route) []*big.Rat {
 	return extras[s.Z*len(f.program.problem.Table.X.Levels)+int(r.treatment)]
 }
 
-func (f *profileForm) concurrent() bool { return f.rows*len(f.arms) > 100 && f.rows <= 2500 }
+func (f *profileForm) concurrent() bool { return f.rows*len(f.arms) > 100 && !f.exclusive() }
+func (f *profileForm) exclusive() bool  { return f.rows > maxRowsTwice }
 
 func (f *profileForm) minimise(ctx context.Context, side int, o objective, near bool) (solution, error) {
 	source, rhs := f.source(o)

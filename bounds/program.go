@@ -13,6 +13,7 @@ import (
 	"errors"
 	"fmt"
 	"math/big"
+	"slices"
 
 	"github.com/ivbounds/ivbounds/lp"
 	"github.com/ivbounds/ivbounds/query"
@@ -40,6 +41,7 @@ type Program struct {
 	problem Problem
 	space   *response.Space
 	samples []sample
+	strata  []int // those with data
 	// Parts share no row, so each is solved alone: the strata, unless a limit ties them.
 	parts  []*part
 	region []Event
@@ -88,7 +90,7 @@ func New(problem Problem) (*Program, error) {
 			return nil, err
 		}
 	}
-	p.parts = p.divide(len(p.space.Limits()) == 0)
+	p.strata, p.parts = p.divide(false)[0].strata, p.divide(len(p.space.Limits()) == 0)
 	return p, nil
 }
 
@@ -153,6 +155,12 @@ func (p *Program) divide(separately bool) []*part {
 		last.samples = append(last.samples, s)
 	}
 	return parts
+}
+
+// strataAfter counts the later strata that have data.
+func (p *Program) strataAfter(stratum int) int {
+	i, _ := slices.BinarySearch(p.strata, stratum)
+	return len(p.strata) - 1 - i
 }
 
 // Positions in the list of a stratum's quantities.

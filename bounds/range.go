@@ -79,7 +79,7 @@ type end struct {
 // Feasible reports whether any population fits the data and assumptions.
 func (p *Program) Feasible(ctx context.Context) (bool, error) {
 	if !p.feasible && p.conflict == nil {
-		f, err := p.formulate(response.Ratio{})
+		f, err := p.formulate(ctx, response.Ratio{})
 		if err != nil {
 			return false, err
 		}
@@ -108,7 +108,7 @@ func (p *Program) Bound(ctx context.Context, question query.Expr) (Range, error)
 	}
 	var r Range
 	if p.conflict == nil {
-		f, err := p.formulate(ratio)
+		f, err := p.formulate(ctx, ratio)
 		if err != nil {
 			return Range{}, err
 		}
@@ -153,23 +153,34 @@ func (p *Program) boundRatio(ctx context.Context, f form, question query.Expr, n
 	if p.record(largest); !p.feasible {
 		return Range{}, nil
 	}
+	var least solution
 	if !nonNegative {
-		least, err := f.minimise(ctx, upperSide, objective{zero, one}, false)
-		if err != nil {
+		if least, err = f.minimise(ctx, upperSide, objective{zero, one}, false); err != nil {
 			return Range{}, err
 		}
 		if least.value().Sign() < 0 {
 			return Range{}, fmt.Errorf("%s: %w on these data; ask for a difference, or negate both terms if it always is", question, ErrNegativeDenominator)
 		}
 	}
-	if largest.value().Sign() == 0 {
-		return Range{Status: Undefined, certify: func() *Certificate {
-			return &Certificate{Undefined: &Proof{Witness: largest.witness(), Dual: largest.dual()}}
-		}}, nil
+	r := Range{Status: Undefined, certify: func() *Certificate {
+		return &Certificate{Undefined: &Proof{Witness: largest.witness(), Dual: largest.dual()}}
+	}}
+	if largest.value().Sign() != 0 {
+		first := new(big.Rat).Quo(largest.mean(numerator), largest.mean(denominator))
+		ends, err := bothSides(f, func(side int) (end, error) { return descend(ctx, f, side, end{value: first, attained: largest}) })
+		if err != nil {
+			return Range{}, err
+		}
+		r = sharp(ends)
 	}
-	first := new(big.Rat).Quo(largest.mean(numerator), largest.mean(denominator))
-	ends, err := bothSides(f, func(side int) (end, error) { return descend(ctx, f, side, end{value: first, attained: largest}) })
-	return sharp(ends), err
+	if certify := r.certify; least != nil {
+		r.certify = func() *Certificate {
+			c := certify()
+			c.Denominator = least.dual()
+			return c
+		}
+	}
+	return r, nil
 }
 
 // descend is Dinkelbach's method. While some population has N − tD below zero,

@@ -58,7 +58,7 @@ func (p *Program) Relax(ctx context.Context, question, share query.Expr) (*Relax
 	if value.Denominator == nil {
 		pair.Numerator = value.Numerator
 	}
-	f, err := p.formulate(pair)
+	f, err := p.formulate(ctx, pair)
 	if err != nil {
 		return nil, err
 	}

@@ -36,7 +36,7 @@ type knot struct {
 }
 
 // assuming returns the program with one more limit, and a form for what is asked of it.
-func (r *ratioSide) assuming(left query.Expr, op query.Op, right *big.Rat, asked query.Expr) (*Program, form, error) {
+func (r *ratioSide) assuming(ctx context.Context, left query.Expr, op query.Op, right *big.Rat, asked query.Expr) (*Program, form, error) {
 	problem := r.program.problem
 	problem.Assumptions = append(slices.Clone(problem.Assumptions), query.Binary{Op: op, Left: left, Right: query.Number{Value: right}})
 	p, err := New(problem)
@@ -47,14 +47,14 @@ func (r *ratioSide) assuming(left query.Expr, op query.Op, right *big.Rat, asked
 	if err != nil {
 		return nil, nil, err
 	}
-	f, err := p.formulate(ratio)
+	f, err := p.formulate(ctx, ratio)
 	return p, f, err
 }
 
 // solve returns the knot at a limit, or nil if the ratio is undefined there. It
 // starts from a knot that some population within the limit attains, if there is one.
 func (r *ratioSide) solve(ctx context.Context, limit *big.Rat, attained *knot) (*knot, error) {
-	p, f, err := r.assuming(r.share, query.LessEqual, limit, r.question)
+	p, f, err := r.assuming(ctx, r.share, query.LessEqual, limit, r.question)
 	if err != nil {
 		return nil, err
 	}
@@ -182,7 +182,7 @@ func splitPoint(a, b *knot, limits []*big.Rat) int {
 // far side of zero. One with D = 0 does not attain the value, but mixtures of it
 // with ever less of a population that does come as close as we like in share.
 func (r *ratioSide) reach(ctx context.Context, value *big.Rat) (*big.Rat, error) {
-	_, f, err := r.assuming(r.question, [...]query.Op{query.LessEqual, query.GreaterEqual}[r.side], value, r.share)
+	_, f, err := r.assuming(ctx, r.question, [...]query.Op{query.LessEqual, query.GreaterEqual}[r.side], value, r.share)
 	if err != nil {
 		return nil, err
 	}

@@ -20,6 +20,7 @@ type reversal struct {
 
 func (r reversal) minimise(context.Context, int, objective, bool) (solution, error) { return r, nil }
 func (reversal) concurrent() bool                                                   { return false }
+func (reversal) exclusive() bool                                                    { return false }
 func (reversal) value() *big.Rat                                                    { return nil }
 func (r reversal) dual() *Dual                                                      { return r.proof }
 

@@ -30,7 +30,11 @@ type typeForm struct {
 
 const auxiliaryKey = -1
 
-func (p *Program) typeForm(part *part, question response.Ratio) (form, error) {
+// maxHeldEdges limits the networks of all strata together, to a few hundred megabytes.
+const maxHeldEdges = 4 * response.MaxEdges
+
+// typeForm adds the edges of its networks to held.
+func (p *Program) typeForm(ctx context.Context, part *part, question response.Ratio, held *int) (form, error) {
 	f := &typeForm{program: p, part: part}
 	if part.layout == nil {
 		part.layout = p.newLayout(part, true)
@@ -43,6 +47,14 @@ func (p *Program) typeForm(part *part, question response.Ratio) (form, error) {
 		quantities := p.quantities(question, stratum)
 		network, err := p.space.Network(quantities...)
 		if err != nil {
+			return nil, err
+		}
+		// The strata's networks are much alike, so those to come are judged by this one.
+		if *held += network.Size(); *held+network.Size()*p.strataAfter(stratum) > maxHeldEdges {
+			return nil, fmt.Errorf("%w: %d strata of a %v table are past the limit of %d steps in all their searches over types: merge strata, or %s",
+				response.ErrTooLarge, p.problem.Table.NumStrata(), p.problem.Table.Shape(), maxHeldEdges, table.MergeAdvice)
+		}
+		if err := ctx.Err(); err != nil {
 			return nil, err
 		}
 		f.quantities, f.networks = append(f.quantities, quantities), append(f.networks, network)
@@ -58,11 +70,11 @@ func (p *Program) generatesColumns() bool {
 	return p.problem.Solver == nil || p.problem.Solver == lp.Simplex{}
 }
 
-// concurrent is false for tiny programs, for those whose inverse is too large to
-// hold twice, and for solvers that list the types, since the space is not shared.
-func (f *typeForm) concurrent() bool {
-	rows := len(f.layout.rhs)
-	return rows > 24 && rows <= 2500 && f.program.generatesColumns()
+func (f *typeForm) concurrent() bool { return len(f.layout.rhs) > 24 && !f.exclusive() }
+
+// exclusive is true of solvers that list the types, since the space is not shared.
+func (f *typeForm) exclusive() bool {
+	return len(f.layout.rhs) > maxRowsTwice || !f.program.generatesColumns()
 }
 
 func (f *typeForm) minimise(ctx context.Context, side int, o objective, near bool) (solution, error) {
@@ -74,7 +86,8 @@ func (f *typeForm) minimise(ctx context.Context, side int, o objective, near boo
 	source := f.source(o)
 	source.pricers = f.pricers[side]
 	start := f.starts[side]
-	if start == nil && !f.concurrent() {
+	// Among other parts, even a small one may have its other side running.
+	if start == nil && !f.concurrent() && len(f.program.parts) == 1 {
 		start = f.starts[1-side]
 	}
 	if !near && len(f.layout.cells) >= crashMinRows {

@@ -34,6 +34,9 @@ func (p *Program) Verify(question query.Expr, claim Range, c *Certificate) error
 	if err != nil {
 		return err
 	}
+	if err := p.checkDenominator(ratio, c.Denominator); err != nil {
+		return err
+	}
 	switch claim.Status {
 	case Undefined:
 		return p.checkUndefined(ratio, c.Undefined)
@@ -47,6 +50,22 @@ func (p *Program) Verify(question query.Expr, claim Range, c *Certificate) error
 		return nil
 	}
 	return fmt.Errorf("%q is not a status", claim.Status)
+}
+
+// checkDenominator confirms that no population that fits has a negative
+// denominator, about which the proofs of the ends would say nothing.
+func (p *Program) checkDenominator(ratio response.Ratio, d *Dual) error {
+	if d == nil && ratio.Denominator.NonNegative() {
+		return nil
+	}
+	total, err := p.checkDual(ratio, objective{zero, one}, d)
+	if err == nil && total.Sign() < 0 {
+		err = errors.New("the dual inequality lets it be negative")
+	}
+	if err != nil {
+		return fmt.Errorf("the denominator: %w", err)
+	}
+	return nil
 }
 
 func (p *Program) checkUndefined(ratio response.Ratio, proof *Proof) error {

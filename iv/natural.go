@@ -62,26 +62,26 @@ func (o *observed) natural(c contrast) bounds.Range {
 }
 
 // leastMean is the greatest of the arms' lower bounds on the mean score under
-// treatment x. It climbs the scores, adding each step for those known to pass it.
+// treatment x. It descends the scores, adding each step for those known to pass it.
 func (o *observed) leastMean(stratum, x int, scores []*big.Rat) *big.Rat {
-	steps := slices.SortedFunc(slices.Values(scores), (*big.Rat).Cmp)
-	best := new(big.Rat).Set(steps[0])
+	order := make([]int, len(scores))
+	for y := range order {
+		order[y] = y
+	}
+	slices.SortFunc(order, func(a, b int) int { return scores[a].Cmp(scores[b]) })
+	best := new(big.Rat).Set(scores[order[0]])
 	for z := range o.Z.Levels {
-		least := new(big.Rat).Set(steps[0])
-		for k := 1; k < len(steps); k++ {
-			passing := new(big.Rat)
-			cell := table.Cell{Stratum: stratum, Z: z, X: x}
-			if o.TwoSample() { // the least overlap of those who take x and those who pass
-				passing.Sub(o.probability(table.Cell{Stratum: stratum, Z: z, X: x, Y: table.Unmeasured}), one)
-				cell.X = table.Unmeasured
-			}
-			for cell.Y = range scores {
-				if scores[cell.Y].Cmp(steps[k]) >= 0 {
-					passing.Add(passing, o.probability(cell))
-				}
-			}
-			if passing.Sign() > 0 {
-				least.Add(least, passing.Mul(passing, new(big.Rat).Sub(steps[k], steps[k-1])))
+		least, passing := new(big.Rat).Set(scores[order[0]]), new(big.Rat)
+		cell := table.Cell{Stratum: stratum, Z: z, X: x}
+		if o.TwoSample() { // the least overlap of those who take x and those who pass
+			passing.Sub(o.probability(table.Cell{Stratum: stratum, Z: z, X: x, Y: table.Unmeasured}), one)
+			cell.X = table.Unmeasured
+		}
+		for k := len(order) - 1; k > 0; k-- {
+			cell.Y = order[k]
+			if passing.Add(passing, o.probability(cell)); passing.Sign() > 0 {
+				step := new(big.Rat).Sub(scores[order[k]], scores[order[k-1]])
+				least.Add(least, step.Mul(step, passing))
 			}
 		}
 		if least.Cmp(best) > 0 {

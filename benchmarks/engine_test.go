@@ -7,10 +7,7 @@ import (
 	"math"
 	"math/big"
 	"math/rand/v2"
-	"os"
 	"os/exec"
-	"path/filepath"
-	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -30,79 +27,12 @@ var (
 	trialSeed = flag.Uint64("trial-seed", 1, "the seed of the tables in BenchmarkShapes")
 )
 
-// A trialKind says how many distinct people a table is made of.
-type trialKind struct {
-	name                       string
-	people                     int
-	monotone, monotoneResponse bool
-}
-
-// feasibleTrial tabulates the same weighted people in every arm, so that some
-// population fits. People mostly take what their arm suggests, and their
-// frailty sways both treatment and outcome.
-func feasibleTrial(b *testing.B, shape table.Shape, kind trialKind, seed uint64) *table.Table {
-	b.Helper()
-	random := rand.New(rand.NewPCG(seed, uint64(shape.Cells())))
-	counts, sizes := make([]int64, shape.Cells()), make([]int64, shape.Arms)
-	for z := range sizes {
-		sizes[z] = 1 + random.Int64N(9)
-	}
-	takes, outcomes := make([]int, shape.Arms), make([]int, shape.Treatments)
-	for range kind.people {
-		frailty, weight := random.Float64(), 1+random.Int64N(99)
-		for x := range outcomes {
-			level := 0.3*frailty + 0.2*float64(x)/float64(shape.Treatments) + 0.8*random.Float64() - 0.1
-			outcomes[x] = max(0, min(int(level*float64(shape.Outcomes)), shape.Outcomes-1))
-		}
-		for z := range takes {
-			if takes[z] = z * shape.Treatments / shape.Arms; random.Float64() < 0.1+0.6*frailty {
-				takes[z] = random.IntN(shape.Treatments)
-			}
-		}
-		if kind.monotone {
-			slices.Sort(takes)
-		}
-		if kind.monotoneResponse {
-			slices.Sort(outcomes)
-		}
-		for z, x := range takes {
-			counts[(z*shape.Treatments+x)*shape.Outcomes+outcomes[x]] += weight * sizes[z]
-		}
-	}
-	t, err := table.FromCounts(shape, counts...)
-	if err != nil {
-		b.Fatal(err)
-	}
-	return t
-}
-
-func engineQuery(b *testing.B, format string, args ...any) query.Expr {
-	b.Helper()
-	e, err := query.Parse(fmt.Sprintf(format, args...), nil)
-	if err != nil {
-		b.Fatal(err)
-	}
-	return e
-}
-
-func engineShape(b *testing.B, text string) table.Shape {
-	b.Helper()
-	shape, err := table.ParseShape(text)
-	if err != nil {
-		b.Fatal(err)
-	}
-	return shape
-}
-
 // timeBounds times both exact ends from cold.
 func timeBounds(b *testing.B, problem bounds.Problem, question query.Expr) (r bounds.Range) {
 	b.Helper()
 	for b.Loop() {
-		p, err := bounds.New(problem)
-		if err == nil {
-			r, err = p.Bound(context.Background(), question)
-		}
-		if err != nil || r.Status != bounds.Sharp {
+		var err error
+		if r, err = coldBounds(b, problem, question); err != nil || r.Status != bounds.Sharp {
 			b.Fatal(r.Status, err)
 		}
 	}
@@ -114,9 +44,9 @@ func BenchmarkShapes(b *testing.B) {
 	for _, name := range []string{"4x4x4", "5x5x5", "6x6x5", "6x6x6", "2x2x100", "3x3x20", "30x3x3", "200x3x3", "1000x2x2"} {
 		for _, kind := range []trialKind{{name: "dense", people: 5000}, {name: "sparse", people: 40}} {
 			b.Run(name+"/"+kind.name, func(b *testing.B) {
-				shape := engineShape(b, name)
+				shape := parseShape(b, name)
 				t := feasibleTrial(b, shape, kind, *trialSeed)
-				r := timeBounds(b, bounds.Problem{Table: t}, engineQuery(b, "E[Y(X=%d)] - E[Y(X=0)]", shape.Treatments-1))
+				r := timeBounds(b, bounds.Problem{Table: t}, parseQuery(b, "E[Y(X=%d)] - E[Y(X=0)]", shape.Treatments-1))
 				if *rival != "" {
 					b.ReportMetric(rivalSeconds(b, t, r)/(b.Elapsed().Seconds()/float64(b.N)), "x-faster-than-rival")
 				}
@@ -128,14 +58,7 @@ func BenchmarkShapes(b *testing.B) {
 // rivalSeconds returns the best of the rival's runs, and fails if its bounds differ from ours.
 func rivalSeconds(b *testing.B, t *table.Table, ours bounds.Range) float64 {
 	b.Helper()
-	text := []byte("z,x,y,n\n")
-	for c := range t.Cells() {
-		text = fmt.Appendf(text, "%d,%d,%d,%d\n", c.Z, c.X, c.Y, t.Count(c))
-	}
-	file := filepath.Join(b.TempDir(), "table.csv")
-	if err := os.WriteFile(file, text, 0o600); err != nil {
-		b.Fatal(err)
-	}
+	file := tableFile(b, t)
 	best, words := math.Inf(1), strings.Fields(*rival)
 	for run, start := 0, time.Now(); run < 3 && time.Since(start) < 3*time.Second; run++ {
 		output, err := exec.Command(words[0], append(words[1:], file)...).Output()
@@ -155,9 +78,9 @@ func rivalSeconds(b *testing.B, t *table.Table, ours bounds.Range) float64 {
 func BenchmarkLargestShapes(b *testing.B) {
 	for _, name := range []string{"7x7x7", "8x8x8", "2x2x1000", "3x3x100", "2000x3x3", "10000x2x2", "20x4x4"} {
 		b.Run(name, func(b *testing.B) {
-			shape := engineShape(b, name)
+			shape := parseShape(b, name)
 			t := feasibleTrial(b, shape, trialKind{people: 20000}, *trialSeed)
-			timeBounds(b, bounds.Problem{Table: t}, engineQuery(b, "E[Y(X=%d)] - E[Y(X=0)]", shape.Treatments-1))
+			timeBounds(b, bounds.Problem{Table: t}, parseQuery(b, "E[Y(X=%d)] - E[Y(X=0)]", shape.Treatments-1))
 		})
 	}
 }
@@ -166,12 +89,12 @@ func BenchmarkLargestShapes(b *testing.B) {
 func BenchmarkShapeQuestions(b *testing.B) {
 	rising := func(variable, cause string, levels int) (links []query.Expr) {
 		for level := 1; level < levels; level++ {
-			links = append(links, engineQuery(b, "%[1]s(%[2]s=%[3]d) >= %[1]s(%[2]s=%[4]d)", variable, cause, level, level-1))
+			links = append(links, parseQuery(b, "%[1]s(%[2]s=%[3]d) >= %[1]s(%[2]s=%[4]d)", variable, cause, level, level-1))
 		}
 		return links
 	}
 	for _, name := range []string{"4x4x4", "6x6x6", "2x2x100", "3x3x20", "30x3x3", "200x3x3", "1000x2x2"} {
-		shape := engineShape(b, name)
+		shape := parseShape(b, name)
 		names := strings.NewReplacer("HI", strconv.Itoa(shape.Treatments-1), "LAST", strconv.Itoa(shape.Arms-1))
 		for _, c := range []struct {
 			name, question string
@@ -187,7 +110,7 @@ func BenchmarkShapeQuestions(b *testing.B) {
 			b.Run(name+"/"+c.name, func(b *testing.B) {
 				kind := trialKind{people: 5000, monotone: c.name == "monotone", monotoneResponse: c.name == "monotone-response"}
 				problem := bounds.Problem{Table: feasibleTrial(b, shape, kind, *trialSeed), Assumptions: c.assumptions}
-				timeBounds(b, problem, engineQuery(b, "%s", names.Replace(c.question)))
+				timeBounds(b, problem, parseQuery(b, "%s", names.Replace(c.question)))
 			})
 		}
 	}
@@ -203,7 +126,7 @@ func BenchmarkBinaryTables(b *testing.B) {
 			tables[i] = append(tables[i], 1+random.Int64N(1+random.Int64N(1000)))
 		}
 	}
-	ctx, ace := context.Background(), engineQuery(b, "E[Y(X=1)] - E[Y(X=0)]")
+	ctx, ace := context.Background(), parseQuery(b, "E[Y(X=1)] - E[Y(X=0)]")
 	problem := bounds.Problem{Table: feasibleTrial(b, table.Binary, trialKind{people: 100}, 1)}
 	batch, err := bounds.NewBatch(problem, ace)
 	if err != nil {

@@ -75,7 +75,7 @@ func BenchmarkSeparated(b *testing.B) {
 	for _, nodes := range []int{100, 1000, 10_000, 100_000} {
 		b.Run(fmt.Sprint(nodes), func(b *testing.B) {
 			g := bandedDiagram(b, nodes, nodes/5, 1)
-			compareModelWork(b, "x-plain-search", func() error {
+			compare(b, "x-plain-search", func() error {
 				_, err := g.Separated([]string{diagramNode(nodes - 1)}, []string{"Apart"}, []string{diagramNode(nodes / 2)})
 				return err
 			}, searchDiagram(g))
@@ -88,7 +88,7 @@ func BenchmarkParseDiagram(b *testing.B) {
 		b.Run(fmt.Sprint(nodes), func(b *testing.B) {
 			g := bandedDiagram(b, nodes, nodes/5, 1)
 			text, list, edges := []byte(g.String()), g.Nodes(), g.Edges()
-			compareModelWork(b, "x-building-it", func() error { _, err := dag.Parse("benchmark", text); return err },
+			compare(b, "x-building-it", func() error { _, err := dag.Parse("benchmark", text); return err },
 				func() error { _, err := dag.New(list, edges); return err })
 		})
 	}
@@ -156,7 +156,7 @@ func BenchmarkIdentify(b *testing.B) {
 					return nil
 				}
 			}
-			compareModelWork(b, "x-reading", each(true), each(false))
+			compare(b, "x-reading", each(true), each(false))
 		})
 	}
 }
@@ -176,7 +176,7 @@ func BenchmarkMediationBounds(b *testing.B) {
 			}
 		}
 		b.Run(name, func(b *testing.B) {
-			compareModelWork(b, "x-plain-trial", job("dag { Z -> X -> Y; Z -> Y; X <-> Y }", "E[Y(Z=1, X(Z=0))] - E[Y(Z=0)]"),
+			compare(b, "x-plain-trial", job("dag { Z -> X -> Y; Z -> Y; X <-> Y }", "E[Y(Z=1, X(Z=0))] - E[Y(Z=0)]"),
 				job("dag { Z -> X -> Y; X <-> Y }", "E[Y(X=1)] - E[Y(X=0)]"))
 		})
 	}

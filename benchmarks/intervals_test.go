@@ -88,17 +88,12 @@ func BenchmarkLargerIntervals(b *testing.B) {
 		{"3x3x7", infer.Exact}, {"5x5x5", infer.Exact}, {"2x2x100", infer.Exact}, {"200x3x3", infer.Exact}, {"1000x2x2", infer.Exact},
 	} {
 		b.Run(c.shape+"/"+string(c.method), func(b *testing.B) {
-			t := feasibleTrial(b, engineShape(b, c.shape), trialKind{people: 500}, 1)
+			t := feasibleTrial(b, parseShape(b, c.shape), trialKind{people: 500}, 1)
 			ace := intervalQuestions(b, t, iv.ACE)[:1]
-			reportRatio(b, "x-bounds", func() { intervalSeconds(b, t, ace, c.method) }, func() {
-				program, err := bounds.New(bounds.Problem{Table: t})
-				if err == nil {
-					_, err = program.Bound(b.Context(), ace[0].Expr)
-				}
-				if err != nil {
-					b.Fatal(err)
-				}
-			})
+			compare(b, "x-bounds", func() error {
+				intervalSeconds(b, t, ace, c.method)
+				return nil
+			}, func() error { return errorOf(coldBounds(b, bounds.Problem{Table: t}, ace[0].Expr)) })
 		})
 	}
 }

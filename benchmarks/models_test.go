@@ -7,7 +7,6 @@ import (
 	"math/rand/v2"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/ivbounds/ivbounds/scm"
 	"github.com/ivbounds/ivbounds/trials"
@@ -20,23 +19,6 @@ func parseModel(b *testing.B, text string) *scm.Model {
 		b.Fatal(err)
 	}
 	return m
-}
-
-// compareModelWork alternates two jobs, and reports the ratio of their quickest
-// times, which other load on the machine disturbs least.
-func compareModelWork(b *testing.B, unit string, job, baseline func() error) {
-	best := [2]time.Duration{math.MaxInt64, math.MaxInt64}
-	for b.Loop() {
-		for i, f := range []func() error{job, baseline} {
-			start := time.Now()
-			if err := f(); err != nil {
-				b.Fatal(err)
-			}
-			best[i] = min(best[i], time.Since(start))
-		}
-	}
-	b.ReportMetric(float64(best[0]), "ns/op")
-	b.ReportMetric(float64(best[0])/float64(best[1]), unit)
 }
 
 func oneIf(holds bool) float64 {
@@ -84,7 +66,7 @@ func BenchmarkSampleModel(b *testing.B) {
 		b.Run(c.name, func(b *testing.B) {
 			m := parseModel(b, c.text)
 			var z, x, y [256]float64
-			compareModelWork(b, "x-direct-Go", func() error {
+			compare(b, "x-direct-Go", func() error {
 				for _, err := range m.Sample(n, 1, scm.Names("Z", "X", "Y")...) {
 					if err != nil {
 						return err
@@ -110,29 +92,35 @@ func BenchmarkSimulate(b *testing.B) {
 	}
 	of := func(n int64) trials.Simulation { return trials.Simulation{Model: scenario.Model, N: n} }
 	b.Run("counts/n=1e15", func(b *testing.B) {
-		compareModelWork(b, "x-n=1000",
+		compare(b, "x-n=1000",
 			func() error { return of(1e15).WriteCounts(b.Context(), io.Discard) },
 			func() error { return of(1000).WriteCounts(b.Context(), io.Discard) })
 	})
 	b.Run("rows/n=1e6", func(b *testing.B) {
 		b.ReportAllocs()
-		compareModelWork(b, "x-n=1e5",
+		compare(b, "x-n=1e5",
 			func() error { return of(1e6).WriteRows(b.Context(), io.Discard) },
 			func() error { return of(1e5).WriteRows(b.Context(), io.Discard) })
 	})
+}
+
+// chainModel returns a chain of binary variables, and a counterfactual across it.
+func chainModel(n int) (model, question string) {
+	var text strings.Builder
+	text.WriteString("V1 ~ bernoulli(0.5)\n")
+	for i := 2; i <= n; i++ {
+		fmt.Fprintf(&text, "V%d ~ bernoulli(0.1 + 0.8*V%d)\n", i, i-1)
+	}
+	return text.String(), fmt.Sprintf("P(V%d(V1=0)=0 | V1=1, V%[1]d=1)", n)
 }
 
 // BenchmarkQueryChain reads a chain of binary variables and finds an exact
 // counterfactual across it, against a chain a tenth as long.
 func BenchmarkQueryChain(b *testing.B) {
 	chain := func(b *testing.B, n int) func() error {
-		var text strings.Builder
-		text.WriteString("V1 ~ bernoulli(0.5)\n")
-		for i := 2; i <= n; i++ {
-			fmt.Fprintf(&text, "V%d ~ bernoulli(0.1 + 0.8*V%d)\n", i, i-1)
-		}
+		text, question := chainModel(n)
 		return func() error {
-			a, err := parseModel(b, text.String()).Query(b.Context(), fmt.Sprintf("P(V%d(V1=0)=0 | V1=1, V%[1]d=1)", n), scm.Options{})
+			a, err := parseModel(b, text).Query(b.Context(), question, scm.Options{})
 			if err == nil && a.Exact == nil {
 				b.Fatal("the answer is not exact")
 			}
@@ -140,6 +128,6 @@ func BenchmarkQueryChain(b *testing.B) {
 		}
 	}
 	for _, n := range []int{30, 300, 3000} {
-		b.Run(fmt.Sprint(n), func(b *testing.B) { compareModelWork(b, "x-tenth", chain(b, n), chain(b, n/10)) })
+		b.Run(fmt.Sprint(n), func(b *testing.B) { compare(b, "x-tenth", chain(b, n), chain(b, n/10)) })
 	}
 }

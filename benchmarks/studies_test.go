@@ -12,7 +12,7 @@ import (
 )
 
 // posteriorOf returns a job that fails unless the chains mix, so that its time is that of a usable answer.
-func posteriorOf(b *testing.B, shape table.Shape, scale int64, counts ...int64) func() {
+func posteriorOf(b *testing.B, shape table.Shape, scale int64, counts ...int64) func() error {
 	for i := range counts {
 		counts[i] *= scale
 	}
@@ -20,14 +20,12 @@ func posteriorOf(b *testing.B, shape table.Shape, scale int64, counts ...int64) 
 	if err != nil {
 		b.Fatal(err)
 	}
-	return func() {
+	return func() error {
 		result, err := iv.Posterior(b.Context(), t, iv.PosteriorOptions{Ask: iv.Ask{Contrast: []string{"1", "0"}}})
-		if err != nil {
-			b.Fatal(err)
-		}
-		if !result.Sampler.Converged {
+		if err == nil && !result.Sampler.Converged {
 			b.Fatalf("the chains have not mixed: %+v", result.Sampler)
 		}
+		return err
 	}
 }
 
@@ -37,26 +35,28 @@ func BenchmarkPosterior(b *testing.B) {
 	lipid := posteriorOf(b, table.Binary, 1, 158, 14, 0, 0, 52, 12, 23, 78)
 	for _, scale := range []int64{1, 1000, 1_000_000} {
 		b.Run(fmt.Sprintf("vitamin A times %d", scale), func(b *testing.B) {
-			reportRatio(b, "x-lipid", posteriorOf(b, table.Binary, scale, 74, 11514, 0, 0, 34, 2385, 12, 9663), lipid)
+			compare(b, "x-lipid", posteriorOf(b, table.Binary, scale, 74, 11514, 0, 0, 34, 2385, 12, 9663), lipid)
 		})
 	}
 	b.Run("3x3x2", func(b *testing.B) {
 		shape := table.Shape{Arms: 3, Treatments: 3, Outcomes: 2}
-		reportRatio(b, "x-lipid", posteriorOf(b, shape, 1, 81, 10, 6, 2, 1, 0, 15, 3, 69, 15, 3, 3, 21, 5, 4, 1, 62, 20), lipid)
+		compare(b, "x-lipid", posteriorOf(b, shape, 1, 81, 10, 6, 2, 1, 0, 15, 3, 69, 15, 3, 3, 21, 5, 4, 1, 62, 20), lipid)
 	})
 }
 
 // BenchmarkValidate compares the default self-test on all cores with the same on one.
 func BenchmarkValidate(b *testing.B) {
-	on := func(cores int) func() {
-		return func() {
+	on := func(cores int) func() error {
+		return func() error {
 			defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(cores))
-			if v, err := trials.Validate(b.Context(), trials.ValidateOptions{Seed: 1}); err != nil || !v.Passed {
-				b.Fatal("the self-test failed", err)
+			v, err := trials.Validate(b.Context(), trials.ValidateOptions{Seed: 1})
+			if err == nil && !v.Passed {
+				b.Fatal("the self-test failed")
 			}
+			return err
 		}
 	}
-	reportRatio(b, "x-one-core", on(runtime.NumCPU()), on(1))
+	compare(b, "x-one-core", on(runtime.NumCPU()), on(1))
 }
 
 // BenchmarkPlan compares a whole plan, search included, with 2000 analyses of its effect in a row.
@@ -71,16 +71,15 @@ func BenchmarkPlan(b *testing.B) {
 			b.Fatal(err)
 		}
 		b.Run(name, func(b *testing.B) {
-			reportRatio(b, "x-2000-analyses", func() {
-				if _, err := trials.Plan(b.Context(), forecast, trials.PlanOptions{}); err != nil {
-					b.Fatal(err)
-				}
-			}, func() {
+			compare(b, "x-2000-analyses", func() error {
+				return errorOf(trials.Plan(b.Context(), forecast, trials.PlanOptions{}))
+			}, func() error {
 				for range 2000 {
 					if _, err := iv.Analyze(b.Context(), sample, iv.Options{Ask: iv.Ask{Targets: []iv.Target{iv.ACE}}}); err != nil {
-						b.Fatal(err)
+						return err
 					}
 				}
+				return nil
 			})
 		})
 	}

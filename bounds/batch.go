@@ -18,8 +18,8 @@ import (
 //
 // For a small shape and a linear question that does not depend on the arms'
 // sizes, only the right-hand side changes from table to table, and it reuses the
-// bases that it has met. Anything else gets a program of its own. A Batch is not
-// safe for concurrent use.
+// bases that it has met, as it mostly can for a ratio of two such questions.
+// Anything else gets a program of its own. A Batch is not safe for concurrent use.
 type Batch struct {
 	problem  Problem
 	question query.Expr
@@ -31,6 +31,7 @@ type Batch struct {
 	den             int64
 	counts, sizes   []int64
 	rhs             []int64
+	quotient        *quotient // in place of families, for a ratio
 }
 
 // Past these sizes, bases seldom recur.
@@ -61,6 +62,8 @@ func NewBatch(problem Problem, question query.Expr) (*Batch, error) {
 		if m, err := p.Matrix(question, maxBatchTypes); err == nil && len(m.Types) > 0 {
 			b.prepare(m)
 		}
+	} else if !linear {
+		b.quotient = newQuotient(b.problem, question)
 	}
 	return b, nil
 }
@@ -125,6 +128,9 @@ const maxExact = 1 << 53
 
 // reuse answers from the families, or returns no status.
 func (b *Batch) reuse(counts []int64) (ends [2]fraction, status Status) {
+	if b.quotient != nil {
+		return b.quotient.reuse(counts)
+	}
 	if b.families[lowerSide] == nil || len(counts) != b.shape.Cells() {
 		return ends, ""
 	}

@@ -19,7 +19,7 @@ func TestBatchEqualsProgram(t *testing.T) {
 				texts = append(texts, a.text)
 			}
 			all := questions(shape)
-			for _, text := range []string{all[0].text, all[random.IntN(len(all))].text, "E[Y(X=1)]/3 - 0.25"} {
+			for _, text := range []string{all[0].text, all[random.IntN(len(all))].text, "E[Y(X=1)]/3 - 0.25", "E[Y(X=1)] / E[Y(X=0)]", "P(Y(X=1)=0) / P(Y(X=1)=1)", "E[Y(X=1)-Y(X=0)] / E[Y(X=0)]"} {
 				template := newProgram(t, design{shape: shape, people: 1}.draw(t, random), texts...)
 				batch, err := bounds.NewBatch(template.Problem(), parse(t, text))
 				if err != nil {

@@ -186,6 +186,11 @@ func (w *quickWorker) summarise(ctx context.Context, t *table.Table) (GroupSumma
 		switch {
 		case err != nil:
 		case q.Target == Natural:
+			if plain {
+				if e.Span, e.Status = naturalOfCounts(shape, w.counts, contrastOf(t, q.Contrast)); e.Status != "" {
+					continue
+				}
+			}
 			r = observe(t).natural(contrastOf(t, q.Contrast))
 		case plain:
 			var lower, upper float64

@@ -61,6 +61,36 @@ func (o *observed) natural(c contrast) bounds.Range {
 	return r
 }
 
+// naturalOfCounts is [observed.natural] in integers, for many tables of complete
+// counts. It returns no status unless Y is binary and the fractions are short.
+func naturalOfCounts(shape table.Shape, counts []int64, c contrast) (effect.Span, bounds.Status) {
+	inArm, scale := shape.Treatments*shape.Outcomes, int64(1)
+	sizes := make([]int64, 0, 8)
+	for arm := range slices.Chunk(counts, inArm) {
+		var size int64
+		for _, n := range arm {
+			size += n
+		}
+		if shape.Outcomes != 2 || size == 0 || float64(scale)*float64(size) >= 1<<52 {
+			return effect.Span{}, ""
+		}
+		sizes, scale = append(sizes, size), scale*size
+	}
+	var known [2][2]int64 // the greatest share in any arm, over scale, by treatment and outcome
+	for i, x := range [2]int{c.hi, c.lo} {
+		for z, size := range sizes {
+			for y := range 2 {
+				known[i][y] = max(known[i][y], counts[z*inArm+2*x+y]*(scale/size))
+			}
+		}
+		if known[i][0]+known[i][1] > scale {
+			return effect.SpanOf(bounds.Range{Status: bounds.Incompatible}), bounds.Incompatible
+		}
+	}
+	share := func(n int64) effect.Number { return effect.Number(float64(n) / float64(scale)) }
+	return effect.Span{Lower: share(known[0][1] + known[1][0] - scale), Upper: share(scale - known[0][0] - known[1][1])}, bounds.Outer
+}
+
 // leastMean is the greatest of the arms' lower bounds on the mean score under
 // treatment x. It descends the scores, adding each step for those known to pass it.
 func (o *observed) leastMean(stratum, x int, scores []*big.Rat) *big.Rat {

@@ -96,7 +96,12 @@ var blockMarkup = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`^(\d*)([.)+-](?: |$)|>|--)`)
 })
 
-func markdownText(s string) string { return inlineMarkup().ReplaceAllString(Printable(s), `\$0`) }
+// bareLinks breaks up the addresses that become links with no markup at all.
+var bareLinks = strings.NewReplacer("://", `\://`, "www.", `www\.`)
+
+func markdownText(s string) string {
+	return bareLinks.Replace(inlineMarkup().ReplaceAllString(Printable(s), `\$0`))
+}
 
 // markdownLine is markdownText for the start of a line.
 func markdownLine(s string) string {

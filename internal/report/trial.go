@@ -184,22 +184,29 @@ func spanText(s effect.Span) page.Span { return page.Range(float64(s.Lower), flo
 // noSpan stands in an empty cell of a column of ranges.
 func noSpan() page.Span { return page.Range(math.NaN(), math.NaN()) }
 
-// fitTolerance is the width below which fitted bounds are one value, blurred by the fit's rounding.
-const fitTolerance = 1e-8
+// fittedSpan returns an entry's bounds at the best fit, if it has any, less the fit's rounding error.
+func fittedSpan(e effect.Entry) *effect.Span {
+	if e.Fitted == nil {
+		return nil
+	}
+	const steps = 1e8
+	tidy := func(n effect.Number) effect.Number { return effect.Number(math.Round(float64(n)*steps) / steps) }
+	return &effect.Span{Lower: tidy(e.Fitted.Lower), Upper: tidy(e.Fitted.Upper)}
+}
 
 // boundsCell shows an entry's bounds, or what takes their place.
 func boundsCell(e effect.Entry) page.Text {
-	switch {
+	switch fitted := fittedSpan(e); {
 	case e.Lower == e.Upper:
 		return page.Estimate(float64(e.Lower))
 	case e.Lower.Exists():
 		return spanText(e.Span)
-	case e.Fitted != nil && e.Fitted.Upper-e.Fitted.Lower < fitTolerance:
-		return page.Textf("(%v)", page.Estimate(float64(e.Fitted.Lower)))
+	case fitted != nil && fitted.Lower == fitted.Upper:
+		return page.Textf("(%v)", page.Estimate(float64(fitted.Lower)))
 	case e.Status == bounds.Undefined:
 		return page.Words("undefined")
-	case e.Fitted != nil && e.Fitted.Lower.Exists():
-		return page.Textf("(%v)", spanText(*e.Fitted))
+	case fitted != nil && fitted.Lower.Exists():
+		return page.Textf("(%v)", spanText(*fitted))
 	}
 	return page.Words("no fit")
 }

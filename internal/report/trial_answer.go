@@ -64,9 +64,7 @@ func (t trial) answer(b iv.Bound) page.Block {
 		opening = "assuming " + assumptionList(t.Assumptions) + ", "
 	}
 	if b.Fitted != nil {
-		if opening, span = "at the best fit, ", *b.Fitted; span.Upper-span.Lower < fitTolerance {
-			span.Upper = span.Lower
-		}
+		opening, span = "at the best fit, ", *fittedSpan(b.Entry)
 	}
 	if t.Data.Strata != nil {
 		opening += "over all strata, "

@@ -88,6 +88,9 @@ func (t trial) source() string {
 	if t.table.HasCounts() {
 		size = counted(int(t.Data.Participants), "participant")
 	}
+	if t.table.TwoSample() {
+		size += " in two samples"
+	}
 	if t.Data.Missing > 0 {
 		size += fmt.Sprintf(", %d with X or Y missing", t.Data.Missing)
 	}

@@ -31,7 +31,7 @@ func appendEntryFields(row []page.Text, e effect.Entry) []page.Text {
 		interval, method = &e.Interval.Span, page.Words(e.Interval.Method)
 	}
 	row = append(row, page.Words(e.Target), treatment, reference, written, page.Words(e.Status))
-	for _, s := range [...]*effect.Span{&e.Span, e.Fitted, interval} {
+	for _, s := range [...]*effect.Span{&e.Span, fittedSpan(e), interval} {
 		if s == nil {
 			row = append(row, nil, nil)
 		} else {

@@ -149,7 +149,7 @@ func chartSpan(s effect.Span) *chart.Span {
 func entryRow(label string, e effect.Entry) chart.Row {
 	row := chart.Row{Label: label, Value: chartSpan(e.Span)}
 	if e.Fitted != nil {
-		row.Label, row.Value = label+" (best fit)", chartSpan(*e.Fitted)
+		row.Label, row.Value = label+" (best fit)", chartSpan(*fittedSpan(e))
 	}
 	if e.Interval != nil {
 		row.Interval = chartSpan(e.Interval.Span)

@@ -143,6 +143,7 @@ func TestRefusals(t *testing.T) {
 		{"the N of TNM", "id,z,x,y,N\n" + repeat("%[2]d,%[1]d,0,1,2\n", 20), opts{}, "--participants"},
 		{"9 in a table", "z,x,y,n / 0,0,0,4 / 1,1,1,5 / 1,1,9,2", opts{}, "line 4|--na 9"},
 		{"percentage or count", "z,x,y,n / 0,0,0,8 (14)", opts{}, "line 2|not a count"},
+		{"a column in use", "z,x,y / 0,0,0", opts{Strata: "z"}, `"z" is already in use|--z`},
 		{"negative count", "z,x,y,n / 0,0,0,5 / 1,1,1,-3", opts{}, "t.csv, line 3|negative"},
 		{"word as count", "z,x,y,n /  / 0,0,0,five", opts{}, `line 3|"five"`},
 		{"weights as counts", "z,x,y,n / 0,0,0,1.234", opts{}, "whole number"},

@@ -118,7 +118,9 @@ func (h *header) find(n need) (int, error) {
 
 func (h *header) absent(n need) error {
 	problem := fmt.Sprintf("there is no column for %s: name it with %s", n.role, n.flag)
-	switch {
+	switch taken := newHeader(h.names).candidates(n); {
+	case taken != nil:
+		return fmt.Errorf("column %s is already in use, which leaves none for %s: name one with %s", quote(h.names[taken[0]]), n.role, n.flag)
 	case n.given == "" && n.role == RoleY:
 		problem += ", or give --events and --total"
 	case n.given == "":

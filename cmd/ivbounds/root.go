@@ -74,6 +74,14 @@ func supervise(cmd *cobra.Command, timeout *time.Duration) {
 		cmd.RunE = func(cmd *cobra.Command, _ []string) error { return cmd.Help() }
 		return
 	}
+	if check := cmd.Args; check != nil {
+		cmd.Args = func(cmd *cobra.Command, args []string) error {
+			if err := check(cmd, args); err != nil {
+				return fmt.Errorf("%w; the form is: %s", err, cmd.UseLine())
+			}
+			return nil
+		}
+	}
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		if *timeout < 0 {
 			return usagef("--timeout must not be negative")

@@ -3,8 +3,10 @@ package page
 import (
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/olekukonko/tablewriter"
+	"github.com/olekukonko/tablewriter/pkg/twwidth"
 	"github.com/olekukonko/tablewriter/tw"
 
 	"github.com/ivbounds/ivbounds/internal/plain"
@@ -98,6 +100,9 @@ type gridWriter struct {
 	out   strings.Builder
 }
 
+// measureAfresh turns off tablewriter's cache of widths, which costs more than it saves.
+var measureAfresh = sync.OnceFunc(func() { twwidth.SetCacheCapacity(0) })
+
 // draw returns g with its cells exactly as they are, and no final line break.
 func (w *gridWriter) draw(g grid) (string, error) {
 	alignment := make([]tw.Align, len(g.numeric))
@@ -112,6 +117,7 @@ func (w *gridWriter) draw(g grid) (string, error) {
 		Padding:    tw.CellPadding{Global: w.padding},
 	}
 	if w.table == nil {
+		measureAfresh()
 		w.table = tablewriter.NewTable(&w.out, tablewriter.WithTrimSpace(tw.Off))
 	}
 	w.out.Reset()

@@ -128,6 +128,7 @@ func TestQuoting(t *testing.T) {
 		{LaTeXText(`50% & $x_1$ \a`), `50\% \& \$x\_1\$ \textbackslash{}a`},
 		{RString("a\"\\\né"), `"a\"\\\U{a}\U{e9}"`},
 		{markdownLine("1. one"), `1\. one`},
+		{markdownLine("https://www.a.bc"), `https\://www\.a.bc`},
 		{markdownLine("- one"), `\- one`},
 		{markdownLine("-0.5 is low"), "-0.5 is low"},
 		{fenced("```"), "````text\n```\n````"},

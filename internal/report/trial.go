@@ -30,8 +30,11 @@ func Analysis(result *iv.Result, account input.Account) *page.Document {
 	d.Add(t.strata()...)
 	d.AddFull(page.Heading("Checks"), t.checks(), t.inequalities())
 	d.Add(t.ladder()...)
+	if len(notes) > 0 {
+		d.AddFull(page.Heading("Notes"), page.List(notes))
+	}
 	d.AddFull(t.methods()...)
-	d.Add(page.Full{notes}, t.records())
+	d.Add(t.records())
 	return d
 }
 

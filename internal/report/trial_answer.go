@@ -1,6 +1,7 @@
 package report
 
 import (
+	"fmt"
 	"math"
 
 	"github.com/ivbounds/ivbounds/bounds"
@@ -82,10 +83,20 @@ func (t trial) answer(b iv.Bound) page.Block {
 	if i := b.Interval; i != nil && i.Lower.Exists() {
 		parts = append(parts, page.Textf("The %s is %v%v.", intervalHeading(i), spanText(i.Span), intervalVerdict(b.Verdict)))
 	}
-	if x, ok := t.account.Column(input.RoleX); ok && x.Rule != "" {
-		parts = append(parts, page.Textf("X is %s, which assumes that %s matters only through that cut.", t.table.X.Name, x.Name))
+	return page.Answerf("%v%s", page.Join(" ", parts...), cutWords(t.account))
+}
+
+// cutWords is a further sentence on what cutting a dose assumes, if X was made that way.
+func cutWords(account input.Account) string {
+	x, ok := account.Column(input.RoleX)
+	if !ok || x.Definition() == x.Name {
+		return ""
 	}
-	return page.Answerf("%v", page.Join(" ", parts...))
+	cut := "that cut"
+	if len(x.Cuts) > 1 {
+		cut = "those cuts"
+	}
+	return fmt.Sprintf(" X is %s, which assumes that %s matters only through %s.", x.Definition(), x.Name, cut)
 }
 
 func spanWords(s effect.Span) page.Text {

@@ -80,7 +80,7 @@ func (t trial) checks() page.List {
 		list = append(list, t.checkWords(c))
 	}
 	for _, c := range t.Conflicts {
-		list = append(list, conflictWords(c))
+		list = append(list, conflictWords(c, t.ModelCheck().Rejected))
 	}
 	if !t.ModelCheck().Holds && len(t.Conflicts) == 0 && len(t.Assumptions) > 1 {
 		list = append(list, page.Words("No single assumption was found to be at fault: try them one or two at a time."))
@@ -162,16 +162,19 @@ func violationWords(q iv.Inequality) page.Text {
 	return page.Textf("It requires %v, but the data give %v%v.", inequalityWords(q), page.Join("", sum...), page.Estimate(float64(q.Observed)))
 }
 
-func conflictWords(c iv.Conflict) page.Text {
-	given := ""
-	if len(c.Keeping) > 0 {
-		given = ", given " + assumptionList(c.Keeping)
+// conflictWords speaks of a contradiction only if the misfit is not put down to chance.
+func conflictWords(c iv.Conflict, rejected bool) page.Text {
+	words := "The sample does not quite fit the assumption of "
+	if rejected {
+		words = "The table contradicts the assumption of "
+	}
+	if words += assumptionWords(c.Assumption); len(c.Keeping) > 0 {
+		words += ", given " + assumptionList(c.Keeping)
 	}
 	if c.Relaxation == "" {
-		return page.Textf("The table contradicts the assumption of %s%s.", assumptionWords(c.Assumption), given)
+		return page.Words(words + ".")
 	}
-	return page.Textf("The table contradicts the assumption of %s%s. The least relaxation that fits is --assume '%s'.",
-		assumptionWords(c.Assumption), given, c.Relaxation)
+	return page.Textf("%s. The least relaxation that fits is --assume '%s'.", words, c.Relaxation)
 }
 
 func (t trial) inequalities() page.Block {

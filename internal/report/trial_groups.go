@@ -49,13 +49,7 @@ func Groups(summary *iv.Summary, groups *input.Groups, onlyCSV bool) *page.Docum
 	d.Add(groupSource(groups))
 	if len(firsts) > 0 {
 		rows.Columns[4], rows.Caption = intervalHeading(intervalsOf(all)...), strings.TrimSpace(fittedLegend(all))
-		d.Add(w.groupAnswer(summary, firsts))
-	}
-	d.Add(withoutBlankColumns(rows))
-	if failures != nil {
-		d.Add(page.Heading("Groups with no result"), failures)
-	}
-	if len(firsts) > 0 {
+		d.Add(page.Answerf("%v%s", w.groupAnswer(summary, firsts), cutWords(groups.Account)))
 		forest, caption := w.forestOf(firsts[0], summary.Margin), sentenceCase(w.subject(firsts[0]))
 		for i, e := range firsts[:min(len(firsts), plottedRows)] {
 			forest.Rows = append(forest.Rows, entryRow(labels[i], e))
@@ -64,6 +58,10 @@ func Groups(summary *iv.Summary, groups *input.Groups, onlyCSV bool) *page.Docum
 			caption += fmt.Sprintf(", in the first %d groups", plottedRows)
 		}
 		d.AddFull(page.Figure{Caption: caption, Chart: forest})
+	}
+	d.Add(withoutBlankColumns(rows))
+	if failures != nil {
+		d.Add(page.Heading("Groups with no result"), failures)
 	}
 	d.Add(noteTexts(groups.Notes, summary.Notes))
 	return d
@@ -78,7 +76,7 @@ func groupSource(groups *input.Groups) page.Block {
 }
 
 // groupAnswer counts the groups on each side of no effect, or of the margin.
-func (w trialWords) groupAnswer(summary *iv.Summary, firsts []effect.Entry) page.Block {
+func (w trialWords) groupAnswer(summary *iv.Summary, firsts []effect.Entry) page.Text {
 	opening := ""
 	if len(summary.Assumptions) > 0 {
 		opening = "assuming " + assumptionList(summary.Assumptions) + ", "
@@ -89,8 +87,11 @@ func (w trialWords) groupAnswer(summary *iv.Summary, firsts []effect.Entry) page
 	} else if null != nil {
 		against.Against, _ = null.Float64()
 	}
-	var above, below, unfitted int
+	var above, below, unfitted, excluding int
 	for _, e := range firsts {
+		if i := e.Interval; i != nil && (float64(i.Lower) > against.Against || float64(i.Upper) < against.Against) {
+			excluding++
+		}
 		switch {
 		case e.Status == bounds.Incompatible:
 			unfitted++
@@ -104,11 +105,14 @@ func (w trialWords) groupAnswer(summary *iv.Summary, firsts []effect.Entry) page
 	if !math.IsNaN(against.Against) {
 		answer = page.Textf("%s has bounds above %v in %s, below it in %d, and on neither side in %d.",
 			subject, referenceWords(against), counted(above, "group"), below, len(firsts)-above-below-unfitted)
+		if heading := intervalHeading(intervalsOf(firsts)...); heading != "" {
+			answer = page.Textf("%v The %s, unadjusted for the number of groups, excludes it in %d.", answer, heading, excluding)
+		}
 	}
 	if unfitted > 0 {
-		return page.Answerf("%v No population fits %s exactly.", answer, counted(unfitted, "group"))
+		return page.Textf("%v No population fits %s exactly.", answer, counted(unfitted, "group"))
 	}
-	return page.Answerf("%v", answer)
+	return answer
 }
 
 func groupCheckWords(c iv.Check) page.Text {

@@ -17,7 +17,7 @@ func (t trial) estimands() []page.Block {
 	var entries []effect.Entry
 	estimands := page.Table{Columns: []string{"Strategy", "Estimand", "Result", intervalHeading(t.allIntervals()...), "Assumes"}}
 	complete := ""
-	if t.Data.Missing > 0 {
+	if t.table.HasMissing() {
 		complete = ", missing completely at random"
 	}
 	addEstimates := func(name, strategy string, estimand func(iv.Estimate) page.Text) {
@@ -96,7 +96,7 @@ func (t trial) designMethods() []string {
 	}
 	sentences := []string{
 		"The effect of the treatment received was bounded by linear programming over response types (Balke and Pearl 1997), in exact arithmetic, with ivbounds.",
-		assumed + ".",
+		assumed + "." + cutWords(t.account),
 		"The bounds are the least and greatest values in any population that reproduces the data under these assumptions.",
 	}
 	add := func(applies bool, sentence string) {
@@ -106,8 +106,8 @@ func (t trial) designMethods() []string {
 	}
 	add(!t.ModelCheck().Holds, "No population reproduced the sample exactly, so any bounds given are those at the best-fitting population.")
 	add(t.Data.Strata != nil, "Assignment was taken to be random only within strata, and results were standardised to the strata's shares of the sample.")
-	add(t.Data.Missing > 0, "Participants with a missing treatment or outcome were kept in the bounds, with no assumption about why; the point estimates use those with the values that they need.")
-	add(t.Data.Excluded > 0, page.Textf("%v participants with missing values were excluded.", page.Count(t.Data.Excluded)).Show(0))
+	add(t.table.HasMissing(), "Participants with a missing treatment or outcome were kept in the bounds, with no assumption about why; the point estimates use those with the values that they need.")
+	add(t.Data.Excluded > 0, "We excluded "+counted(int(t.Data.Excluded), "participant")+" with missing values.")
 	add(t.table.TwoSample(), "Treatment and outcome were measured in separate samples, so only their margins in each arm constrain the bounds.")
 	add(t.Data.Prevalence != nil, "Cases and controls were reweighted to the stated prevalence.")
 	add(slices.ContainsFunc(t.Bounds, func(b iv.Bound) bool { return iv.Target(b.Target) == iv.Natural }),

@@ -72,6 +72,15 @@ func (b *binder) bind(p part) error {
 	}
 	slices.Sort(b.used)
 	b.scanner.used = slices.Compact(b.used)
+	for i := range b.file.Header {
+		differs := func(row []string) bool {
+			first := b.file.Preview[0]
+			return i < min(len(row), len(first)) && row[i] != first[i]
+		}
+		if b.Layout != ParticipantRows && !slices.Contains(b.scanner.used, i) && slices.ContainsFunc(b.file.Preview, differs) {
+			b.breakdowns = append(b.breakdowns, i)
+		}
+	}
 	return b.file.Use(b.scanner.used)
 }
 

@@ -300,6 +300,10 @@ func TestWorkbooks(t *testing.T) {
 	if got := mustRead(t, hidden, input.Options{}).Files[0].Sheet; got != "Week 8" {
 		t.Errorf("read sheet %q", got)
 	}
+	remark := build(func(b *excelize.File) error { return b.SetCellStr("Week 8", "F9", "checked") })
+	if got := mustRead(t, remark, week8); got.Excluded != 0 || got.Files[0].Rows.Skipped != 1 {
+		t.Errorf("a remark beside the table gave %+v", got.Account)
+	}
 	_, err = read(t, build(func(b *excelize.File) error { return b.MergeCell("Week 8", "A2", "A3") }), week8)
 	wantError(t, err, "row 2", "A2:A3", "merged")
 	_, err = read(t, build(func(b *excelize.File) error { return b.SetCellFormula("Week 8", "C5", "1+1") }), week8)

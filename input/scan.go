@@ -18,6 +18,8 @@ type scanner struct {
 	file *records.File
 	at   position
 	used []int
+	// breakdowns are the unused columns that vary, as a table's site or sex does.
+	breakdowns []int
 
 	coders    []placedCoder
 	filters   []*filter
@@ -28,7 +30,7 @@ type scanner struct {
 	outcomes  []code // for no event and for an event
 	outcomeAt int
 
-	// path holds the row's code for each variable, then 1 if it is marked as a total.
+	// path holds the row's code for each variable, then its mark as a total.
 	path []code
 	// A row that begins with "Total" is held back, to see whether it is the last.
 	held     records.Row
@@ -105,7 +107,7 @@ func (s *scanner) inspect(row records.Row) (isData bool, err error) {
 	case slices.EqualFunc(row, header, func(cell []byte, name string) bool { return string(cell) == name }):
 		s.secondHeader = s.file.Line()
 		fallthrough
-	case isFootnote(row, len(header)):
+	case isFootnote(row, len(header)), s.file.Format == records.Workbook && row[:min(len(row), len(header))].Filled() == 0: // or a remark beside the table
 		s.Rows.Skipped++
 		return false, nil
 	case !s.sawTotal && isTotal(row[slices.IndexFunc(row, func(cell []byte) bool { return len(cell) > 0 })]):
@@ -258,15 +260,18 @@ func (s *scanner) tallyRow(row records.Row, index int, grandTotal bool) (err err
 	return s.count(g, n, 1)
 }
 
-// totalMark is 1 if a cell says "Total", outside the columns that select the row.
+// totalMark looks for words that mark a total, outside the columns that select the row.
 func (s *scanner) totalMark(row records.Row) code {
 	for i, cell := range row {
 		if isTotal(cell) && (s.grouper == nil || i != s.grouper.from.index) &&
 			!slices.ContainsFunc(s.filters, func(f *filter) bool { return f.index == i && f.op == "==" }) {
-			return 1
+			return markTotal
 		}
 	}
-	return 0
+	if slices.ContainsFunc(s.breakdowns, func(i int) bool { return i < len(row) && mayBeTotal(string(row[i])) }) {
+		return markMaybe
+	}
+	return markNone
 }
 
 func (s *scanner) tallyEvents(row records.Row, g *group) error {
@@ -292,7 +297,7 @@ func (s *scanner) tallyEvents(row records.Row, g *group) error {
 func (s *scanner) tallyProbability(row records.Row, g *group) error {
 	p, places, err := s.weight.probability(s.weight.cell(row))
 	if err != nil {
-		if s.path[len(s.variables)] == 0 {
+		if s.path[len(s.variables)] != markTotal {
 			return err
 		}
 		s.Rows.Read-- // a total over arms exceeds 1
@@ -319,7 +324,7 @@ func (s *scanner) count(g *group, participants, rows int64) error {
 func (s *scanner) combo(rows int64) (index int, err error) {
 	if index = s.find(s.path); index < 0 {
 		n := len(s.variables)
-		index, err = s.insert(s.path, combo{codes: slices.Clone(s.path[:n]), marked: s.path[n] == 1, file: len(s.files), first: s.here()})
+		index, err = s.insert(s.path, combo{codes: slices.Clone(s.path[:n]), mark: s.path[n], file: len(s.files), first: s.here()})
 		if err != nil {
 			return 0, err
 		}

@@ -27,8 +27,7 @@ type tally struct {
 // A combo is one combination of codes that occurs.
 type combo struct {
 	codes []code
-	// marked is set if a cell of the row says "Total".
-	marked bool
+	mark  code // markNone, markTotal or markMaybe
 	// isTotal is set once the rows are known to be totals of others.
 	isTotal bool
 	file    int

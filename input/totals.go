@@ -22,7 +22,8 @@ func isTotalWord(text []byte) bool {
 
 // mayBeTotal also takes words that are as often ordinary labels.
 func mayBeTotal(label string) bool {
-	return isTotal([]byte(label)) || slices.Contains([]string{"all", "overall", "sum", "both"}, strings.ToLower(label))
+	word := strings.ToLower(label)
+	return isTotal([]byte(label)) || strings.HasPrefix(word, "all ") || slices.Contains([]string{"all", "overall", "sum", "both", "pooled", "combined"}, word)
 }
 
 // isFootnote reports whether a row is a comment, a footnote or a code fence.
@@ -31,9 +32,19 @@ func isFootnote(row records.Row, width int) bool {
 		return false
 	}
 	start := strings.ToLower(string(row[0]))
+	if row.Filled() == 1 { // a sheet's table may not start in the first column
+		start = strings.ToLower(string(bytes.Join(row, nil)))
+	}
 	return slices.ContainsFunc([]string{"# ", "##", "```", "* ", "†", "note:", "notes:", "note.", "source:", "sources:"},
 		func(prefix string) bool { return strings.HasPrefix(start+" ", prefix) })
 }
+
+// What a row's cells say of its being a total.
+const (
+	markNone  code = iota
+	markTotal      // a cell says "Total"
+	markMaybe      // a column that is not in use says "Overall" or the like
+)
 
 // A claim is a combination that looks like a total of others.
 type claim struct {
@@ -58,8 +69,8 @@ func (r *reading) claimOf(index int) (claim, bool) {
 			labelled = true
 		}
 	}
-	certain := blank && (c.marked || !labelled && !worded)
-	return claim{index, string(over), certain}, certain || worded || c.marked
+	certain := blank && (c.mark == markTotal || !labelled && !worded)
+	return claim{index, string(over), certain}, certain || worded || c.mark != markNone
 }
 
 // settleTotals sets aside the rows that are totals of others. A label such as
@@ -83,7 +94,8 @@ func (r *reading) settleTotals() {
 	for g := range r.groups {
 		sums := r.summer(&r.groups[g], func(combo int) bool { return !isClaim[combo] })
 		for _, claim := range claims {
-			borneOut = borneOut && (claim.certain || agrees(r.groups[g].count(claim.combo), sums(claim)))
+			n := r.groups[g].count(claim.combo)
+			borneOut = borneOut && (claim.certain || n == 0 || n == sums(claim) || r.combos[claim.combo].mark == markTotal && agrees(n, sums(claim)))
 		}
 	}
 	for _, claim := range claims {

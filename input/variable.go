@@ -53,8 +53,9 @@ type variable struct {
 	closed     bool // labels is complete and in order
 
 	// What a comparison met.
-	sawOperand, sawWord bool
-	values              examples
+	sawOperand, sawWord   bool
+	sawFraction, sawLarge bool // between 0 and 1, and above 2
+	values                examples
 }
 
 func newVariable(n need, spec Variable, most int, levelsFlag string) (*variable, error) {
@@ -247,7 +248,15 @@ func (c *coder) compute(v value, text []byte) (code, error) {
 		}
 		return c.bins[bin], nil
 	}
-	if !c.test.ordering() {
+	switch {
+	case c.test.ordering():
+		c.sawFraction, c.sawLarge = c.sawFraction || v.number > 0 && v.number < 1, c.sawLarge || v.number > 2
+		if text[len(text)-1] == '%' && c.test.number > 0 && c.test.number < 1 && !strings.HasSuffix(c.test.operand, "%") {
+			return 0, fileFault{c.from.errorf("has percentages such as %s, so %v is unclear: write the threshold with a %% sign", text, c.test)}
+		}
+	case !c.participants && len(c.spec.Levels) == 0 && !c.test.equals(v) && mayBeTotal(string(text)):
+		return 0, fileFault{c.from.errorf("has %s, which may be a total: remove such rows, or give %s 0,1 if it is a value like any other", quote(text), c.levelsFlag)}
+	default:
 		c.values.add(text)
 		c.sawOperand, c.sawWord = c.sawOperand || c.test.equals(v), c.sawWord || v.kind == wordValue
 	}

@@ -153,8 +153,8 @@ func (d *dataFlags) resolve(cmd *cobra.Command, args []string) (o input.Options,
 	return o, err
 }
 
-// load reads one trial, with each file's SHA-256 if checksum is set.
-func (d *dataFlags) load(cmd *cobra.Command, args []string, checksum bool) (*input.Data, error) {
+// load reads one trial.
+func (d *dataFlags) load(cmd *cobra.Command, args []string) (*input.Data, error) {
 	options, err := d.resolve(cmd, args)
 	if err != nil {
 		return nil, err

@@ -125,8 +125,8 @@ func (v *variable) vet(seen sighting) error {
 				quote(v.name), quote(v.test.operand), list(v.values), v.flag, v.levelsFlag)
 		}
 	case v.sawFraction && !v.sawLarge && v.test.number >= 10:
-		return seen.file.errorf("column %s holds proportions, even if a sheet shows them as percentages: compare it with %v in place of %s",
-			quote(v.name), v.test.number/100, v.test.operand)
+		return seen.file.errorf("column %s seems to hold proportions, even if a sheet shows them as percentages: compare it with %v in place of %s, or give %s 0,1 if the threshold is right",
+			quote(v.name), v.test.number/100, v.test.operand, v.levelsFlag)
 	case !v.closed:
 		if label, ok := strayCode(seen.labels, seen.participants); ok {
 			return seen.firstOf(label).errorf("column %s has %s, which looks like a code for a missing value: give --na %s if it is, or list the levels with %s", quote(v.name), label, label, v.levelsFlag)

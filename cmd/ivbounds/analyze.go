@@ -52,7 +52,7 @@ are reported as a finding, with exit status 0.`,
 			}
 			return asUsage(analyzeGroups(cmd.Context(), groups, options, out))
 		}
-		loaded, err := data.load(cmd, args, false)
+		loaded, err := data.load(cmd, args)
 		if err != nil {
 			return err
 		}

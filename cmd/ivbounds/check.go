@@ -50,7 +50,7 @@ if it is assumed.`,
 			}
 			return asUsage(checkGroups(cmd.Context(), groups, options, out))
 		}
-		loaded, err := data.load(cmd, args, false)
+		loaded, err := data.load(cmd, args)
 		if err != nil {
 			return err
 		}

@@ -160,7 +160,6 @@ func (d *dataFlags) load(cmd *cobra.Command, args []string) (*input.Data, error)
 		return nil, err
 	}
 	if len(args) > 0 {
-		options.Checksum = checksum
 		return blameFlags(input.Read(cmd.Context(), dataSource(cmd, args[0]), options))
 	}
 	shape, err := table.ParseShape(d.shape)

@@ -34,7 +34,7 @@ at any sample size, so try more than one.`,
 	data := addDataFlags(cmd)
 	out := addOutputFlags(cmd, reportFormats...).withPlot()
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		loaded, err := data.load(cmd, args, false)
+		loaded, err := data.load(cmd, args)
 		if err != nil {
 			return err
 		}

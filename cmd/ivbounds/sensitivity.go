@@ -54,7 +54,7 @@ can vary the population's prevalence instead.`,
 		if options.Solver, err = solver(); err != nil {
 			return err
 		}
-		loaded, err := data.load(cmd, args, false)
+		loaded, err := data.load(cmd, args)
 		if err != nil {
 			return err
 		}

@@ -2,11 +2,13 @@ package bounds
 
 import (
 	"context"
+	"fmt"
 	"math/big"
 	"slices"
 
 	"github.com/ivbounds/ivbounds/lp"
 	"github.com/ivbounds/ivbounds/response"
+	"github.com/ivbounds/ivbounds/table"
 )
 
 // An objective weights a question's numerator and denominator.
@@ -58,12 +60,15 @@ func (p *Program) formulate(ctx context.Context, question response.Ratio) (form,
 		if f := p.reversal(part); f != nil {
 			return f, nil
 		}
-		f := p.profileForm(part, question)
-		if f == nil {
-			var err error
-			if f, err = p.typeForm(ctx, part, question, &held); err != nil {
-				return nil, err
-			}
+		var f form
+		var err error
+		if profiles := p.profileForm(part, question); profiles != nil {
+			f, err = profiles, p.hold(&held, len(profiles.profiles)*len(profiles.profiles[0].Type), part.strata[0])
+		} else {
+			f, err = p.typeForm(ctx, part, question, &held)
+		}
+		if err != nil {
+			return nil, err
 		}
 		forms = append(forms, f)
 	}
@@ -71,6 +76,20 @@ func (p *Program) formulate(ctx context.Context, question response.Ratio) (form,
 		return forms[0], nil
 	}
 	return forms, nil
+}
+
+// hold adds a stratum's search over types to those in memory, and refuses if all
+// the strata would take more than some hundreds of megabytes. They are much alike,
+// so those to come are judged by this one.
+func (p *Program) hold(held *int, steps, stratum int) error {
+	const most, overhead = 4 * response.MaxEdges, 1000
+	i, _ := slices.BinarySearch(p.strata, stratum)
+	if float64(*held)+float64(steps+overhead)*float64(len(p.strata)-i) > most {
+		return fmt.Errorf("%w: %d strata of a %v table are past the limit of %d steps in all their searches over types: merge strata, or %s",
+			response.ErrTooLarge, len(p.strata), p.problem.Table.Shape(), most, table.MergeAdvice)
+	}
+	*held += steps + overhead
+	return nil
 }
 
 func (p *Program) solve(ctx context.Context, rhs []*big.Rat, source lp.Source, start lp.Basis) (*lp.Solution, error) {

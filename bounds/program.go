@@ -13,7 +13,6 @@ import (
 	"errors"
 	"fmt"
 	"math/big"
-	"slices"
 
 	"github.com/ivbounds/ivbounds/lp"
 	"github.com/ivbounds/ivbounds/query"
@@ -155,12 +154,6 @@ func (p *Program) divide(separately bool) []*part {
 		last.samples = append(last.samples, s)
 	}
 	return parts
-}
-
-// strataAfter counts the later strata that have data.
-func (p *Program) strataAfter(stratum int) int {
-	i, _ := slices.BinarySearch(p.strata, stratum)
-	return len(p.strata) - 1 - i
 }
 
 // Positions in the list of a stratum's quantities.

@@ -30,10 +30,7 @@ type typeForm struct {
 
 const auxiliaryKey = -1
 
-// maxHeldEdges limits the networks of all strata together, to a few hundred megabytes.
-const maxHeldEdges = 4 * response.MaxEdges
-
-// typeForm adds the edges of its networks to held.
+// typeForm adds the size of its networks to held.
 func (p *Program) typeForm(ctx context.Context, part *part, question response.Ratio, held *int) (form, error) {
 	f := &typeForm{program: p, part: part}
 	if part.layout == nil {
@@ -49,10 +46,8 @@ func (p *Program) typeForm(ctx context.Context, part *part, question response.Ra
 		if err != nil {
 			return nil, err
 		}
-		// The strata's networks are much alike, so those to come are judged by this one.
-		if *held += network.Size(); *held+network.Size()*p.strataAfter(stratum) > maxHeldEdges {
-			return nil, fmt.Errorf("%w: %d strata of a %v table are past the limit of %d steps in all their searches over types: merge strata, or %s",
-				response.ErrTooLarge, p.problem.Table.NumStrata(), p.problem.Table.Shape(), maxHeldEdges, table.MergeAdvice)
+		if err := p.hold(held, network.Size(), stratum); err != nil {
+			return nil, err
 		}
 		if err := ctx.Err(); err != nil {
 			return nil, err

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 
@@ -127,6 +128,9 @@ func (b *Bounder) Sharp(ctx context.Context, question query.Expr) (Entry, error)
 	r, err := b.Inference.Bound(ctx, question)
 	if err != nil {
 		return Entry{}, err
+	}
+	if lower, upper := r.Floats(); math.Abs(lower) == math.MaxFloat64 || math.Abs(upper) == math.MaxFloat64 {
+		return Entry{}, fmt.Errorf("the bounds on %.200s are past the largest number that a report holds, about 1e308; use a larger unit", question)
 	}
 	return b.Entry(question, r), nil
 }

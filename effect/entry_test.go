@@ -57,3 +57,15 @@ func TestEntryOfARejectedModel(t *testing.T) {
 		t.Error(err)
 	}
 }
+
+func TestBoundsPastTheLargestNumberAreRefused(t *testing.T) {
+	data, _ := table.FromCounts(table.Binary, 9, 1, 0, 0, 1, 1, 2, 8)
+	program, err := bounds.New(bounds.Problem{Table: data})
+	if err != nil {
+		t.Fatal(err)
+	}
+	question, _ := query.Parse("1e400 * E[Y(X=1)]", nil)
+	if entry, err := effect.NewBounder(program, effect.EntryOptions{}).Sharp(t.Context(), question); err == nil {
+		t.Errorf("got %v", entry.Span)
+	}
+}

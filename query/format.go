@@ -2,6 +2,7 @@ package query
 
 import (
 	"slices"
+	"strconv"
 	"strings"
 )
 
@@ -33,10 +34,22 @@ func (op Op) precedence() int {
 
 // String writes a decimal if the number has one, and otherwise a fraction.
 func (n Number) String() string {
-	if digits, exact := n.Value.FloatPrec(); exact {
-		return n.Value.FloatString(digits)
+	digits, exact := n.Value.FloatPrec()
+	if !exact {
+		return n.Value.String()
 	}
-	return n.Value.String()
+	text := n.Value.FloatString(digits)
+	if len(text) <= maxDigits/4 {
+		return text
+	}
+	// Written in full, a power of ten could be too long to read back.
+	whole := strings.TrimLeft(strings.Replace(text, ".", "", 1), "-0")
+	significant := strings.TrimRight(whole, "0")
+	exponent := len(whole) - len(significant) - digits
+	if max(exponent, -exponent) > maxExponent {
+		return text
+	}
+	return strings.Repeat("-", strings.Count(text, "-")) + significant + "e" + strconv.Itoa(exponent)
 }
 
 // String writes the label in quotes.

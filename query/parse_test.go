@@ -159,3 +159,11 @@ func ExampleParse() {
 	//     E[Y(Dose=1)]
 	//         ^
 }
+
+func TestExtremeNumbersReadBack(t *testing.T) {
+	for _, text := range []string{"1e999", "-25e-500", "1e-400", "12e300"} {
+		if e, err := query.Parse(text, nil); err != nil || e.String() != text {
+			t.Errorf("%s became %v, %v", text, e, err)
+		}
+	}
+}

@@ -47,7 +47,7 @@ func intern[K comparable](made map[K]*term, key K, create func() *term) *term {
 }
 
 func newConstant(value *big.Rat) *term {
-	return &term{op: opConstant, first: math.MaxInt32, last: -1, value: value, rounded: lp.Float(value)}
+	return &term{op: opConstant, first: math.MaxInt32, last: -1, bits: value.Num().BitLen() + value.Denom().BitLen() - 1, value: value, rounded: lp.Float(value)}
 }
 
 func (a *algebra) constant(value *big.Rat) *term {
@@ -76,6 +76,15 @@ func (a *algebra) node(op operation, left, right *term) *term {
 		if right != nil {
 			t.size += right.size
 			t.first, t.last = min(t.first, right.first), max(t.last, right.last)
+		}
+		switch {
+		case op == opMul:
+			t.bits = left.bits + right.bits
+		case op == opEqual || op == opLessEqual:
+		case right != nil:
+			t.bits = max(left.bits, right.bits)
+		default:
+			t.bits = left.bits
 		}
 		if op == opPick {
 			t.entries = right.list()

@@ -231,6 +231,9 @@ func (p *individual) binary(e query.Binary, w world) (*term, error) {
 		}
 		right = p.constant(new(big.Rat).Inv(right.value))
 	}
+	if left.bits+right.bits > maxTermBits {
+		return nil, errLongNumbers
+	}
 	return p.given(left, right), nil
 }
 

@@ -157,3 +157,21 @@ func TestNestingCostsNoMoreThanItsLengthOrIsRefused(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 }
+
+func TestNoDenominatorIsLost(t *testing.T) {
+	s := newSpace(t, []table.Variable{table.Numbered("Z", 2)}, []Variable{responder("X", 2, "Z"), responder("Y", 2, "X")})
+	for text, allowed := range map[string]bool{
+		"E[Y(X=1) | X=1] / E[Y(X=0) | X=1]":            true,
+		"E[Y(X=1) | X=1] / (1 - E[Y | X=1]/2*3)":       true,
+		"1 / (E[Y] / P(X=1))":                          false,
+		"1 / (E[Y] / P(X=1) + 1)":                      false,
+		"(E[Y] / P(X=1)) / (E[Y(X=0)] / P(X=1))":       false,
+		"E[Y | X=1] * (P(X=1) / P(Y(X=0)=1))":          false,
+		"E[Y]" + strings.Repeat("*1e999", 99):          false,
+		"E[Y" + strings.Repeat("*(Y+1.5)", 9999) + "]": false,
+	} {
+		if _, err := s.Question(parse(t, text)); (err == nil) != allowed {
+			t.Errorf("%.50s: %v", text, err)
+		}
+	}
+}

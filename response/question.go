@@ -26,6 +26,8 @@ type Linear []Quantity
 // question is linear.
 type Ratio struct {
 	Numerator, Denominator Linear
+	// conditional is set if the numerator is zero wherever the denominator is.
+	conditional bool
 }
 
 // NonNegative reports whether l is plainly never below zero.
@@ -51,6 +53,8 @@ func (r Ratio) constant() (*big.Rat, bool) {
 	}
 	return r.Numerator.constant()
 }
+
+func (r Ratio) isConditional() bool { return r.conditional || r.Denominator == nil }
 
 func (s *Space) scale(factor *big.Rat, l Linear) Linear {
 	scaled := make(Linear, len(l))
@@ -81,6 +85,9 @@ func (s *Space) mean(byArm []*term) Linear {
 func (s *Space) Zero() Quantity { return Quantity{s.zero} }
 
 var errNotLinear = errors.New("it is neither linear in the population nor a ratio of two linear terms, so no linear program gives its sharp bounds")
+
+// To cancel a denominator would give the question a value where it has none.
+var errTwoDenominators = fmt.Errorf("%w; if its denominators cancel, write it without them", errNotLinear)
 
 // Question reads a question about the population. It refuses one that is not
 // linear or a ratio of linear terms.
@@ -148,7 +155,9 @@ func (s *Space) expectation(e query.Expect) (Ratio, error) {
 	if !slices.ContainsFunc(conditions, func(t *term) bool { return t != conditions[0] }) {
 		conditions = conditions[:1]
 	}
-	return s.product([]Linear{s.mean(values)}, []Linear{s.mean(conditions)})
+	r, err := s.product([]Linear{s.mean(values)}, []Linear{s.mean(conditions)})
+	r.conditional = true
+	return r, err
 }
 
 func (s *Space) arithmetic(e query.Binary) (Ratio, error) {
@@ -161,16 +170,26 @@ func (s *Space) arithmetic(e query.Binary) (Ratio, error) {
 		return Ratio{}, err
 	}
 	var result Ratio
-	switch e.Op {
-	case query.Mul:
+	switch {
+	case (e.Op == query.Mul && left.Denominator != nil && right.Denominator != nil) ||
+		(e.Op == query.Div && right.Denominator != nil && !right.conditional):
+		err = errTwoDenominators
+	case e.Op == query.Mul:
 		result, err = s.product([]Linear{left.Numerator, right.Numerator}, []Linear{left.Denominator, right.Denominator})
-	case query.Div:
+		result.conditional = left.isConditional() && right.isConditional()
+	case e.Op == query.Div:
 		result, err = s.product([]Linear{left.Numerator, right.Denominator}, []Linear{left.Denominator, right.Numerator})
-	case query.Sub:
+		_, byConstant := right.constant()
+		result.conditional = byConstant && left.isConditional() && left.Denominator != nil
+	case e.Op == query.Sub:
 		right.Numerator = s.scale(big.NewRat(-1, 1), right.Numerator)
 		fallthrough
 	default:
 		result, err = s.sum(left, right)
+		result.conditional = left.isConditional() && right.isConditional()
+	}
+	if err == nil && slices.ContainsFunc(result.Numerator, func(q Quantity) bool { return q.term.bits > maxTermBits }) {
+		return Ratio{}, errLongNumbers
 	}
 	if err != nil {
 		return Ratio{}, fmt.Errorf("%s: %w", e, err)
@@ -183,7 +202,7 @@ func (s *Space) sum(left, right Ratio) (Ratio, error) {
 		left, right = right, left
 	}
 	if c, ok := right.constant(); ok && left.Denominator != nil {
-		right = Ratio{s.scale(c, left.Denominator), left.Denominator}
+		right = Ratio{Numerator: s.scale(c, left.Denominator), Denominator: left.Denominator}
 	}
 	if !slices.Equal(left.Denominator, right.Denominator) {
 		return Ratio{}, errNotLinear
@@ -192,7 +211,7 @@ func (s *Space) sum(left, right Ratio) (Ratio, error) {
 	for i := range sum {
 		sum[i].term = s.add(left.Numerator[i].term, right.Numerator[i].term)
 	}
-	return Ratio{sum, left.Denominator}, nil
+	return Ratio{Numerator: sum, Denominator: left.Denominator}, nil
 }
 
 // product multiplies the factors above and divides by those below. Nil is 1.
@@ -222,5 +241,5 @@ func (s *Space) product(above, below []Linear) (Ratio, error) {
 	if len(numerators) > 1 || len(denominators) > 1 {
 		return Ratio{}, errNotLinear
 	}
-	return Ratio{s.scale(coefficient, append(numerators, s.whole)[0]), append(denominators, nil)[0]}, nil
+	return Ratio{Numerator: s.scale(coefficient, append(numerators, s.whole)[0]), Denominator: append(denominators, nil)[0]}, nil
 }

@@ -26,6 +26,7 @@ type term struct {
 	// The term reads no slot outside first…last.
 	first, last int32
 	size        float64  // the operations in it, counting a shared part at each use
+	bits        int      // a rough length of its values
 	value       *big.Rat // of a constant
 	rounded     float64
 	entries     []*term // of a pick's list

@@ -1,6 +1,7 @@
 package response
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 
@@ -13,6 +14,11 @@ const maxTermSize = 1 << 22
 
 var errIntricate = fmt.Errorf("%w: written out in full, the expression is past the limit of %d operations; nest it less deeply",
 	ErrTooLarge, maxTermSize)
+
+// maxTermBits limits the numbers that a long product makes. It is about 5,000 digits.
+const maxTermBits = 1 << 14
+
+var errLongNumbers = errors.New("the expression multiplies out to numbers past the limit of about 5,000 digits")
 
 // A submodel is the model with some variables set.
 type submodel struct {

@@ -12,7 +12,7 @@ import (
 )
 
 // MaxEstimateSteps is the most arithmetic steps in an estimate, about ten for each stratum.
-const MaxEstimateSteps = 1 << 20
+const MaxEstimateSteps = 1 << 19
 
 var (
 	ratZero, ratOne  = new(big.Rat), big.NewRat(1, 1)
@@ -208,6 +208,14 @@ func (c *circuit) distribution(of, given []query.Var, do []query.Setting, column
 				}
 			}
 		}
+	}
+	// Conditions come first among the columns, and only the rest take every level.
+	ranging := make([]bool, len(formula.Symbols))
+	for _, column := range columns[len(distinctNames(given)):] {
+		ranging[slices.Index(u.columns, column)] = true
+	}
+	if float64(len(c.gates))+u.leastGates(formula.Product, ranging, map[*dag.Factor]bool{}) > MaxEstimateSteps {
+		return nil, errManyStrata
 	}
 	var weights []int
 	for levels := range combinations(c.data.Variables, columns) {

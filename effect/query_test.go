@@ -101,6 +101,18 @@ func TestALargeProgramIsMadeSmaller(t *testing.T) {
 	}
 }
 
+func TestTooManyStrataAreRefusedBeforeTheyAreMade(t *testing.T) {
+	g := diagram("{A B C D E F G H I J K L M N O P Q R} -> {X Y}; X -> Y")
+	allocations := testing.AllocsPerRun(1, func() {
+		if _, err := effect.Formulas(g, effect.Variables(g), ace); err == nil || !strings.Contains(err.Error(), "too many strata") {
+			t.Errorf("got %v", err)
+		}
+	})
+	if allocations > effect.MaxEstimateSteps/10 {
+		t.Errorf("the refusal took %v allocations", allocations)
+	}
+}
+
 func TestAnEmptyStratumIsReported(t *testing.T) {
 	// Nobody with C=1 is treated, so their share, 0.4, may do anything.
 	a := ask(adjusted, counted("C X Y", 20, 10, 15, 15, 30, 10, 0, 0), "E[Y(X=1)]")

@@ -81,6 +81,30 @@ func (u *unroller) position(symbols []int) int {
 	return position
 }
 
+// leastGates counts, without making them, the gates that a product's factors need as
+// some symbols range over their levels. It leaves out the factors that it has seen.
+func (u *unroller) leastGates(p dag.Product, ranging []bool, seen map[*dag.Factor]bool) (gates float64) {
+	for _, f := range slices.Concat(p.Above, p.Below) {
+		if seen[f] {
+			continue
+		}
+		seen[f] = true
+		instances := 1.0
+		for _, s := range f.Free {
+			if ranging[s] {
+				instances *= float64(u.size(s))
+			}
+		}
+		inner := ranging
+		if f.Kind == dag.Sum {
+			inner = slices.Clone(ranging)
+			inner[f.Symbol] = true
+		}
+		gates += instances + u.leastGates(f.Body, inner, seen)
+	}
+	return gates
+}
+
 func (u *unroller) product(p dag.Product) int {
 	if len(p.Below) > 0 {
 		return u.add(opQuotient, u.factors(p.Above), u.factors(p.Below))

@@ -6,14 +6,13 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"runtime"
 	"slices"
 	"sync/atomic"
 
-	"golang.org/x/sync/errgroup"
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/ivbounds/ivbounds/bounds"
+	"github.com/ivbounds/ivbounds/internal/parallel"
 	"github.com/ivbounds/ivbounds/lp"
 	"github.com/ivbounds/ivbounds/query"
 	"github.com/ivbounds/ivbounds/response"
@@ -267,21 +266,11 @@ type samplerRun struct {
 	mixing   Mixing
 }
 
-// inParallel calls work with 0 to n-1, on all cores, and stops at the first error.
-func inParallel(ctx context.Context, n int, work func(ctx context.Context, i int) error) error {
-	group, ctx := errgroup.WithContext(ctx)
-	group.SetLimit(runtime.GOMAXPROCS(0))
-	for i := range n {
-		group.Go(func() error { return work(ctx, i) })
-	}
-	return group.Wait()
-}
-
 // run samples the prior (data = 0) or the posterior (data = 1). A round that
 // has not mixed becomes warm-up for another that is thinned more.
 func (s *sampler) run(ctx context.Context, data float64) (*samplerRun, error) {
 	chains := make([]*chain, PosteriorChains)
-	err := inParallel(ctx, len(chains), func(ctx context.Context, i int) error {
+	err := parallel.Each(ctx, len(chains), func(ctx context.Context, i int) error {
 		chains[i] = newChain(s.density, s.options.Seed, uint64(i+int(data)*len(chains)))
 		return chains[i].warmUp(ctx, data)
 	})
@@ -300,7 +289,7 @@ func (s *sampler) run(ctx context.Context, data float64) (*samplerRun, error) {
 	}
 	for {
 		s.planned.Add(int64(length * len(chains) * r.thinning / sweepsPerStep))
-		err := inParallel(ctx, len(chains), func(ctx context.Context, i int) error { return s.record(ctx, chains[i], i, r) })
+		err := parallel.Each(ctx, len(chains), func(ctx context.Context, i int) error { return s.record(ctx, chains[i], i, r) })
 		if err != nil {
 			return nil, err
 		}
@@ -363,11 +352,9 @@ func (s *sampler) record(ctx context.Context, c *chain, i int, r *samplerRun) er
 func (s *sampler) addBounds(ctx context.Context, problem bounds.Problem, questions []query.Expr, tables [][][]int64) error {
 	all := slices.Concat(tables...)
 	ends := make([][][2]float64, len(all))
-	err := inParallel(ctx, len(all), func(ctx context.Context, i int) (err error) {
-		if err = ctx.Err(); err == nil {
-			ends[i], err = s.populationBounds(ctx, problem, questions, all[i])
-			s.advance(len(questions))
-		}
+	err := parallel.Each(ctx, len(all), func(ctx context.Context, i int) (err error) {
+		ends[i], err = s.populationBounds(ctx, problem, questions, all[i])
+		s.advance(len(questions))
 		return err
 	})
 	if err != nil {

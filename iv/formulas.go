@@ -3,6 +3,7 @@ package iv
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -124,11 +125,23 @@ func Derive(ctx context.Context, o DeriveOptions) (*Derivation, error) {
 	if err != nil {
 		return nil, err
 	}
+	if slices.Contains(o.Targets, ACE) && len(assumed) == 0 && !o.TwoSample && aceIsPastDerive(t.Shape()) {
+		return nil, fmt.Errorf("%w: with nothing assumed, the average effect's are past the limits for a %v table", bounds.ErrFormulasTooLarge, t.Shape())
+	}
 	problem, err := assumed.problem(t, assumed.direct())
 	if err != nil {
 		return nil, err
 	}
 	return derive(ctx, problem, questions, assumed.texts())
+}
+
+// aceIsPastDerive reports whether a shape includes one of the three least for which
+// [bounds.Derive] starts on the average effect and then has to give up.
+func aceIsPastDerive(s table.Shape) bool {
+	includes := func(arms, treatments, outcomes int) bool {
+		return s.Arms >= arms && s.Treatments >= treatments && s.Outcomes >= outcomes
+	}
+	return includes(3, 2, 4) || includes(4, 2, 3) || includes(5, 3, 2)
 }
 
 // DeriveDiagram returns the formulas for a query about a diagram, under

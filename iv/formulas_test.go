@@ -2,10 +2,12 @@ package iv_test
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"log"
 	"testing"
 
+	"github.com/ivbounds/ivbounds/bounds"
 	"github.com/ivbounds/ivbounds/iv"
 	"github.com/ivbounds/ivbounds/table"
 )
@@ -22,6 +24,20 @@ func TestBindingTermsEqualTheBounds(t *testing.T) {
 		if terms[0].Exact.Lower != b.Exact.Lower || terms[1].Exact.Upper != b.Exact.Upper {
 			t.Errorf("%v: %+v are %v and %v, want %v", counts, b.Binding, terms[0].Exact, terms[1].Exact, b.Exact)
 		}
+	}
+}
+
+// The target is refused by its shape. The same question as a query shows that the search would fail.
+func TestDeriveRefusesAtOnceWhatItCannotFinish(t *testing.T) {
+	o := iv.DeriveOptions{Z: table.Numbered("Z", 3), X: table.Numbered("X", 2), Y: table.Numbered("Y", 4)}
+	cancelled, cancel := context.WithCancel(t.Context())
+	cancel()
+	if _, err := iv.Derive(cancelled, o); !errors.Is(err, bounds.ErrFormulasTooLarge) {
+		t.Errorf("the target gives %v", err)
+	}
+	o.Queries = []string{"E[Y(X=1)] - E[Y(X=0)]"}
+	if _, err := iv.Derive(t.Context(), o); !errors.Is(err, bounds.ErrFormulasTooLarge) {
+		t.Errorf("the query gives %v", err)
 	}
 }
 

@@ -45,7 +45,7 @@ func (s Simulation) Counts(ctx context.Context) ([]Count, error) {
 		for i, o := range outcomes {
 			weights[i] = o.Probability
 		}
-		for i, n := range newMultinomial(weights).draw(nil, seeded(s.Seed), s.N) {
+		for i, n := range newMultinomial(weights).draw(nil, stream(s.Seed), s.N) {
 			if n > 0 || len(outcomes) <= fullGrid {
 				cells.add(floatValues(outcomes[i].Values), n)
 			}

@@ -5,11 +5,6 @@ import (
 	"fmt"
 	"math"
 	"math/rand/v2"
-	"runtime"
-	"sync"
-
-	"golang.org/x/sync/errgroup"
-	"gonum.org/v1/gonum/stat"
 
 	"github.com/ivbounds/ivbounds/bounds"
 	"github.com/ivbounds/ivbounds/infer"
@@ -28,7 +23,7 @@ type CoverageOptions struct {
 	Seed       uint64
 	// Level is the intervals' level, and 1 minus the tests'; 0 means 0.95.
 	Level float64
-	// Progress, if set, is told how many settings are done. Calls do not overlap.
+	// Progress, if set, is told how many settings are done, from several goroutines.
 	Progress func(done, total int)
 }
 
@@ -51,12 +46,6 @@ type CoverageSetting struct {
 	Assume     []string `json:"assume,omitempty"`
 	// PerArm is the size of the smallest arm, over all its strata.
 	PerArm int `json:"per_arm"`
-}
-
-// A Simulated value is a mean over trials, with its Monte Carlo standard error.
-type Simulated struct {
-	Value float64 `json:"value"`
-	Error float64 `json:"error"`
 }
 
 // A CoverageRow is one method's record for one target in one setting.
@@ -109,28 +98,17 @@ func runCoverage(ctx context.Context, options CoverageOptions, plan []coverageCa
 			options.Replicates = 200
 		}
 	}
-	// The allowance is three tenths of the error rate.
-	study := &CoverageStudy{Level: options.Level, Threshold: math.Round(1e9*(1-1.3*(1-options.Level))) / 1e9}
-	runs := make([]coverageRun, len(plan))
-	group, ctx := errgroup.WithContext(ctx)
-	group.SetLimit(runtime.GOMAXPROCS(0))
-	var progress sync.Mutex
-	done := 0
-	for i, c := range plan {
-		group.Go(func() error {
-			runs[i] = coverageRun{coverageCase: c, options: options, threshold: study.Threshold, rng: rand.New(rand.NewPCG(options.Seed, uint64(i)))}
-			if err := runs[i].run(ctx); err != nil {
-				return fmt.Errorf("%s, %d an arm: %w", c.population.name, c.perArm, err)
-			}
-			progress.Lock()
-			defer progress.Unlock()
-			if done++; options.Progress != nil {
-				options.Progress(done, len(plan))
-			}
-			return nil
-		})
-	}
-	if err := group.Wait(); err != nil {
+	study := &CoverageStudy{Level: options.Level, Threshold: math.Round(1e9*(1-allowedErrorRate(options.Level))) / 1e9}
+	progress := &meter{report: options.Progress}
+	progress.total.Store(int64(len(plan)))
+	runs, err := gather(ctx, progress, len(plan), func(ctx context.Context, i int) (coverageRun, error) {
+		r := coverageRun{coverageCase: plan[i], options: options, threshold: study.Threshold, rng: rand.New(rand.NewPCG(options.Seed, uint64(i)))}
+		if err := r.run(ctx); err != nil {
+			return r, fmt.Errorf("%s, %d an arm: %w", r.population.name, r.perArm, err)
+		}
+		return r, nil
+	})
+	if err != nil {
 		return nil, err
 	}
 	for _, r := range runs {
@@ -138,6 +116,9 @@ func runCoverage(ctx context.Context, options CoverageOptions, plan []coverageCa
 	}
 	return study, nil
 }
+
+// allowedErrorRate is three tenths above the nominal one.
+func allowedErrorRate(level float64) float64 { return math.Round(1.3e9*(1-level)) / 1e9 }
 
 // A coverageRun simulates one case.
 type coverageRun struct {
@@ -236,24 +217,19 @@ type coverageTally struct {
 
 func (t *coverageTally) add(interval infer.Interval, isDefault bool) {
 	t.trials++
-	t.holdsLower += coverageOne(interval.Contains(t.lower))
-	t.holdsUpper += coverageOne(interval.Contains(t.upper))
-	t.asDefault += coverageOne(isDefault)
+	t.holdsLower += oneIf(interval.Contains(t.lower))
+	t.holdsUpper += oneIf(interval.Contains(t.upper))
+	t.asDefault += oneIf(isDefault)
 	if width := interval.Upper - interval.Lower; width < math.Inf(1) {
 		t.widths = append(t.widths, width)
 	}
 }
 
 func (r *coverageRun) record(target iv.Target, t *coverageTally) {
-	row := CoverageRow{
+	r.intervals = append(r.intervals, CoverageRow{
 		CoverageSetting: r.setting(), Target: target, Method: t.method, Default: 2*t.asDefault > t.trials, Replicates: t.trials,
-		Lower: coverageShare(t.holdsLower, t.trials), Upper: coverageShare(t.holdsUpper, t.trials),
-	}
-	if n := float64(len(t.widths)); n > 0 {
-		mean, spread := stat.PopMeanStdDev(t.widths, nil)
-		row.Width = &Simulated{mean, stat.StdErr(spread, n)}
-	}
-	r.intervals = append(r.intervals, row)
+		Lower: simulatedShare(t.holdsLower, t.trials), Upper: simulatedShare(t.holdsUpper, t.trials), Width: meanOf(t.widths),
+	})
 }
 
 func (r *coverageRun) measureCoverage(ctx context.Context, target iv.Target, question query.Expr, sharp bounds.Range) error {
@@ -324,21 +300,9 @@ func (r *coverageRun) measureSize(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		rejected += coverageOne(test.PValue <= 1-r.options.Level)
+		rejected += oneIf(test.PValue <= 1-r.options.Level)
 	}
-	row.Rejected = coverageShare(rejected, row.Replicates)
+	row.Rejected = simulatedShare(rejected, row.Replicates)
 	r.tests = append(r.tests, row)
 	return nil
-}
-
-func coverageShare(count, trials int) Simulated {
-	share := float64(count) / float64(trials)
-	return Simulated{share, math.Sqrt(share * (1 - share) / float64(trials))}
-}
-
-func coverageOne(happened bool) int {
-	if happened {
-		return 1
-	}
-	return 0
 }

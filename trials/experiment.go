@@ -2,18 +2,10 @@ package trials
 
 import (
 	"context"
-	"encoding/binary"
 	"fmt"
 	"math"
 	"math/big"
-	"math/rand/v2"
-	"runtime"
-	"slices"
 	"sync"
-	"sync/atomic"
-
-	"golang.org/x/sync/errgroup"
-	"gonum.org/v1/gonum/stat"
 
 	"github.com/ivbounds/ivbounds/bounds"
 	"github.com/ivbounds/ivbounds/effect"
@@ -34,47 +26,6 @@ const (
 	// MaxStudyCells is the largest shape.
 	MaxStudyCells = 256
 )
-
-// stream returns the generator for one piece of a study, so that no piece
-// depends on the order in which the others are done.
-func stream(seed, part, piece uint64) *rand.Rand {
-	var key [32]byte
-	for i, word := range [3]uint64{seed, part, piece} {
-		binary.LittleEndian.PutUint64(key[8*i:], word)
-	}
-	return rand.New(rand.NewChaCha8(key))
-}
-
-// A meter reports a study's progress. Its total grows as work is planned.
-type meter struct {
-	report      func(done, total int)
-	done, total atomic.Int64
-}
-
-func (m *meter) advance(steps int) {
-	if done := m.done.Add(int64(steps)); m.report != nil {
-		m.report(int(done), int(max(done, m.total.Load())))
-	}
-}
-
-// gather returns work(0) to work(n-1), done on all cores, with a step of the meter for each.
-func gather[T any](ctx context.Context, m *meter, n int, work func(ctx context.Context, i int) (T, error)) ([]T, error) {
-	results := make([]T, n)
-	group, ctx := errgroup.WithContext(ctx)
-	var next atomic.Int64
-	for range runtime.GOMAXPROCS(0) {
-		group.Go(func() (err error) {
-			for i := int(next.Add(1)) - 1; i < n && err == nil; i = int(next.Add(1)) - 1 {
-				if err = ctx.Err(); err == nil {
-					results[i], err = work(ctx, i)
-					m.advance(1)
-				}
-			}
-			return err
-		})
-	}
-	return results, group.Wait()
-}
 
 // An experiment is a trial that can be run again and again: arms of fixed
 // sizes drawn from a population, and one question analysed as a report would.
@@ -183,25 +134,6 @@ type Performance struct {
 	Rejected Simulated `json:"rejected"`
 }
 
-func shareOf[T any](runs []T, holds func(T) bool) Simulated {
-	count := 0
-	for _, r := range runs {
-		if holds(r) {
-			count++
-		}
-	}
-	return coverageShare(count, len(runs))
-}
-
-// quantileOf sorts values, and returns a quantile or NaN.
-func quantileOf(values []float64, p float64) float64 {
-	if len(values) == 0 {
-		return math.NaN()
-	}
-	slices.Sort(values)
-	return stat.Quantile(p, stat.Empirical, values, nil)
-}
-
 func (e experiment) performance(n int64, runs []replicate) Performance {
 	p := Performance{
 		Participants: n, Arms: allocate(e.problem.Table.Samples(), n), Replicates: len(runs), Method: infer.Likelihood,
@@ -217,9 +149,7 @@ func (e experiment) performance(n int64, runs []replicate) Performance {
 		}
 	}
 	p.Typical = effect.Span{Lower: effect.Number(quantileOf(lowers, 0.5)), Upper: effect.Number(quantileOf(uppers, 0.5))}
-	if mean, spread := stat.PopMeanStdDev(widths, nil); mean < math.Inf(1) {
-		p.Width = &Simulated{mean, stat.StdErr(spread, float64(len(widths)))}
-	}
+	p.Width = meanOf(widths)
 	return p
 }
 

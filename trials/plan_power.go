@@ -36,7 +36,7 @@ func (p *planner) try(ctx context.Context, e experiment, n int64, replicates int
 			successes++
 		}
 	}
-	return Power{Performance: e.performance(n, runs), Power: coverageShare(successes, len(runs))}, quantileOf(clearances, 1-p.options.Power), nil
+	return Power{Performance: e.performance(n, runs), Power: simulatedShare(successes, len(runs))}, quantileOf(clearances, 1-p.options.Power), nil
 }
 
 // roundSize rounds a total up to about as many digits as simulation can fix, and to whole arms if they are equal.

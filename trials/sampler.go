@@ -1,7 +1,6 @@
 package trials
 
 import (
-	"encoding/binary"
 	"fmt"
 	"math"
 	"math/big"
@@ -61,12 +60,6 @@ func checkParticipants(n int64) error {
 		return fmt.Errorf("the number of participants must be from 1 to %d", int64(table.MaxParticipants))
 	}
 	return nil
-}
-
-func seeded(seed uint64) *rand.Rand {
-	var key [32]byte
-	binary.LittleEndian.PutUint64(key[:], seed)
-	return rand.New(rand.NewChaCha8(key))
 }
 
 // A multinomial holds each cell's probability given that no earlier cell is

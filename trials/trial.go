@@ -104,5 +104,5 @@ func (t Trial) Draw(n int64, seed uint64) (*table.Table, error) {
 	if err != nil {
 		return nil, err
 	}
-	return NewSampler(population).Draw(seeded(seed), n)
+	return NewSampler(population).Draw(stream(seed), n)
 }

@@ -171,7 +171,7 @@ func (v *validator) judgeCoverage(study *CoverageStudy) {
 const FalseAlarm = 0.001
 
 // AllowedErrorRate is the highest rate of misses or false rejections that passes: 6.5% at a level of 95%.
-func (v *Validation) AllowedErrorRate() float64 { return math.Round(1.3e9*(1-v.Level)) / 1e9 }
+func (v *Validation) AllowedErrorRate() float64 { return allowedErrorRate(v.Level) }
 
 // finish fails an error rate if an exact binomial test puts it above the allowed
 // one. FalseAlarm is shared among the rates, and between the two ends of an interval.

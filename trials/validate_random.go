@@ -165,7 +165,7 @@ func estimateRecord(name, family string, verdicts []verdict) EstimateRecord {
 		}
 	}
 	n := len(distances)
-	return EstimateRecord{name, family, n, quantileOf(distances, 0.5), quantileOf(distances, 0.9), coverageShare(wrongSign, n), coverageShare(outside, n)}
+	return EstimateRecord{name, family, n, quantileOf(distances, 0.5), quantileOf(distances, 0.9), simulatedShare(wrongSign, n), simulatedShare(outside, n)}
 }
 
 // A Detection is how often the checks catch one violation in random binary models.

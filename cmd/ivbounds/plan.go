@@ -27,8 +27,7 @@ it gives the compliance that would.
 Describe the trial by --compliance, --risk-untreated and --risk-treated, or by a
 MODEL: a .scm file, or a scenario of "ivbounds simulate".`,
 		Example: `  ivbounds plan --compliance 90% --risk-untreated 0.3 --risk-treated 0.5
-  ivbounds plan --compliance 95% --risk-untreated 0.8 --risk-treated 0.8 --margin -0.1 --n 2000
-  ivbounds plan one-sided --power 0.9 --plot power.svg`,
+  ivbounds plan one-sided --margin 0.05 --n 500 --replicates 200 --plot power.svg`,
 		Args:              cobra.MaximumNArgs(1),
 		ValidArgsFunction: completeModel,
 	}

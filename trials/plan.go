@@ -49,11 +49,12 @@ type PlanResult struct {
 	Bounds      effect.Entry  `json:"bounds"`
 	Estimates   []iv.Estimate `json:"estimates"`
 	Assumptions []string      `json:"assumptions"`
-	Violations  []Violation   `json:"violations,omitempty"`
-	Sampled     bool          `json:"sampled,omitempty"`
-	Dropout     float64       `json:"dropout"`
-	Level       float64       `json:"level"`
-	Seed        uint64        `json:"seed"`
+	// Broken is as in [ModelStudy]. It can be known only of a forecast from [Trial.Forecast].
+	Broken  []string `json:"broken,omitempty"`
+	Sampled bool     `json:"sampled,omitempty"`
+	Dropout float64  `json:"dropout"`
+	Level   float64  `json:"level"`
+	Seed    uint64   `json:"seed"`
 	// Against is no effect, or the margin if Margin is set. Side is iv.Above or
 	// iv.Below: where the interval must lie. It is empty if the effect itself lies on neither.
 	Against float64 `json:"against"`
@@ -105,7 +106,7 @@ func Plan(ctx context.Context, forecast Forecast, options PlanOptions) (*PlanRes
 	if err != nil {
 		return nil, err
 	}
-	for _, step := range []func(context.Context) error{p.addByCompliance, p.addSizes, p.addRemedies} {
+	for _, step := range []func(context.Context) error{p.addBroken, p.addByCompliance, p.addSizes, p.addRemedies} {
 		if err := step(ctx); err != nil {
 			return nil, err
 		}
@@ -188,10 +189,22 @@ func newPlanner(ctx context.Context, forecast Forecast, options PlanOptions) (*p
 	}
 	p.result = &PlanResult{
 		Schema: effect.Schema, Bounds: endless.Bounds[0].Entry, Estimates: endless.Estimates, Assumptions: endless.Assumptions,
-		Violations: forecast.Violations, Sampled: forecast.Sampled, Dropout: lp.Float(options.Dropout), Level: options.Level, Seed: options.Seed,
+		Sampled: forecast.Sampled, Dropout: lp.Float(options.Dropout), Level: options.Level, Seed: options.Seed,
 		Against: lp.Float(p.against), Margin: options.Margin != nil, WantedPower: options.Power, Population: population,
 	}
 	return p, p.chooseSide(ctx)
+}
+
+func (p *planner) addBroken(ctx context.Context) error {
+	model := p.forecast.model
+	if model == nil {
+		return nil
+	}
+	truth, err := newWorld(model.population, model.essentials())
+	if err == nil {
+		p.result.Broken, err = model.breaks(ctx, truth, p.expected.problem, p.result.Assumptions)
+	}
+	return err
 }
 
 // improved returns the experiment, and its bounds, with a share of the noncompliance removed.

@@ -16,10 +16,11 @@ type Forecast struct {
 	// Compliant has the same if everyone took the treatment of their arm: the
 	// first in the first arm, and so on. It may be nil.
 	Compliant *table.Table
-	// Violations are the ways, if any are known, in which assignment is not an instrument.
-	Violations []Violation
 	// Sampled is set if StandInSize people stand in for a continuous model's population.
 	Sampled bool
+
+	// model is nil unless the forecast is a trial's, whose truth is known.
+	model *anatomy
 }
 
 // Rates describe a two-arm trial with a binary outcome and no defiers.
@@ -102,7 +103,7 @@ func (t Trial) Forecast() (Forecast, error) {
 	if err != nil {
 		return Forecast{}, err
 	}
-	f, shape := Forecast{Expected: a.population, Violations: a.violations, Sampled: a.sampled}, a.population.Shape()
+	f, shape := Forecast{Expected: a.population, Sampled: a.sampled, model: &a}, a.population.Shape()
 	if shape.Arms != shape.Treatments {
 		return f, nil
 	}

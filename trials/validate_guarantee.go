@@ -84,7 +84,7 @@ type examination struct {
 
 // examine analyses a model's population, and tests the guarantees if they apply.
 func (v *validator) examine(ctx context.Context, name string, a anatomy, options iv.Options) (e *examination, err error) {
-	e = &examination{name: name, anatomy: a, ledger: newLedger(), broken: []string{}}
+	e = &examination{name: name, anatomy: a, ledger: newLedger()}
 	if e.truth, err = newWorld(a.population, a.essentials()); err != nil {
 		return nil, err
 	}
@@ -101,7 +101,10 @@ func (v *validator) examine(ctx context.Context, name string, a anatomy, options
 	if len(e.result.Bounds) != len(e.questions) {
 		return nil, fmt.Errorf("the analysis answered %d of %d questions", len(e.result.Bounds), len(e.questions))
 	}
-	if err := errors.Join(e.findTruth(ctx), e.findBroken(ctx)); err != nil {
+	if err := e.findTruth(ctx); err != nil {
+		return nil, err
+	}
+	if e.broken, err = a.breaks(ctx, e.truth, e.problem, e.result.Assumptions); err != nil {
 		return nil, err
 	}
 	if e.testChecks(); len(e.broken) > 0 {
@@ -121,22 +124,6 @@ func (e *examination) findTruth(ctx context.Context) error {
 			return err
 		}
 		e.values = append(e.values, value)
-	}
-	return nil
-}
-
-func (e *examination) findBroken(ctx context.Context) error {
-	for _, violation := range e.violations {
-		if violation != DirectEffect || e.problem.Model.IsInstrument() {
-			e.broken = append(e.broken, string(violation))
-		}
-	}
-	for i, assumption := range e.problem.Assumptions {
-		if kept, err := e.truth.keeps(ctx, assumption); err != nil {
-			return err
-		} else if !kept {
-			e.broken = append(e.broken, e.result.Assumptions[i])
-		}
 	}
 	return nil
 }

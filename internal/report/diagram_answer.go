@@ -1,6 +1,8 @@
 package report
 
 import (
+	"slices"
+
 	"github.com/ivbounds/ivbounds/bounds"
 	"github.com/ivbounds/ivbounds/effect"
 	"github.com/ivbounds/ivbounds/input"
@@ -55,11 +57,19 @@ func (r DiagramAnswer) Document() *page.Document {
 		if len(p.Strata) > 0 {
 			inputs += ", within strata of " + andList(p.Strata)
 		}
-		d.Add(page.Paragraphf("The linear program is over the response types of %s%s.", andList(p.Block), inputs))
+		fixed := ""
+		if shares := slices.Concat(p.Inputs, p.Strata); len(shares) > 0 && e.Interval != nil && !r.Identified {
+			fixed = " The interval takes the shares of " + andList(shares) + " as known."
+		}
+		d.Add(page.Paragraphf("The linear program is over the response types of %s%s.%s", andList(p.Block), inputs, fixed))
 	}
 	d.AddFull(page.Heading("Diagram"), page.Preformatted(r.Diagram))
 	notes := noteTexts(nil, remarks)
-	if data := r.Data; data.Participants > 0 {
+	switch data := r.Data; {
+	case data.Participants == 0:
+	case data.Missing == 0 && data.Excluded == 0:
+		notes = append(notes, page.Textf("Participants: %v, all analysed.", page.Count(data.Participants)))
+	default:
 		notes = append(notes, page.Textf("Participants: %v analysed, of whom %v lack a value; %v excluded.",
 			page.Count(data.Participants), page.Count(data.Missing), page.Count(data.Excluded)))
 	}

@@ -16,11 +16,14 @@ import (
 func Plan(result *trials.PlanResult) *page.Document {
 	p := plan{result, trialWords{result.Population}}
 	d := page.New("Plan for a trial with noncompliance")
-	for _, violation := range p.Violations {
-		d.Add(page.Warningf("The model has %s, so the bounds may miss the true effect, and power may be the chance of a false finding.", brokenWords(string(violation))))
+	if len(p.Broken) > 0 {
+		d.Add(page.Warningf("The model has %s, so the bounds may miss the true effect, and power may be the chance of a false finding.", faultList(p.Broken)))
 	}
 	d.Add(p.answer(), p.expectation())
-	d.Add(page.Heading("By sample size"), p.sizes(), page.Full{p.powerCurve()})
+	d.Add(page.Heading("By sample size"), p.sizes())
+	if p.Attainable || p.ByCompliance == nil { // otherwise the curve is flat, and another figure says more
+		d.AddFull(p.powerCurve())
+	}
 	if p.ByCompliance != nil {
 		if p.Remedies != nil {
 			d.Add(page.Heading("By compliance"), p.remedies())
@@ -89,7 +92,7 @@ func (p plan) remedy() page.Text {
 	case p.Threshold != nil:
 		return page.Textf("It would take %s.", p.complianceWords(*p.Threshold))
 	case p.Side == "" && p.ByCompliance != nil:
-		return page.Words("So would one with full compliance.")
+		return page.Words("Full compliance would not change that.")
 	case p.ByCompliance != nil:
 		return page.Words("With so many outcomes missing, even full compliance would not do.")
 	case p.Side != "":

@@ -146,16 +146,16 @@ func (s sweep) grid(c iv.Curve) page.Table {
 func (s sweep) figure(c iv.Curve) page.Figure {
 	band := chart.Band{Label: "Sharp bounds"}
 	for _, p := range c.Points {
-		band.X, band.Lower, band.Upper = append(band.X, p.At), append(band.Lower, float64(p.Lower)), append(band.Upper, float64(p.Upper))
+		band.X, band.Lower, band.Upper = append(band.X, 100*p.At), append(band.Lower, float64(p.Lower)), append(band.Upper, float64(p.Upper))
 	}
-	lines := chart.Lines{XAxis: s.axis, YAxis: s.label(curveEntry(c)), Bands: []chart.Band{band}}
+	lines := chart.Lines{XAxis: s.axis + " (%)", YAxis: s.label(curveEntry(c)), Bands: []chart.Band{band}}
 	if c.Margin {
 		lines.YMarks = []chart.Mark{{At: float64(c.Against), Label: "margin"}}
 	} else if !math.IsNaN(float64(c.Against)) {
 		lines.YMarks = []chart.Mark{{At: float64(c.Against)}}
 	}
 	for i, stretch := range c.Stretches[1:] {
-		mark := chart.Mark{At: stretch.From, Label: "tipping point"}
+		mark := chart.Mark{At: 100 * stretch.From, Label: "tipping point"}
 		if c.Stretches[i].Status == bounds.Incompatible {
 			mark.Label = "data fit from"
 		} else if stretch.Status == bounds.Incompatible {

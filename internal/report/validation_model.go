@@ -50,11 +50,16 @@ type modelStudy struct {
 	trialWords
 }
 
-func (m modelStudy) breach() page.Block {
+// faultList completes "The model has …".
+func faultList(broken []string) string {
 	var faults []string
-	for _, broken := range m.Broken {
-		faults = append(faults, cmp.Or(brokenWords(broken), "a population that breaks the assumption of "+assumptionWords(broken)))
+	for _, b := range broken {
+		faults = append(faults, cmp.Or(brokenWords(b), "a population that breaks the assumption of "+assumptionWords(b)))
 	}
+	return andList(faults)
+}
+
+func (m modelStudy) breach() page.Block {
 	consequence := "The checks cannot see this, though the bounds happen to hold the true values."
 	switch {
 	case !slices.ContainsFunc(m.Bounds, func(b trials.TrueBound) bool { return b.Lower.Exists() }):
@@ -62,7 +67,7 @@ func (m modelStudy) breach() page.Block {
 	case slices.ContainsFunc(m.Bounds, func(b trials.TrueBound) bool { return !b.Holds }):
 		consequence = "The checks cannot see this at any sample size, and some bounds miss the true value."
 	}
-	return page.Warningf("No guarantee applies: %s has %s. %s", m.Name, andList(faults), consequence)
+	return page.Warningf("No guarantee applies: %s has %s. %s", m.Name, faultList(m.Broken), consequence)
 }
 
 func (m modelStudy) bounds() page.Table {

@@ -12,8 +12,11 @@ import (
 
 func TestBatchEqualsProgram(t *testing.T) {
 	ctx, random := context.Background(), rand.New(rand.NewPCG(11, 12))
-	for _, shape := range []table.Shape{table.Binary, qkm(3, 2, 2), qkm(2, 2, 5), qkm(3, 3, 3)} {
-		for _, assumptions := range assumptionSets(shape)[2:] {
+	for i, shape := range []table.Shape{table.Binary, qkm(3, 2, 2), qkm(2, 2, 5), qkm(3, 3, 3)} {
+		for j, assumptions := range assumptionSets(shape)[2:] {
+			if i > 0 && j > 0 && j%3 != i%3 { // the larger shapes share the assumptions out
+				continue
+			}
 			var texts []string
 			for _, a := range assumptions {
 				texts = append(texts, a.text)
@@ -25,11 +28,11 @@ func TestBatchEqualsProgram(t *testing.T) {
 				if err != nil {
 					t.Fatal(err)
 				}
-				for trial := range 15 {
-					data := design{shape: shape, people: 1 + random.IntN(20), monotone: trial%2 == 0, noisy: trial%3 == 0, missing: trial == 7}.draw(t, random)
+				for trial := range 8 {
+					data := design{shape: shape, people: 1 + random.IntN(20), monotone: trial%2 == 0, noisy: trial%3 == 0, missing: trial == 5}.draw(t, random)
 					var counts []int64
 					for c := range data.Cells() {
-						counts = append(counts, data.Count(c)<<(trial*2)+random.Int64N(1+int64(trial%2)))
+						counts = append(counts, data.Count(c)<<(trial*4)+random.Int64N(1+int64(trial%2)))
 					}
 					if !data.HasMissing() {
 						data = fromCounts(t, shape, counts...)

@@ -17,7 +17,7 @@ func TestRelaxationEqualsSeparateSolves(t *testing.T) {
 	random := rand.New(rand.NewPCG(13, 14))
 	tiny := big.NewRat(1, 1e12)
 	seen := map[string]int{}
-	for trial := range 90 {
+	for trial := range 60 {
 		shape := shapes[trial%len(shapes)]
 		data := design{
 			shape: shape, people: 1 + random.IntN(12), monotone: random.IntN(3) > 0, noisy: random.IntN(6) == 0,

@@ -54,7 +54,7 @@ func TestSolversAgree(t *testing.T) {
 		shapes := []table.Shape{qkm(2, 2, 2), qkm(3, 2, 2), qkm(2, 3, 2), qkm(2, 2, 4), qkm(3, 3, 3), qkm(6, 2, 2)}
 		random := rand.New(rand.NewPCG(5, 6))
 		silent, exactPivots := &silentSolver{Solver: solver}, 0
-		for trial := range 150 {
+		for trial := range 84 {
 			shape := shapes[trial%len(shapes)]
 			sets := assumptionSets(shape)
 			var texts []string

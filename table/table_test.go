@@ -69,7 +69,8 @@ func TestPrevalenceSetsTheShareOfCases(t *testing.T) {
 
 func TestLevelsMatchByValueOrInAnyCase(t *testing.T) {
 	v := table.Variable{Levels: []string{"0.5", "1", "High"}}
-	for label, want := range map[string]int{".50": 0, "1.0": 1, " high ": 2, "1e999999999": -1, "low": -1} {
+	const padded = " high "
+	for label, want := range map[string]int{".50": 0, "1.0": 1, padded: 2, "1e999999999": -1, "low": -1} {
 		if got, ok := v.Level(label); ok != (want >= 0) || (ok && got != want) {
 			t.Errorf("%q is level %d, %v; want %d", label, got, ok, want)
 		}

@@ -117,6 +117,10 @@ func (s *Space) buildByTreatments(quantities []Quantity, statements []*term, mon
 	if !monotone {
 		everyArm = 1<<shape.Arms - 1
 	}
+	narrowings := make([]narrowing, len(order))
+	for turn := range order {
+		narrowings[turn] = narrowing{b, order[turn+1:], map[*term]*term{}, map[*term]step{}}
+	}
 	nodes := map[state]int32{}
 	var visit func(at state) int32
 	follow := func(to state, slot, level, cell int32) {
@@ -160,7 +164,9 @@ func (s *Space) buildByTreatments(quantities []Quantity, statements []*term, mon
 				takeArms(at, x, last)
 			}
 			if !last {
-				b.link(label{none, 0, none, 0}, visit(state{at.turn + 1, none, at.used, at.pending}))
+				if next := narrowings[at.turn].step(at.pending); next.pending != nil {
+					b.link(label{none, 0, none, next.payout}, visit(state{at.turn + 1, none, at.used, next.pending}))
+				}
 			}
 		}
 		node := b.close(height)

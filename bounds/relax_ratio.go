@@ -19,12 +19,16 @@ type ratioSide struct {
 	program         *Program
 	question, share query.Expr
 	side            int
-	// last is the program solved last, whose bases start the next.
-	last *Program
+	// limited has the share's row last. Only its right-hand side changes between solves.
+	limited *Program
+	form    form
 }
 
 func newRatioSides(p *Program, question, share query.Expr) [2]relaxedSide {
-	return [2]relaxedSide{&ratioSide{p, question, share, lowerSide, nil}, &ratioSide{p, question, share, upperSide, nil}}
+	return [2]relaxedSide{
+		&ratioSide{program: p, question: question, share: share, side: lowerSide},
+		&ratioSide{program: p, question: question, share: share, side: upperSide},
+	}
 }
 
 // A knot is the end at one limit, with the denominator of a population that
@@ -47,21 +51,21 @@ func (r *ratioSide) assuming(ctx context.Context, left query.Expr, op query.Op, 
 	if err != nil {
 		return nil, nil, err
 	}
-	f, err := p.formulate(ctx, ratio)
+	f, err := p.typeForm(ctx, p.parts[0], ratio, new(int)) // a limit ties the strata into one part
 	return p, f, err
 }
 
 // solve returns the knot at a limit, or nil if the ratio is undefined there. It
 // starts from a knot that some population within the limit attains, if there is one.
 func (r *ratioSide) solve(ctx context.Context, limit *big.Rat, attained *knot) (*knot, error) {
-	p, f, err := r.assuming(ctx, r.share, query.LessEqual, limit, r.question)
-	if err != nil {
-		return nil, err
+	if r.form == nil {
+		var err error
+		if r.limited, r.form, err = r.assuming(ctx, r.share, query.LessEqual, zero, r.question); err != nil {
+			return nil, err
+		}
 	}
-	if r.last != nil {
-		p.parts[0].starts = r.last.parts[0].starts
-	}
-	r.last = p
+	f, rhs := r.form, r.limited.parts[0].layout.rhs
+	rhs[len(rhs)-1] = limit
 	if attained == nil {
 		largest, err := f.minimise(ctx, r.side, objective{zero, minusOne}, false)
 		if err != nil || largest.value().Sign() == 0 {

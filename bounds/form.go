@@ -79,10 +79,10 @@ func (p *Program) formulate(ctx context.Context, question response.Ratio) (form,
 }
 
 // hold adds a stratum's search over types to those in memory, and refuses if all
-// the strata would take more than some hundreds of megabytes. They are much alike,
+// the strata would take more than about a gigabyte. They are much alike,
 // so those to come are judged by this one.
 func (p *Program) hold(held *int, steps, stratum int) error {
-	const most, overhead = 4 * response.MaxEdges, 1000
+	const most, overhead = 4 * response.MaxEdges, 1500
 	i, _ := slices.BinarySearch(p.strata, stratum)
 	if float64(*held)+float64(steps+overhead)*float64(len(p.strata)-i) > most {
 		return fmt.Errorf("%w: %d strata of a %v table are past the limit of %d steps in all their searches over types: merge strata, or %s",

@@ -21,7 +21,7 @@ import (
 //   - defiers<=SHARE: at most that share of people are exceptions to monotone;
 //   - monotone-response: the outcome never falls as the treatment rises.
 func ParseQuestion(g *dag.Graph, variables []table.Variable, text string, assumptions []string) (query.Expr, []query.Expr, error) {
-	scope := Scope(variables)
+	scope := scopeOf(variables)
 	question, err := query.Parse(text, scope)
 	if err != nil {
 		return nil, nil, fmt.Errorf("the query, %w", explainLatent(g, text, err))

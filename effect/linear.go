@@ -33,8 +33,8 @@ func Variables(g *dag.Graph) []table.Variable {
 	return variables
 }
 
-// Scope returns the names and labels with which to parse queries about some variables.
-func Scope(variables []table.Variable) *query.Scope {
+// scopeOf returns the names and labels with which to parse queries about some variables.
+func scopeOf(variables []table.Variable) *query.Scope {
 	named := make([]query.Variable, len(variables))
 	for i, v := range variables {
 		named[i] = query.Variable{Name: v.Name, Levels: v.Levels}

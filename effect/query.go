@@ -86,10 +86,8 @@ func (q *inquiry) testDiagram(a *Answer) {
 }
 
 func newInquiry(g *dag.Graph, data *table.Joint, text string, options Options) (*inquiry, error) {
-	if options.Level = cmp.Or(options.Level, DefaultLevel); !(options.Level > 0 && options.Level < 1) {
-		return nil, fmt.Errorf("the confidence level must be between 0 and 1, not %v", options.Level)
-	}
-	if err := checkJoint(g, data); err != nil {
+	options.Level = cmp.Or(options.Level, DefaultLevel)
+	if err := cmp.Or(infer.CheckLevel(options.Level), checkJoint(g, data)); err != nil {
 		return nil, err
 	}
 	q := &inquiry{diagram: g, data: data, options: options}

@@ -65,7 +65,7 @@ func (a *Analysis) boundIn(ctx context.Context, program *bounds.Program, questio
 // someone is in, [Likelihood] gives way to [Exact]. The error is an [*OmittedError]
 // if the table is of a kind or a size that has no interval.
 func (a *Analysis) Interval(ctx context.Context, question query.Expr, method Method, level float64) (Interval, error) {
-	if err := checkLevel(level); err != nil {
+	if err := CheckLevel(level); err != nil {
 		return Interval{}, err
 	}
 	if err := a.checkSampled(); err != nil {

@@ -176,7 +176,7 @@ func compareMeans(t *table.Table, level float64, inHigh, inLow func(table.Cell) 
 	}
 	high, low := standardise(groups[0]), standardise(groups[1])
 	e := Estimate{Value: stat.Mean(scores, high) - stat.Mean(scores, low), Participants: countPeople(groups)}
-	if isSampled(t) && checkLevel(level) == nil {
+	if isSampled(t) && CheckLevel(level) == nil {
 		z := normalQuantile(level)
 		highBelow, highAbove := scoreMargins(scores, high, effectiveSize(groups[0], scores), z)
 		lowBelow, lowAbove := scoreMargins(scores, low, effectiveSize(groups[1], scores), z)

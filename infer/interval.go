@@ -67,7 +67,8 @@ func omitted(reason Reason, format string, args ...any) error {
 	return &OmittedError{reason, fmt.Sprintf(format, args...)}
 }
 
-func checkLevel(level float64) error {
+// CheckLevel refuses a confidence level that is not strictly between 0 and 1.
+func CheckLevel(level float64) error {
 	if !(level > 0 && level < 1) {
 		return fmt.Errorf("the confidence level %v must lie strictly between 0 and 1, such as 0.95", level)
 	}

@@ -17,7 +17,7 @@ import (
 // Those bounds take the best that any one arm says of each mean, and use none of
 // the program's assumptions.
 func (a *Analysis) Natural(high, low int, level float64) (Interval, error) {
-	if err := checkLevel(level); err != nil {
+	if err := CheckLevel(level); err != nil {
 		return Interval{}, err
 	}
 	if err := a.checkSampled(); err != nil {

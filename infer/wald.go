@@ -49,7 +49,7 @@ func Wald(t *table.Table, c Contrast, level float64) (Estimate, bool) {
 		return Estimate{}, false
 	}
 	e := Estimate{Value: effect / uptake, Participants: countPeople(w.groups)}
-	if isSampled(t) && checkLevel(level) == nil {
+	if isSampled(t) && CheckLevel(level) == nil {
 		z := normalQuantile(level)
 		lower, upper := w.fieller(z)
 		if w.fewEvents() {

@@ -1,12 +1,14 @@
 package trials
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"math"
 	"math/rand/v2"
 
 	"github.com/ivbounds/ivbounds/bounds"
+	"github.com/ivbounds/ivbounds/effect"
 	"github.com/ivbounds/ivbounds/infer"
 	"github.com/ivbounds/ivbounds/iv"
 	"github.com/ivbounds/ivbounds/query"
@@ -87,11 +89,12 @@ func Coverage(ctx context.Context, options CoverageOptions) (*CoverageStudy, err
 }
 
 func runCoverage(ctx context.Context, options CoverageOptions, plan []coverageCase) (*CoverageStudy, error) {
-	if options.Level == 0 {
-		options.Level = 0.95
+	options.Level = cmp.Or(options.Level, effect.DefaultLevel)
+	if err := infer.CheckLevel(options.Level); err != nil {
+		return nil, err
 	}
-	if !(options.Level > 0 && options.Level < 1) || options.Replicates < 0 {
-		return nil, fmt.Errorf("a coverage study needs a level between 0 and 1 and a positive number of trials, not %v and %d", options.Level, options.Replicates)
+	if options.Replicates < 0 {
+		return nil, fmt.Errorf("a coverage study needs a positive number of trials, not %d", options.Replicates)
 	}
 	if options.Replicates == 0 {
 		if options.Replicates = 100; options.Full {

@@ -5,6 +5,7 @@ import (
 
 	"github.com/ivbounds/ivbounds/bounds"
 	"github.com/ivbounds/ivbounds/effect"
+	"github.com/ivbounds/ivbounds/infer"
 	"github.com/ivbounds/ivbounds/input"
 	"github.com/ivbounds/ivbounds/internal/page"
 )
@@ -57,8 +58,9 @@ func (r DiagramAnswer) Document() *page.Document {
 		if len(p.Strata) > 0 {
 			inputs += ", within strata of " + andList(p.Strata)
 		}
-		fixed := ""
-		if shares := slices.Concat(p.Inputs, p.Strata); len(shares) > 0 && e.Interval != nil && !r.Identified {
+		// A formula's own likelihood interval does allow for error in them.
+		fixed, fromFormula := "", r.Identified && len(r.Assumptions) == 0 && e.Interval != nil && e.Interval.Method == infer.Likelihood
+		if shares := slices.Concat(p.Inputs, p.Strata); len(shares) > 0 && e.Interval != nil && !fromFormula {
 			fixed = " The interval takes the shares of " + andList(shares) + " as known."
 		}
 		d.Add(page.Paragraphf("The linear program is over the response types of %s%s.%s", andList(p.Block), inputs, fixed))

@@ -23,6 +23,7 @@ type search struct {
 
 	quantiles map[int]float64
 	grid      map[int]probe
+	probes    int
 	err       error // the first failure; later probes return at once
 }
 
@@ -39,6 +40,9 @@ const (
 	nearest, farthest = -170, 11
 	// halvings is how often a step of the grid is split where the face changes.
 	halvings = 3
+	// maxProbes is far more than a search takes, unless rounding makes the deviance
+	// waver about its limit. The search then settles for an end that is too far out.
+	maxProbes = 500
 )
 
 // value maps distances from 0 to ∞ onto the values between from and to. It is
@@ -71,7 +75,7 @@ func (s *search) accepts(p probe) bool { return p.excess <= s.quantile(p.freedom
 
 func (s *search) probe(distance float64) probe {
 	p := probe{distance, verdict{freedom: 1}}
-	if s.err == nil {
+	if s.probes++; s.err == nil {
 		s.err = s.ctx.Err()
 	}
 	if s.err == nil {
@@ -143,6 +147,9 @@ func (s *search) outermost(inner, outer probe) (float64, bool) {
 	limit := s.quantile(freedom)
 	if inner.excess > limit*(1+closeEnough) || s.err != nil {
 		return 0, false
+	}
+	if s.probes > maxProbes {
+		return outer.distance, true
 	}
 	if outer.distance-inner.distance < closeEnough*outer.distance ||
 		(inner.freedom == freedom && inner.excess >= limit*(1-closeEnough)) {

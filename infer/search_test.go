@@ -42,3 +42,20 @@ func TestSearchFindsTheOutermostAcceptedValue(t *testing.T) {
 		t.Error("no table had a gap among its accepted values")
 	}
 }
+
+// Two people beside billions leave a cliff in the deviance, on which rounding hides the crossing.
+func TestSearchEndsWhenRoundingBlursTheDeviance(t *testing.T) {
+	data := must(table.New(table.Numbered("Z", 2), table.Numbered("X", 2), table.Numbered("Y", 2), table.Numbered("S", 3)))
+	for i, n := range []int64{
+		1, 1, 0, 0, 204731957, 1, 0, 1813800840,
+		1, 3693350333, 673918051, 658051108, 59409286, 605780203, 1923917852, 0,
+		1425080341, 1018632733, 0, 526062762, 1, 1, 0, 3299968864,
+	} {
+		if err := data.Add(table.Cell{Stratum: i / 8, Z: i / 4 % 2, X: i / 2 % 2, Y: i % 2}, n); err != nil {
+			t.Fatal(err)
+		}
+	}
+	a := analyse(data)
+	exact := must(a.Interval(t.Context(), parse(ace), Exact, 0.95))
+	checkEnds(t, must(a.Interval(t.Context(), parse(ace), Likelihood, 0.95)), exact.Lower, exact.Upper, 0.01)
+}

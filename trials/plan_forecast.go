@@ -82,7 +82,9 @@ func (r Rates) table() (*table.Table, error) {
 	for i := range cells {
 		cells[i] = new(big.Rat)
 	}
-	for z, arm := range [2]*big.Rat{big.NewRat(1, 1), r.Ratio} {
+	control := new(big.Rat).Add(big.NewRat(1, 1), r.Ratio)
+	control.Inv(control)
+	for z, arm := range [2]*big.Rat{control, complement(control)} {
 		add := func(x int, share, risk *big.Rat) {
 			for y, chance := range [2]*big.Rat{complement(risk), risk} {
 				cell := cells[4*z+2*x+y]

@@ -110,10 +110,19 @@ func TestRatesAndModelGiveTheSameForecast(t *testing.T) {
 	}
 	for _, pair := range [][2]*table.Table{{fromRates.Expected, fromModel.Expected}, {fromRates.Compliant, fromModel.Compliant}} {
 		for c := range pair[0].Cells() {
-			if a, b := pair[0].Weight(c), product(pair[1].Weight(c), big.NewRat(4, 1)); !sameNumber(a, b) {
+			if a, b := pair[0].Weight(c), pair[1].Weight(c); !sameNumber(a, b) {
 				t.Errorf("cell %+v: %v from rates and %v from the model", c, a, b)
 			}
 		}
+	}
+}
+
+// Equal arms are known sizes, unlike those of probabilities given within each arm.
+func TestPlanForTheEffectOnTheTreated(t *testing.T) {
+	plan := mustPlan(t, Rates{Compliance: percent(90), Contamination: percent(5), RiskUntreated: percent(10), RiskTreated: percent(60)},
+		PlanOptions{Ask: iv.Ask{Targets: []iv.Target{iv.ATT}}, Replicates: MinReplicates})
+	if !(plan.Bounds.Lower < 0.5 && 0.5 < plan.Bounds.Upper) || plan.SampleSize == nil {
+		t.Errorf("the effect is 0.5, but the bounds are %+v and the size is %v", plan.Bounds.Span, plan.SampleSize)
 	}
 }
 

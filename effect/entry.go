@@ -120,6 +120,10 @@ func (b *Bounder) Bound(ctx context.Context, question query.Expr) (Entry, error)
 	if entry.Interval = IntervalOf(interval); interval.Rejected() {
 		b.note("interval-empty", fmt.Sprintf("The exact method rejects the model at the %.4g%% level, so its interval is empty.", 100*(1-b.options.Level)))
 	}
+	if interval.Method == infer.Likelihood && b.Inference.DefaultMethod() != infer.Likelihood {
+		b.note("likelihood-unsupported", "The coverage study does not back the likelihood interval for a table this thin, or of this kind, "+
+			"so it may be too short. The exact interval is valid at any size.")
+	}
 	return entry, nil
 }
 

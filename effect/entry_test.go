@@ -69,3 +69,14 @@ func TestBoundsPastTheLargestNumberAreRefused(t *testing.T) {
 		t.Errorf("got %v", entry.Span)
 	}
 }
+
+func TestLikelihoodOnAThinTableIsNoted(t *testing.T) {
+	for scale, want := range map[int64]int{1: 1, 10: 0} {
+		data := must(table.FromCounts(table.Binary, 5*scale, 2*scale, scale, scale, scale, scale, 2*scale, 5*scale))
+		bounder := effect.NewBounder(must(bounds.New(bounds.Problem{Table: data})), effect.EntryOptions{Interval: infer.Likelihood})
+		must(bounder.Bound(t.Context(), must(query.Parse(ace, nil))))
+		if notes := bounder.Notes(); len(notes) != want {
+			t.Errorf("%d an arm: got the notes %v", 9*scale, notes)
+		}
+	}
+}

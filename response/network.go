@@ -51,14 +51,14 @@ const (
 // functions of the slots not yet filled. Paths with the same future share a node.
 type builder struct {
 	*Space
-	network  *Network
-	labelIDs map[label]int32
-	payouts  map[*term]int32
-	paid     [][]*big.Rat
-	steps    map[restriction]step
-	stack    []edge
-	work     int
-	maxTerms int
+	network      *Network
+	labelIDs     map[label]int32
+	payouts      map[*term]int32
+	paid         [][]*big.Rat
+	steps        map[restriction]step
+	stack        []edge
+	work, budget int
+	maxTerms     int
 }
 
 // A step is the result of filling a slot: nil if the assumptions forbid it.
@@ -70,8 +70,8 @@ type step struct {
 func (s *Space) newBuilder(quantities []Quantity, statements []*term) (*builder, step) {
 	b := &builder{
 		Space: s, labelIDs: map[label]int32{}, payouts: map[*term]int32{}, steps: map[restriction]step{},
-		network:  &Network{slots: len(s.model.levels), cells: s.model.shape.Cells(), starts: []int32{0, 0}, quantities: len(quantities)},
-		maxTerms: len(s.restricted) + maxTerms,
+		network: &Network{slots: len(s.model.levels), cells: s.model.shape.Cells(), starts: []int32{0, 0}, quantities: len(quantities)},
+		budget:  maxWork, maxTerms: len(s.restricted) + maxTerms,
 	}
 	b.payout(slices.Repeat([]*term{s.zero}, len(quantities)))
 	pending := []*term{fold(statements, s.one, s.mul)}
@@ -124,7 +124,7 @@ func (b *builder) fill(pending *term, slot, level int32) step {
 	return next
 }
 
-func (b *builder) exhausted() bool { return b.work > maxWork || len(b.restricted) > b.maxTerms }
+func (b *builder) exhausted() bool { return b.work > b.budget || len(b.restricted) > b.maxTerms }
 
 // link adds an edge to the node under construction, unless it leads nowhere.
 func (b *builder) link(l label, to int32) {
@@ -151,24 +151,28 @@ func (b *builder) close(height int) int32 {
 }
 
 // Network returns the space's network for some quantities of one stratum,
-// built in whichever of two orders promises to be smaller.
+// built in whichever of two orders is smaller.
 func (s *Space) Network(quantities ...Quantity) (*Network, error) {
 	others, monotone := s.besideMonotone()
-	byArms := s.sizeByArms()
-	orders := []func() *builder{func() *builder { return s.buildByArms(quantities) }}
-	if byArms > MaxEdges {
-		orders = nil
-	}
+	byArms, byTreatments := s.sizeByArms(), math.Inf(1)
 	if s.model.IsInstrument() {
-		if size := s.sizeByTreatments(monotone); size <= MaxEdges {
-			orders = append(orders, func() *builder { return s.buildByTreatments(quantities, others, monotone) })
-			if size*s.entanglement(quantities) < byArms {
-				slices.Reverse(orders)
-			}
-		}
+		byTreatments = s.sizeByTreatments(monotone)
 	}
-	for _, build := range orders {
-		if b := build(); !b.exhausted() {
+	// A question can make the order by treatments far larger than its estimate,
+	// which shows only in the building. So it gets the other's size to try in.
+	trial := int(min(byArms+2*byTreatments, maxWork))
+	for _, attempt := range []struct {
+		worthwhile bool
+		build      func() *builder
+	}{
+		{byTreatments < byArms && byTreatments <= MaxEdges, func() *builder { return s.buildByTreatments(quantities, others, monotone, trial) }},
+		{byArms <= MaxEdges, func() *builder { return s.buildByArms(quantities) }},
+		{byTreatments <= MaxEdges && trial < maxWork, func() *builder { return s.buildByTreatments(quantities, others, monotone, maxWork) }},
+	} {
+		if !attempt.worthwhile {
+			continue
+		}
+		if b := attempt.build(); !b.exhausted() {
 			return b.finish(), nil
 		}
 	}
@@ -206,29 +210,4 @@ func (n *Network) Magnitude(k int) float64 {
 		largest = max(largest, math.Abs(n.roundedPayouts[i]))
 	}
 	return largest
-}
-
-// entanglement guesses by what factor the quantities enlarge a network that
-// takes treatments in turn: a summand that reads two outcomes makes it remember one.
-func (s *Space) entanglement(quantities []Quantity) float64 {
-	most := 1
-	for _, q := range quantities {
-		for _, summand := range q.term.parts(opAdd, nil) {
-			most = max(most, len(s.outcomeSlots(summand)))
-		}
-	}
-	return math.Pow(float64(s.model.shape.Outcomes), float64(most-1))
-}
-
-// outcomeSlots returns the slots of a plain trial's outcomes that t reads.
-func (s *Space) outcomeSlots(t *term) []int32 {
-	read := map[int32]bool{}
-	t.addSlots(read)
-	var slots []int32
-	for slot := range read {
-		if int(slot) >= s.model.shape.Arms {
-			slots = append(slots, slot)
-		}
-	}
-	return slots
 }

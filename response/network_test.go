@@ -66,7 +66,7 @@ func TestNetworksFindTheCheapestType(t *testing.T) {
 		quantities := []Quantity{ratio.Numerator[0], ratio.Denominator[0]}
 		networks := []*Network{s.buildByArms(quantities).finish()}
 		if others, monotone := s.besideMonotone(); s.model.IsInstrument() {
-			networks = append(networks, s.buildByTreatments(quantities, others, monotone).finish())
+			networks = append(networks, s.buildByTreatments(quantities, others, monotone, maxWork).finish())
 		}
 		for range 10 {
 			cells := s.model.shape.Cells()

@@ -104,8 +104,9 @@ func (s *Space) sizeByTreatments(monotone bool) float64 {
 // remembers only which arms are used up, so it is linear in the numbers of
 // treatments and outcomes. Under monotonicity the arms go in order, and it is
 // linear in those too.
-func (s *Space) buildByTreatments(quantities []Quantity, statements []*term, monotone bool) *builder {
+func (s *Space) buildByTreatments(quantities []Quantity, statements []*term, monotone bool, budget int) *builder {
 	b, start := s.newBuilder(quantities, statements)
+	b.budget = budget
 	shape := s.model.shape
 	order := s.treatmentOrder(quantities)
 	type state struct {

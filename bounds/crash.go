@@ -55,19 +55,25 @@ func (s *typeSource) crash(ctx context.Context) lp.Basis {
 		for k, weight := range s.weights {
 			c.prices[len(c.rows)+k] = urgency * weight
 		}
-		for t := c.first(); t != nil && ctx.Err() == nil; t = c.next(2) {
-			s.cells = model.Cells(s.cells[:0], t)
-			basis[c.place(s.cells)] = append(lp.Key{int32(stratum)}, t...)
+		for cell := range c.rows {
+			c.reprice(cell)
+		}
+		// The first rounds only let the look-ahead settle.
+		for round := -min(len(c.occupancy)/6, 50); ctx.Err() == nil; round++ {
+			t := c.next()
+			if t == nil {
+				break
+			}
+			if round >= 0 {
+				s.cells = model.Cells(s.cells[:0], t)
+				basis[c.place(s.cells)] = append(lp.Key{int32(stratum)}, t...)
+			}
+			if progress := s.program.problem.Progress; progress != nil {
+				progress(0) // no pivot yet, but the work goes on
+			}
 		}
 	}
 	return basis
-}
-
-func (c *crash) first() response.Type {
-	for cell := range c.rows {
-		c.reprice(cell)
-	}
-	return c.next(100)
 }
 
 // reprice bans a cell that is used up, and otherwise favours it for being full.
@@ -83,15 +89,15 @@ func (c *crash) reprice(cell int) {
 	}
 }
 
-// next picks a type. To look ahead, it takes some steps of iterative scaling
+// next picks a type. To look ahead, it takes two steps of iterative scaling
 // towards the most spread-out cheap population that fits what is left, and picks
 // a type that is likely in that.
-func (c *crash) next(steps int) (t response.Type) {
+func (c *crash) next() (t response.Type) {
 	if c.occupancy == nil {
 		return c.pricer.Best(c.prices)
 	}
 	// All arms move at once, so a full step would overshoot.
-	const damping, longestStep = 0.4, 2
+	const steps, damping, longestStep = 2, 0.4, 2
 	for range steps {
 		if t = c.pricer.Occupancy(c.prices, c.occupancy); t == nil {
 			break

@@ -94,7 +94,7 @@ func (q *inquiry) program(setAside, stratify []string) (*linearProgram, error) {
 	if p.coarsened {
 		d.Relaxed = joinClauses(d.Relaxed, "those who lack any of "+p.table.X.Name+" were taken to lack them all")
 	}
-	p.Program, err = bounds.New(bounds.Problem{Table: p.table, Model: model, Assumptions: q.assumptions, Solver: q.options.Solver})
+	p.Program, err = bounds.New(bounds.Problem{Table: p.table, Model: model, Assumptions: q.assumptions, Solver: q.options.Solver, Progress: q.options.Progress})
 	return p, err
 }
 

@@ -24,6 +24,8 @@ type Options struct {
 	Assume []string
 	// Solver is nil for the default.
 	Solver lp.Solver
+	// Progress, if set, is told of further pivots, perhaps from two goroutines at once.
+	Progress func(pivots int)
 }
 
 // An inquiry is one query on one diagram and its data.

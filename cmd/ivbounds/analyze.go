@@ -3,7 +3,6 @@ package main
 import (
 	"context"
 	"encoding/json"
-	"sync/atomic"
 
 	"github.com/spf13/cobra"
 
@@ -83,8 +82,7 @@ type analyser = func(context.Context, *table.Table, iv.Options) (*iv.Result, err
 func analyseTable(ctx context.Context, analyse analyser, data *input.Data, options iv.Options) (*iv.Result, error) {
 	progress := startProgress("Solving")
 	defer progress.stop()
-	var pivots atomic.Int64
-	options.Progress = func(more int) { progress.update(int(pivots.Add(int64(more))), -1) }
+	options.Progress = progress.spin
 	result, err := analyse(ctx, data.Table, options)
 	return result, asUsage(err)
 }

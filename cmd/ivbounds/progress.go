@@ -4,6 +4,7 @@ import (
 	"io"
 	"os"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/schollz/progressbar/v3"
@@ -17,6 +18,7 @@ const progressDelay = 500 * time.Millisecond
 type progress struct {
 	label string
 	due   time.Time
+	spins atomic.Int64
 
 	mu  sync.Mutex
 	w   io.Writer // nil when there is to be no more drawing
@@ -45,13 +47,17 @@ func (p *progress) update(done, total int) {
 			progressbar.OptionSetDescription(p.label),
 			progressbar.OptionSetWidth(30),
 			progressbar.OptionThrottle(100*time.Millisecond),
+			progressbar.OptionSetSpinnerChangeInterval(0), // or a goroutine would draw on after stop
 			progressbar.OptionClearOnFinish())
 	}
-	if total != p.bar.GetMax() {
+	if total >= 0 && total != p.bar.GetMax() {
 		p.bar.ChangeMax(total)
 	}
 	_ = p.bar.Set(done) // a bar that cannot be drawn is no reason to stop the work
 }
+
+// spin shows that work of unknown length goes on.
+func (p *progress) spin(int) { p.update(int(p.spins.Add(1)), -1) }
 
 // stop erases the bar. It may be called more than once.
 func (p *progress) stop() {

@@ -24,3 +24,12 @@ func TestProgressAppearsOnlyWhenDueAndIsErased(t *testing.T) {
 		t.Errorf("left %q on the screen", last)
 	}
 }
+
+func TestASolveShowsProgressBeforeItsFirstPivot(t *testing.T) {
+	var screen strings.Builder
+	p := &progress{label: "Solving", w: &screen}
+	defer p.stop()
+	if p.spin(0); !strings.Contains(screen.String(), "Solving") {
+		t.Errorf("drew %q, want the label", screen.String())
+	}
+}

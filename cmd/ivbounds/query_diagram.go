@@ -55,8 +55,10 @@ func (q *diagramQuery) run(cmd *cobra.Command, path, text string, out *output) e
 	if err != nil {
 		return err
 	}
+	progress := startProgress("Solving")
+	q.options.Progress = progress.spin
 	answer, err := effect.Query(cmd.Context(), g, data.Joint, text, q.options)
-	if err != nil {
+	if progress.stop(); err != nil {
 		return err
 	}
 	answer.Data.Excluded += data.Excluded

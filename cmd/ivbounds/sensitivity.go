@@ -3,7 +3,6 @@ package main
 import (
 	"errors"
 	"math/big"
-	"sync/atomic"
 
 	"github.com/spf13/cobra"
 
@@ -59,8 +58,7 @@ can vary the population's prevalence instead.`,
 			return err
 		}
 		progress := startProgress("Solving")
-		var pivots atomic.Int64
-		options.Progress = func(more int) { progress.update(int(pivots.Add(int64(more))), -1) }
+		options.Progress = progress.spin
 		result, err := iv.Sensitivity(cmd.Context(), loaded.Table, options)
 		if progress.stop(); err != nil {
 			return asUsage(err)

@@ -22,8 +22,9 @@ type crash struct {
 }
 
 const (
-	crashMinRows = 16    // smaller programs gain nothing
-	exhausted    = 1e-12 // a row with less than this left is used up
+	lookAheadArms = 16    // with more, the look-ahead's products underflow
+	crashMinRows  = 16    // smaller programs gain nothing
+	exhausted     = 1e-12 // a row with less than this left is used up
 )
 
 // crash returns a basis that is often feasible and close to optimal.
@@ -46,10 +47,9 @@ func (s *typeSource) crash(ctx context.Context) lp.Basis {
 			}
 		}
 		// With two arms, cost first and full cells second is nearly optimal. With
-		// more, that strands people, and looking ahead repays its price, up to
-		// where its products would underflow.
+		// more, that strands people, and looking ahead repays its price.
 		urgency := 1000.0
-		if arms := model.Shape().Arms; arms >= 3 && arms <= 16 {
+		if arms := model.Shape().Arms; arms >= 3 && arms <= lookAheadArms {
 			urgency, c.occupancy = 50, make([]float64, len(c.rows))
 		}
 		for k, weight := range s.weights {

@@ -50,6 +50,12 @@ func (p *Program) profileForm(part *part, question response.Ratio) *profileForm 
 	if len(part.samples)*len(part.samples[0].Cells) <= smallest {
 		return nil
 	}
+	// A long outcome scale has so many cuts that they converge slowly. That is
+	// worth bearing only if the arms are about as many as its levels.
+	const longScale = 12
+	if shape := p.problem.Table.Shape(); shape.Outcomes >= longScale && 2*shape.Outcomes >= 3*shape.Arms {
+		return nil
+	}
 	// The other form has a row for each occupied cell, and slows with every arm.
 	most := occupied * max(2, len(part.samples)) / 2
 	profiles, ok := p.space.Profiles(min(most, lp.MaxRows), p.quantities(question, part.strata[0])...)

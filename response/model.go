@@ -160,12 +160,6 @@ func (m *Model) IsInstrument() bool {
 		len(block[1].parents) == 1 && block[1].parents[0] == m.inputs
 }
 
-// Responses returns the part of t that belongs to variable i of the block.
-func (m *Model) Responses(t Type, i int) []int32 {
-	v := m.block()[i]
-	return t[v.firstSlot : v.firstSlot+v.slots]
-}
-
 // setArm sets the first levels to those of the inputs in an arm.
 func (m *Model) setArm(levels []int, arm int) {
 	for i := m.inputs - 1; i >= 0; i-- {

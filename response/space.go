@@ -45,9 +45,6 @@ func NewSpace(model *Model, shares []lp.Vector) *Space {
 	return s
 }
 
-// Model returns the space's model.
-func (s *Space) Model() *Model { return s.model }
-
 // UsesArms reports whether any question or assumption so far has depended on
 // the arm to which a person is assigned, and so perhaps on the arms' shares.
 func (s *Space) UsesArms() bool { return s.usesArms }

@@ -26,9 +26,9 @@ var floors = [][]string{
 	{"effect"},
 	{"iv"},
 	{"trials"},
-	{"internal/chart"},
-	{"internal/page"},
-	{"internal/report"},
+	{"report/chart"},
+	{"report/page"},
+	{"report"},
 	{"cmd/ivbounds"},
 	{"benchmarks"},
 }

@@ -11,8 +11,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/ivbounds/ivbounds/bounds"
-	"github.com/ivbounds/ivbounds/internal/report"
 	"github.com/ivbounds/ivbounds/iv"
+	"github.com/ivbounds/ivbounds/report"
 	"github.com/ivbounds/ivbounds/table"
 )
 

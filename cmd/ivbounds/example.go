@@ -6,8 +6,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/ivbounds/ivbounds"
-	"github.com/ivbounds/ivbounds/internal/page"
-	"github.com/ivbounds/ivbounds/internal/report"
+	"github.com/ivbounds/ivbounds/report"
+	"github.com/ivbounds/ivbounds/report/page"
 )
 
 func init() { register(newExampleCommand) }

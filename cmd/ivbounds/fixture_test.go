@@ -7,8 +7,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/ivbounds/ivbounds/internal/chart"
-	"github.com/ivbounds/ivbounds/internal/page"
+	"github.com/ivbounds/ivbounds/report/chart"
+	"github.com/ivbounds/ivbounds/report/page"
 )
 
 // mainWithFixture is the program with one more command, through which

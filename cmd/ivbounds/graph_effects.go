@@ -9,7 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/ivbounds/ivbounds/dag"
-	"github.com/ivbounds/ivbounds/internal/report"
+	"github.com/ivbounds/ivbounds/report"
 )
 
 func newAdjustCommand() *cobra.Command {

@@ -6,7 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/ivbounds/ivbounds/dag"
-	"github.com/ivbounds/ivbounds/internal/report"
+	"github.com/ivbounds/ivbounds/report"
 )
 
 // proseFormats are the formats of a result that has no table.

@@ -12,7 +12,7 @@ import (
 	"os/signal"
 	"syscall"
 
-	"github.com/ivbounds/ivbounds/internal/page"
+	"github.com/ivbounds/ivbounds/report/page"
 )
 
 // Exit statuses.

@@ -12,8 +12,8 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
-	"github.com/ivbounds/ivbounds/internal/chart"
-	"github.com/ivbounds/ivbounds/internal/page"
+	"github.com/ivbounds/ivbounds/report/chart"
+	"github.com/ivbounds/ivbounds/report/page"
 )
 
 // format is a value of --format.

@@ -5,9 +5,9 @@ import (
 
 	"github.com/ivbounds/ivbounds/effect"
 	"github.com/ivbounds/ivbounds/infer"
-	"github.com/ivbounds/ivbounds/internal/page"
-	"github.com/ivbounds/ivbounds/internal/report"
 	"github.com/ivbounds/ivbounds/iv"
+	"github.com/ivbounds/ivbounds/report"
+	"github.com/ivbounds/ivbounds/report/page"
 )
 
 func init() { register(newPosteriorCommand) }

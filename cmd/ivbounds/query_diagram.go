@@ -7,8 +7,8 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/ivbounds/ivbounds/effect"
-	"github.com/ivbounds/ivbounds/internal/report"
 	"github.com/ivbounds/ivbounds/lp"
+	"github.com/ivbounds/ivbounds/report"
 )
 
 // diagramQuery holds the flags of "query" that come with --data.

@@ -6,9 +6,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/ivbounds/ivbounds/internal/page"
-	"github.com/ivbounds/ivbounds/internal/report"
 	"github.com/ivbounds/ivbounds/iv"
+	"github.com/ivbounds/ivbounds/report"
+	"github.com/ivbounds/ivbounds/report/page"
 	"github.com/ivbounds/ivbounds/table"
 )
 

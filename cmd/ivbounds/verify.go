@@ -13,9 +13,9 @@ import (
 	"golang.org/x/text/transform"
 
 	"github.com/ivbounds/ivbounds/effect"
-	"github.com/ivbounds/ivbounds/internal/page"
-	"github.com/ivbounds/ivbounds/internal/report"
 	"github.com/ivbounds/ivbounds/iv"
+	"github.com/ivbounds/ivbounds/report"
+	"github.com/ivbounds/ivbounds/report/page"
 )
 
 func init() { register(newVerifyCommand) }

@@ -9,8 +9,8 @@ import (
 	"github.com/ivbounds/ivbounds/bounds"
 	"github.com/ivbounds/ivbounds/effect"
 	"github.com/ivbounds/ivbounds/input"
-	"github.com/ivbounds/ivbounds/internal/page"
 	"github.com/ivbounds/ivbounds/iv"
+	"github.com/ivbounds/ivbounds/report/page"
 	"github.com/ivbounds/ivbounds/table"
 )
 

@@ -7,8 +7,8 @@ import (
 	"strings"
 
 	"github.com/ivbounds/ivbounds/bounds"
-	"github.com/ivbounds/ivbounds/internal/page"
 	"github.com/ivbounds/ivbounds/iv"
+	"github.com/ivbounds/ivbounds/report/page"
 )
 
 const (

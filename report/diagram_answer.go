@@ -7,7 +7,7 @@ import (
 	"github.com/ivbounds/ivbounds/effect"
 	"github.com/ivbounds/ivbounds/infer"
 	"github.com/ivbounds/ivbounds/input"
-	"github.com/ivbounds/ivbounds/internal/page"
+	"github.com/ivbounds/ivbounds/report/page"
 )
 
 // DiagramAnswer is the result of "query --data".

@@ -6,8 +6,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/ivbounds/ivbounds/internal/chart"
 	"github.com/ivbounds/ivbounds/internal/plain"
+	"github.com/ivbounds/ivbounds/report/chart"
 )
 
 type layout func(io.Writer, *Document, Options) error

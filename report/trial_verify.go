@@ -3,8 +3,8 @@ package report
 import (
 	"fmt"
 
-	"github.com/ivbounds/ivbounds/internal/page"
 	"github.com/ivbounds/ivbounds/iv"
+	"github.com/ivbounds/ivbounds/report/page"
 )
 
 // Verification says what was confirmed in some reports, and how many more groups had only an error.

@@ -8,8 +8,8 @@ import (
 
 	"github.com/ivbounds/ivbounds/effect"
 	"github.com/ivbounds/ivbounds/input"
-	"github.com/ivbounds/ivbounds/internal/page"
 	"github.com/ivbounds/ivbounds/iv"
+	"github.com/ivbounds/ivbounds/report/page"
 )
 
 // Checks words the result of [iv.Checks].

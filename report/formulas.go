@@ -6,8 +6,8 @@ import (
 	"strings"
 
 	"github.com/ivbounds/ivbounds/bounds"
-	"github.com/ivbounds/ivbounds/internal/page"
 	"github.com/ivbounds/ivbounds/iv"
+	"github.com/ivbounds/ivbounds/report/page"
 )
 
 // A script writes lines that must not be wrapped, and keeps the first error.

@@ -7,8 +7,8 @@ import (
 	"strings"
 
 	"github.com/ivbounds/ivbounds/effect"
-	"github.com/ivbounds/ivbounds/internal/page"
 	"github.com/ivbounds/ivbounds/iv"
+	"github.com/ivbounds/ivbounds/report/page"
 )
 
 // entryColumns are the CSV columns that [appendEntryFields] fills.

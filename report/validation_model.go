@@ -6,8 +6,8 @@ import (
 	"strings"
 
 	"github.com/ivbounds/ivbounds/effect"
-	"github.com/ivbounds/ivbounds/internal/chart"
-	"github.com/ivbounds/ivbounds/internal/page"
+	"github.com/ivbounds/ivbounds/report/chart"
+	"github.com/ivbounds/ivbounds/report/page"
 	"github.com/ivbounds/ivbounds/trials"
 )
 

@@ -6,8 +6,8 @@ import (
 	"strings"
 
 	"github.com/ivbounds/ivbounds/bounds"
-	"github.com/ivbounds/ivbounds/internal/page"
 	"github.com/ivbounds/ivbounds/iv"
+	"github.com/ivbounds/ivbounds/report/page"
 )
 
 // WriteFormulasR writes a derivation as a function in base R. Labels appear

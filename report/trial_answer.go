@@ -7,8 +7,8 @@ import (
 	"github.com/ivbounds/ivbounds/bounds"
 	"github.com/ivbounds/ivbounds/effect"
 	"github.com/ivbounds/ivbounds/input"
-	"github.com/ivbounds/ivbounds/internal/page"
 	"github.com/ivbounds/ivbounds/iv"
+	"github.com/ivbounds/ivbounds/report/page"
 )
 
 // fewContrasts is the most that a brief report discusses one by one. Past it, the last speaks for all.

@@ -5,7 +5,7 @@
 // treated as plain text, so a label can never become markup or a formula.
 package page
 
-import "github.com/ivbounds/ivbounds/internal/chart"
+import "github.com/ivbounds/ivbounds/report/chart"
 
 // Document is a report before it is laid out.
 type Document struct {

@@ -4,7 +4,7 @@ import (
 	"strings"
 
 	"github.com/ivbounds/ivbounds/dag"
-	"github.com/ivbounds/ivbounds/internal/page"
+	"github.com/ivbounds/ivbounds/report/page"
 )
 
 func effectPhrase(e dag.Effect) string {

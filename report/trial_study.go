@@ -7,8 +7,8 @@ import (
 
 	"github.com/ivbounds/ivbounds/effect"
 	"github.com/ivbounds/ivbounds/infer"
-	"github.com/ivbounds/ivbounds/internal/page"
 	"github.com/ivbounds/ivbounds/iv"
+	"github.com/ivbounds/ivbounds/report/page"
 )
 
 // estimands sets the results out by the strategies of ICH E9(R1) for the

@@ -2,7 +2,7 @@ package report
 
 import (
 	"github.com/ivbounds/ivbounds"
-	"github.com/ivbounds/ivbounds/internal/page"
+	"github.com/ivbounds/ivbounds/report/page"
 )
 
 // Examples lists the built-in examples.

@@ -7,7 +7,7 @@ import (
 	"github.com/ivbounds/ivbounds/dag"
 	"github.com/ivbounds/ivbounds/effect"
 	"github.com/ivbounds/ivbounds/input"
-	"github.com/ivbounds/ivbounds/internal/page"
+	"github.com/ivbounds/ivbounds/report/page"
 )
 
 // diagramSchema gives a report on a diagram its "schema" key.

@@ -7,7 +7,7 @@ import (
 	"io"
 	"strings"
 
-	"github.com/ivbounds/ivbounds/internal/chart"
+	"github.com/ivbounds/ivbounds/report/chart"
 )
 
 //go:embed style.css

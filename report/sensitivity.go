@@ -7,9 +7,9 @@ import (
 	"github.com/ivbounds/ivbounds/bounds"
 	"github.com/ivbounds/ivbounds/effect"
 	"github.com/ivbounds/ivbounds/input"
-	"github.com/ivbounds/ivbounds/internal/chart"
-	"github.com/ivbounds/ivbounds/internal/page"
 	"github.com/ivbounds/ivbounds/iv"
+	"github.com/ivbounds/ivbounds/report/chart"
+	"github.com/ivbounds/ivbounds/report/page"
 )
 
 // A sweep is a sensitivity analysis being worded.

@@ -6,9 +6,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/ivbounds/ivbounds/internal/chart"
-	"github.com/ivbounds/ivbounds/internal/page"
 	"github.com/ivbounds/ivbounds/iv"
+	"github.com/ivbounds/ivbounds/report/chart"
+	"github.com/ivbounds/ivbounds/report/page"
 	"github.com/ivbounds/ivbounds/trials"
 )
 

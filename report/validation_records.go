@@ -4,7 +4,7 @@ import (
 	"math"
 	"strings"
 
-	"github.com/ivbounds/ivbounds/internal/page"
+	"github.com/ivbounds/ivbounds/report/page"
 	"github.com/ivbounds/ivbounds/trials"
 )
 

@@ -8,8 +8,8 @@ import (
 	"github.com/olekukonko/tablewriter/renderer"
 	"github.com/olekukonko/tablewriter/tw"
 
-	"github.com/ivbounds/ivbounds/internal/chart"
 	"github.com/ivbounds/ivbounds/internal/plain"
+	"github.com/ivbounds/ivbounds/report/chart"
 )
 
 // WriteText lays out the brief report for a terminal.

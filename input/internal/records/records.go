@@ -15,7 +15,10 @@ import (
 )
 
 // A Row holds a record's fields without surrounding spaces. A missing value is
-// empty. The bytes are valid only until the next row is read.
+// empty, or Declared. A number that the file stores as one has a decimal point,
+// or in a workbook no mark at all (see Display). A date is written 2024-01-31,
+// with 13:05:00 after it unless that is midnight. The bytes are valid only until
+// the next row is read.
 type Row [][]byte
 
 // Strings returns a copy of the fields.
@@ -85,6 +88,7 @@ type File struct {
 	// Preview holds copies of the first rows of a text file or sheet.
 	Preview [][]string
 
+	columns []Column
 	use     func(columns []int) error
 	cleanUp []func()
 }

@@ -92,10 +92,10 @@ func (s *sheetReader) cell() (err error) {
 		value = s.shared[i]
 	case kind == 'b':
 		value = strconv.AppendBool(nil, value[0] == '1')
-	case kind == 'n' && len(value) > 16 && bytes.IndexByte(value, '.') >= 0:
+	case kind == 'n' && bytes.IndexByte(value, '.') >= 0:
 		// Excel shows and compares 15 digits, but stores 0.1+0.7 as 0.79999999999999993.
 		if number, err := strconv.ParseFloat(string(value), 64); err == nil {
-			value = strconv.AppendFloat(nil, number, 'g', 15, 64)
+			value = appendUnmarked(nil, number, 15)
 		}
 	}
 	if value = bytes.TrimSpace(value); len(value) > 0 {

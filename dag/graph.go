@@ -29,9 +29,17 @@ type Node struct {
 	// Exposure and Outcome mark the effect that the diagram was drawn for.
 	Exposure bool `json:"exposure,omitempty"`
 	Outcome  bool `json:"outcome,omitempty"`
+	// Adjusted is set for a covariate that is adjusted for in any case.
+	Adjusted bool `json:"adjusted,omitempty"`
+	// Selected is set if the data hold only those in whom the variable is 1.
+	Selected bool `json:"selected,omitempty"`
 	// Levels is the number of values that the variable takes, or 0 if unstated.
+	// A latent variable without levels may be anything.
 	Levels int `json:"levels,omitempty"`
 }
+
+// Measured reports whether data have a column for the variable: it is neither latent nor selected.
+func (n Node) Measured() bool { return !n.Latent && !n.Selected }
 
 // An Edge is From -> To or, if Bidirected, From <-> To.
 type Edge struct {
@@ -221,9 +229,18 @@ func (g *Graph) Parents(name string) []string {
 }
 
 // Observed returns the measured variables, causes before their effects.
-func (g *Graph) Observed() []string {
-	return g.namesWhere(func(n Node) bool { return !n.Latent })
+func (g *Graph) Observed() []string { return g.namesWhere(Node.Measured) }
+
+// Unrecorded returns the latent variables whose levels are known, causes before their effects.
+func (g *Graph) Unrecorded() []string {
+	return g.namesWhere(func(n Node) bool { return n.Latent && !n.Selected && n.Levels > 0 })
 }
+
+// Selected returns the variables that are 1 in everyone who is in the data.
+func (g *Graph) Selected() []string { return g.namesWhere(func(n Node) bool { return n.Selected }) }
+
+// Adjusted returns the covariates that are adjusted for in any case.
+func (g *Graph) Adjusted() []string { return g.namesWhere(func(n Node) bool { return n.Adjusted }) }
 
 // Exposures returns the variables marked as exposures.
 func (g *Graph) Exposures() []string { return g.namesWhere(func(n Node) bool { return n.Exposure }) }
@@ -268,6 +285,12 @@ func (n Node) marks() []string {
 	}
 	if n.Outcome {
 		marks = append(marks, "outcome")
+	}
+	if n.Adjusted {
+		marks = append(marks, "adjusted")
+	}
+	if n.Selected {
+		marks = append(marks, "selected")
 	}
 	if n.Levels > 0 {
 		marks = append(marks, fmt.Sprint("levels=", n.Levels))

@@ -23,11 +23,13 @@ type token struct {
 	line       int
 }
 
+func (t token) isEnd() bool { return !t.isName && t.mark == "" }
+
 func (t token) String() string {
 	switch {
 	case t.isName:
 		return quote(t.name)
-	case t.mark == "":
+	case t.isEnd():
 		return "the end of the file"
 	}
 	return "'" + t.mark + "'"
@@ -80,7 +82,10 @@ func (l *lexer) next() token {
 			return current
 		}
 	}
-	switch r, _ := utf8.DecodeRuneInString(l.rest); {
+	r, _ := utf8.DecodeRuneInString(l.rest)
+	switch {
+	case current.mark == "=" && r != '"':
+		l.unquotedValue()
 	case r == '"':
 		l.quoted()
 	case nameRune(r):
@@ -104,6 +109,16 @@ func (l *lexer) bare() {
 		} else if r != '-' || i != end {
 			break
 		}
+	}
+	l.token.name, l.token.isName = l.take(end), true
+}
+
+// unquotedValue reads what follows an '=', which may have signs, as in beta=-1.5e+2.
+func (l *lexer) unquotedValue() {
+	end := len(l.rest) - len(strings.TrimLeftFunc(l.rest, func(r rune) bool { return nameRune(r) || r == '-' || r == '+' }))
+	if end == 0 {
+		l.fail(l.line, "expected a value after '='; put one that holds other characters than letters and digits in straight double quotes")
+		return
 	}
 	l.token.name, l.token.isName = l.take(end), true
 }

@@ -3,7 +3,6 @@ package dag
 import (
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -12,14 +11,15 @@ import (
 	"golang.org/x/text/transform"
 )
 
-// MaxNesting is how deep the groups of dagitty text may nest.
-const MaxNesting = 32
+// maxNesting is how deep the groups of dagitty text may nest.
+const maxNesting = 32
 
 // Parse reads dagitty text, such as
 //
 //	dag { Z -> X -> Y; U -> {X Y}; U [latent]; Y [outcome, levels=3] }
 //
-// Attributes other than latent, exposure, outcome and levels are ignored.
+// The words dag { } may be left out. The attributes are those of a [Node].
+// Others are ignored, unless they look like a mistake for one of those.
 // The file's name is used in errors.
 func Parse(file string, text []byte) (*Graph, error) {
 	text, _, err := transform.Bytes(textunicode.BOMOverride(transform.Nop), text)
@@ -58,73 +58,186 @@ func (p *parser) accept(mark string) bool {
 	return true
 }
 
+const diagramForm = "a diagram is written dag { X -> Y }"
+
 func (p *parser) diagram() {
-	const form = "a diagram is written dag { X -> Y }"
-	if p.token.isName && strings.EqualFold(p.token.name, "strict") {
-		p.next()
-	}
-	if kind := p.next(); !strings.EqualFold(kind.name, "dag") {
-		p.fail(kind.line, "expected dag, found %v; %s", kind, form)
-	}
-	if p.token.isName {
-		p.next() // the diagram's title
-	}
-	if p.token.mark != "{" {
-		p.fail(p.token.line, "expected '{', found %v; %s", p.token, form)
-	}
-	p.group(0)
-	p.accept(";")
-	if p.token.isName || p.token.mark != "" {
-		p.fail(p.token.line, "found %v after the diagram's closing '}'; move it inside", p.token)
+	if p.header() {
+		p.group(0)
+		p.accept(";")
+		if !p.token.isEnd() {
+			p.fail(p.token.line, "found %v after the diagram's closing '}'; move it inside", p.token)
+		}
+	} else {
+		p.statements(0)
+		if !p.token.isEnd() {
+			p.fail(p.token.line, "this '}' closes nothing; remove it")
+		}
+		// Almost any text reads as a list of names, so only an edge shows that it is a diagram.
+		if len(p.edges) == 0 {
+			p.fail(1, "found no edge; %s", diagramForm)
+		}
 	}
 	if len(p.nodes) == 0 {
-		p.fail(p.token.line, "the diagram has no variables; %s", form)
+		p.fail(p.token.line, "the diagram has no variables; %s", diagramForm)
 	}
+}
+
+// header reads "strict dag Title" up to its brace, and reports whether the text has one.
+func (p *parser) header() bool {
+	ahead := p.lexer
+	if strings.EqualFold(ahead.token.name, "strict") {
+		ahead.next()
+	}
+	kind := ahead.next()
+	if !kind.isName {
+		return false
+	}
+	isDAG := strings.EqualFold(kind.name, "dag")
+	if ahead.token.isName && (isDAG || ahead.token.line == kind.line) {
+		ahead.next() // the title
+		if isDAG && ahead.token.mark != "{" {
+			p.fail(kind.line, "expected '{' after dag; %s", diagramForm)
+		}
+	}
+	if ahead.token.mark != "{" {
+		return false
+	}
+	p.lexer = ahead
+	if !isDAG {
+		p.fail(kind.line, "expected dag, found %v; %s", kind, diagramForm)
+	}
+	return true
 }
 
 // group reads statements in braces, and returns the variables that they mention.
 func (p *parser) group(depth int) []int {
 	open := p.next()
-	if depth > MaxNesting {
-		p.fail(open.line, "groups nest more than %d deep, the limit", MaxNesting)
+	if depth > maxNesting {
+		p.fail(open.line, "groups nest more than %d deep, the limit", maxNesting)
 	}
+	members := p.statements(depth)
+	if !p.accept("}") {
+		p.fail(open.line, "this '{' is never closed; add a '}'")
+	}
+	return members
+}
+
+// statements reads up to a closing brace or the end, and returns the variables mentioned.
+func (p *parser) statements(depth int) []int {
 	var members []int
-	for p.err == nil && !p.accept("}") {
-		switch {
-		case p.accept(";") || p.accept(","):
-		case !p.token.isName && p.token.mark == "":
-			p.fail(open.line, "this '{' is never closed; add a '}'")
-		default:
-			members = append(members, p.statement(depth)...)
+	for !p.token.isEnd() && p.token.mark != "}" {
+		if p.accept(";") || p.accept(",") {
+			continue
+		}
+		list := []statement{p.statement(depth)}
+		for p.accept(",") && (p.token.isName || p.token.mark == "{") {
+			list = append(list, p.statement(depth))
+		}
+		p.joinList(list)
+		for _, s := range list {
+			members = append(members, slices.Concat(s.operands...)...)
 		}
 	}
 	slices.Sort(members)
 	return slices.Compact(members)
 }
 
-func (p *parser) statement(depth int) []int {
-	var left []int
+// A statement is operands joined by arrows, and then attributes.
+type statement struct {
+	line     int
+	operands [][]int
+	arrows   []token
+	// attributed is set if it has any attribute, and marks are those that matter.
+	attributed bool
+	marks      []mark
+}
+
+func (s statement) isEdge() bool { return len(s.arrows) > 0 }
+func (s statement) isBare() bool { return !s.isEdge() && !s.attributed }
+
+func (p *parser) statement(depth int) statement {
+	s := statement{line: p.token.line}
 	if p.token.isName {
 		name := p.next()
 		if p.accept("=") { // a drawing option, such as bb="0,0,1,1"
 			p.value()
-			return nil
+			s.attributed = true
+			return s
 		}
-		left = p.variable(name)
+		s.operands = [][]int{p.variable(name)}
 	} else {
-		left = p.operand(depth)
+		s.operands = [][]int{p.operand(depth)}
 	}
-	members, edge := left, false
 	for p.token.mark == "->" || p.token.mark == "<-" || p.token.mark == "<->" {
 		arrow := p.next()
 		right := p.operand(depth)
-		p.connect(left, arrow, right)
-		left, members, edge = right, append(members, right...), true
+		p.connect(s.operands[len(s.arrows)], arrow, right)
+		s.arrows = append(s.arrows, arrow)
+		s.operands = append(s.operands, right)
 	}
 	for p.accept("[") {
-		p.attributes(members, edge)
+		s.attributed = true
+		s.marks = append(s.marks, p.attributes(s.isEdge())...)
 	}
-	return members
+	p.apply(s.marks, s.operands[0])
+	return s
+}
+
+// joinList reads the commas among some statements. They separate whole
+// statements, as in A -> B, C -> D. But names that stand alone beside one
+// statement belong to it, as in Graphviz: C -> X, Y and U, V [latent].
+func (p *parser) joinList(list []statement) {
+	var whole []int
+	for i, s := range list {
+		if !s.isBare() {
+			whole = append(whole, i)
+		}
+	}
+	for k, i := range whole {
+		s := list[i]
+		start, end := 0, len(list)
+		if k > 0 {
+			start = whole[k-1] + 1
+		}
+		if k+1 < len(whole) {
+			end = whole[k+1]
+		}
+		before, after := firstOperands(list[start:i]), firstOperands(list[i+1:end])
+		if !s.isEdge() {
+			if len(list) == i+1 && len(whole) == 1 {
+				p.apply(s.marks, before)
+			}
+			continue
+		}
+		// A name that the edge repeats was only being declared, as in X, Y, X -> Y.
+		if overlap(before, slices.Concat(s.operands...)) {
+			before = nil
+		}
+		if overlap(after, slices.Concat(s.operands...)) {
+			after = nil
+		}
+		if len(whole) > 1 && len(before)+len(after) > 0 {
+			p.fail(s.line, "these commas could separate names or statements; put names in braces and ';' between statements, as in C -> {X Y}; X -> Y")
+		}
+		last := len(s.arrows) - 1
+		p.connect(before, s.arrows[0], s.operands[1])
+		p.connect(s.operands[last], s.arrows[last], after)
+		if last == 0 {
+			p.connect(before, s.arrows[0], after)
+		}
+	}
+}
+
+func firstOperands(list []statement) []int {
+	var names []int
+	for _, s := range list {
+		names = append(names, s.operands[0]...)
+	}
+	return names
+}
+
+func overlap(a, b []int) bool {
+	return len(a) > 0 && len(merge(a, b)) < len(merge(a))+len(merge(b))
 }
 
 func (p *parser) operand(depth int) []int {
@@ -176,59 +289,4 @@ func (p *parser) value() string {
 		p.fail(p.token.line, "expected a value after '=', found %v", p.token)
 	}
 	return p.next().name
-}
-
-func (p *parser) attributes(members []int, edge bool) {
-	for p.err == nil && !p.accept("]") {
-		if p.accept(",") || p.accept(";") {
-			continue
-		}
-		key, value := p.next(), ""
-		if !key.isName {
-			p.fail(key.line, "expected an attribute or ']', found %v", key)
-		}
-		if p.accept("=") {
-			value = p.value()
-		}
-		mark := p.mark(key, value)
-		if mark == nil {
-			continue
-		}
-		if edge {
-			p.fail(key.line, "%s describes a variable, not an edge; write it in a statement of its own, such as U [%s]", key.name, key.name)
-		}
-		for _, v := range members {
-			mark(&p.nodes[v])
-		}
-	}
-}
-
-// mark returns what an attribute does to a variable, or nil if it is ignored.
-func (p *parser) mark(key token, value string) func(*Node) {
-	var mark func(*Node)
-	switch strings.ToLower(key.name) {
-	case "latent", "l", "unobserved", "u":
-		mark = func(n *Node) { n.Latent = true }
-	case "exposure", "e", "source":
-		mark = func(n *Node) { n.Exposure = true }
-	case "outcome", "o", "target":
-		mark = func(n *Node) { n.Outcome = true }
-	case "levels":
-		levels, err := strconv.Atoi(value)
-		if err != nil || levels < 1 || levels > MaxLevels {
-			p.fail(key.line, "levels must be a whole number from 1 to %d, as in Y [levels=3]", MaxLevels)
-		}
-		return func(n *Node) {
-			if n.Levels != 0 && n.Levels != levels {
-				p.fail(key.line, "%s is given both %d and %d levels; keep one", quote(n.Name), n.Levels, levels)
-			}
-			n.Levels = levels
-		}
-	default:
-		return nil
-	}
-	if on, _ := strconv.ParseBool(value); value != "" && !on {
-		p.fail(key.line, "%s takes no value; write [%s], or leave it out", key.name, key.name)
-	}
-	return mark
 }

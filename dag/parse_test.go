@@ -25,16 +25,24 @@ age <-> Stroke
 
 func TestParseEdges(t *testing.T) {
 	for text, want := range map[string]string{
-		exported:                                 `["Blood pressure" -> Stroke U -> "Blood pressure" Stroke <-> age]`,
-		"dag{a->b<-c<->d}":                       "[a -> b c -> b c <-> d]",
-		"dag { {a b} -> {c, d} }":                "[a -> c a -> d b -> c b -> d]",
-		"dag { a -> {b -> c} }":                  "[a -> b a -> c b -> c]",
-		"dag { a -> b a -> b; b <- a }":          "[a -> b]",
-		"dag { follow-up->bp_0.1-x }":            `["follow-up" -> "bp_0.1-x"]`,
-		`dag { "a \"b\"" -> "c\d" }`:             `["a \"b\"" -> "c\\d"]`,
-		"strict DAG G { Größe -> 体重 };":          "[Größe -> 体重]",
-		"\ufeff# c\rdag {\r\na -> b // d\n}":     "[a -> b]",
-		"\xff\xfed\x00a\x00g\x00{\x00a\x00}\x00": "[]",
+		exported: `["Blood pressure" -> Stroke U -> "Blood pressure" Stroke <-> age]`,
+		"a -> b [beta=-.5]\nb -> c [beta=1e+3, pos=1,2]": "[a -> b b -> c]",
+		"{a b} -> c":                                   "[a -> c b -> c]",
+		"dag -> b":                                     "[dag -> b]",
+		"dag { c -> x, y; x -> y }":                    "[c -> x c -> y x -> y]",
+		"dag { a, b -> c, d }":                         "[a -> c a -> d b -> c b -> d]",
+		"dag { a, b <- c -> d,\n e }":                  "[c -> a c -> b c -> d c -> e]",
+		"dag { a -> b, c -> d, }":                      "[a -> b c -> d]",
+		"dag { a, b, c, a -> b, b -> c, c [outcome] }": "[a -> b b -> c]",
+		"dag{a->b<-c<->d}":                             "[a -> b c -> b c <-> d]",
+		"dag { {a b} -> {c, d} }":                      "[a -> c a -> d b -> c b -> d]",
+		"dag { a -> {b -> c} }":                        "[a -> b a -> c b -> c]",
+		"dag { a -> b a -> b; b <- a }":                "[a -> b]",
+		"dag { follow-up->bp_0.1-x }":                  `["follow-up" -> "bp_0.1-x"]`,
+		`dag { "a \"b\"" -> "c\d" }`:                   `["a \"b\"" -> "c\\d"]`,
+		"strict DAG G { Größe -> 体重 };":                "[Größe -> 体重]",
+		"\ufeff# c\rdag {\r\na -> b // d\n}":           "[a -> b]",
+		"\xff\xfed\x00a\x00g\x00{\x00a\x00}\x00":       "[]",
 	} {
 		g, err := dag.Parse("g.dag", []byte(text))
 		if err != nil {
@@ -46,8 +54,10 @@ func TestParseEdges(t *testing.T) {
 }
 
 func TestParseMarks(t *testing.T) {
-	got := parse(`X [e]; {U V} [Latent]; Y [color=red; outcome] [levels="3"]; W [unobserved=true]`).Nodes()
-	want := []dag.Node{{Name: "X", Exposure: true}, {Name: "U", Latent: true}, {Name: "V", Latent: true}, {Name: "Y", Outcome: true, Levels: 3}, {Name: "W", Latent: true}}
+	got := parse(`X [e]; {U V} [Latent]; Y [color=red; outcome] [levels="3"]; W [unobserved=true]
+		A, B [adjusted, unit="mmHg", eps=1]; S [s]; A -> S [a=0.5, dashed]`).Nodes()
+	want := []dag.Node{{Name: "X", Exposure: true}, {Name: "U", Latent: true}, {Name: "V", Latent: true}, {Name: "Y", Outcome: true, Levels: 3}, {Name: "W", Latent: true},
+		{Name: "A", Adjusted: true}, {Name: "B", Adjusted: true}, {Name: "S", Selected: true}}
 	if !slices.Equal(got, want) {
 		t.Errorf("got %v, want %v", got, want)
 	}
@@ -59,7 +69,20 @@ func TestParseErrors(t *testing.T) {
 		wide += fmt.Sprint(" v", i)
 	}
 	for text, want := range map[string]string{
-		"":                                     "g.dag:1: expected dag",
+		"":                                     "g.dag:1: found no edge",
+		"Z,X,Y\n0,1,1":                         "found no edge",
+		"a -> b }":                             "closes nothing",
+		"dag a -> b":                           "expected '{'",
+		"digraph G { a -> b }":                 "expected dag, found digraph",
+		"dag { c -> x, y, x -> y }":            "commas could separate",
+		"dag {\n U [latnet] }":                 "g.dag:2: unknown attribute latnet; did you mean latent?",
+		"dag { U [hidden] }":                   "did you mean latent?",
+		"dag { U [observed=0] }":               "unknown attribute observed",
+		"dag { U [type=unobserved] }":          "did you mean latent?",
+		"dag { U [secret] }":                   "unknown attribute secret",
+		"dag { U [recorded=no] }":              "unknown attribute recorded",
+		"dag { Y [level=3] }":                  "did you mean levels?",
+		"dag { a -> b [dir=both] }":            "write ->, <- or <->",
 		"pdag { a -- b }":                      "expected dag, found pdag",
 		"dag {\n a -- b }":                     "g.dag:2: '-' does not start an edge",
 		"dag { a- > b }":                       "does not start an edge",

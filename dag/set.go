@@ -27,7 +27,8 @@ func (g *Graph) setWhere(keep func(Node) bool) set {
 }
 
 func (g *Graph) all() set      { return g.setWhere(func(Node) bool { return true }) }
-func (g *Graph) observed() set { return g.setWhere(func(n Node) bool { return !n.Latent }) }
+func (g *Graph) observed() set { return g.setWhere(Node.Measured) }
+func (g *Graph) selected() set { return g.setWhere(func(n Node) bool { return n.Selected }) }
 
 func (s set) has(v int) bool { return s[v>>6]&(1<<(v&63)) != 0 }
 func (s set) add(v int)      { s[v>>6] |= 1 << (v & 63) }

@@ -73,15 +73,15 @@ func (l *layout) addSample(shape table.Shape, stratum int, s sample, ban, drop b
 	}
 	var partialRows []int
 	for i, c := range s.Cells {
-		if lacksValue(c) {
+		if c.Partial() {
 			partialRows = append(partialRows, addRow(i))
 		}
 	}
 	for i, c := range s.Cells {
-		if lacksValue(c) {
+		if c.Partial() {
 			continue
 		}
-		hiddenIn := slices.DeleteFunc(slices.Clone(partialRows), func(row int) bool { return !mayBe(l.cells[row], c) })
+		hiddenIn := slices.DeleteFunc(slices.Clone(partialRows), func(row int) bool { return !l.cells[row].Covers(c) })
 		empty := s.shares.Num[i].Sign() == 0 && len(hiddenIn) == 0
 		if empty && ban {
 			admitted(shape, c, func(cell int) { l.banned[stratum][cell] = true })

@@ -7,6 +7,7 @@ import (
 
 	"github.com/ivbounds/ivbounds/lp"
 	"github.com/ivbounds/ivbounds/response"
+	"github.com/ivbounds/ivbounds/table"
 )
 
 // A profileForm has the law π of the profiles, in the simplest case the joint
@@ -66,7 +67,7 @@ func (p *Program) profileForm(part *part, question response.Ratio) *profileForm 
 	var plain *roadMap // shared by the arms that are free and complete
 	for _, s := range part.samples {
 		a := arm{sample: s, roadMap: plain, rounded: make([]rounded, len(s.Cells))}
-		if isPlain := profiles[0].Type[s.Z] == response.Free && !slices.ContainsFunc(s.Cells, lacksValue); !isPlain {
+		if isPlain := profiles[0].Type[s.Z] == response.Free && !slices.ContainsFunc(s.Cells, table.Cell.Partial); !isPlain {
 			a.roadMap = f.roads(s)
 		} else if plain == nil {
 			plain = f.roads(s)
@@ -194,7 +195,7 @@ func (s profileSolution) witness() *Population {
 			}
 			group, split := groups[r.profile], &splits[r.profile][r.treatment]
 			*split = new(big.Rat).Add(*split, new(big.Rat).Quo(share, group.Share))
-			if seen := a.Cells[r.cell]; lacksValue(seen) {
+			if seen := a.Cells[r.cell]; seen.Partial() {
 				truth := seen
 				truth.X, truth.Y = int(r.treatment), int(group.Type[shape.Arms+int(r.treatment)])
 				w.Unrecorded = append(w.Unrecorded, Move{truth, seen, share})

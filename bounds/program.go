@@ -97,7 +97,7 @@ func New(problem Problem) (*Program, error) {
 func (p *Program) Problem() Problem { return p.problem }
 
 func cellShares(t *table.Table, s table.Sample) lp.Vector {
-	if t.HasCounts() && t.Prevalence() == nil {
+	if t.Tallied() {
 		shares := lp.Vector{Num: make([]big.Int, len(s.Cells)), Den: big.NewInt(s.Size)}
 		for i, c := range s.Cells {
 			shares.Num[i].SetInt64(t.Count(c))
@@ -180,29 +180,13 @@ func (p *Program) quantities(question response.Ratio, stratum int) []response.Qu
 // admitted calls visit with each complete cell, numbered in z, x, y order,
 // in which someone recorded in c may truly be.
 func admitted(shape table.Shape, c table.Cell, visit func(cell int)) {
-	span := func(level, levels int) (from, to int) {
-		if level < 0 {
-			return 0, levels
-		}
-		return level, level + 1
-	}
-	fromY, toY := span(c.Y, shape.Outcomes)
-	for x, toX := span(c.X, shape.Treatments); x < toX; x++ {
+	fromX, toX := c.Treatments(shape)
+	fromY, toY := c.Outcomes(shape)
+	for x := fromX; x < toX; x++ {
 		for y := fromY; y < toY; y++ {
 			visit((c.Z*shape.Treatments+x)*shape.Outcomes + y)
 		}
 	}
-}
-
-// lacksValue reports whether c is missing a value that its sample measures.
-func lacksValue(c table.Cell) bool { return c.X == table.Missing || c.Y == table.Missing }
-
-// mayBe reports whether someone recorded in partial may truly be in full, a
-// cell of the same sample.
-func mayBe(partial, full table.Cell) bool {
-	agrees := func(seen, level int) bool { return seen == level || (seen == table.Missing && level >= 0) }
-	return lacksValue(partial) && !lacksValue(full) && partial.Stratum == full.Stratum && partial.Z == full.Z &&
-		agrees(partial.X, full.X) && agrees(partial.Y, full.Y)
 }
 
 // Shared constants, never modified.

@@ -160,14 +160,14 @@ func (p *Program) checkRecorded(seen [][]big.Rat, moves []Move) error {
 	for _, s := range p.samples {
 		for _, c := range s.Cells {
 			share := new(big.Rat)
-			if recorded[c] = share; !lacksValue(c) {
+			if recorded[c] = share; !c.Partial() {
 				admitted(p.problem.Table.Shape(), c, func(cell int) { share.Add(share, &seen[c.Stratum][cell]) })
 			}
 		}
 	}
 	for _, m := range moves {
 		from, to := recorded[m.From], recorded[m.To]
-		if from == nil || to == nil || m.Share == nil || m.Share.Sign() < 0 || !mayBe(m.To, m.From) {
+		if from == nil || to == nil || m.Share == nil || m.Share.Sign() < 0 || !m.To.Covers(m.From) {
 			return errors.New("the witness puts missing values where they cannot be")
 		}
 		from.Sub(from, m.Share)

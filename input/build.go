@@ -43,6 +43,7 @@ func (t *trial) data(index int) (*Data, error) {
 	if err != nil {
 		return nil, position{file: t.files[0].Name}.wrap(err)
 	}
+	d.Table.WithinArms = slices.ContainsFunc(d.Notes, func(n Note) bool { return n.Code == "equal-arms" })
 	return d, nil
 }
 

@@ -6,87 +6,49 @@ import (
 	"math/big"
 )
 
-// A Sample is one multinomial draw: an arm within a stratum, and in two-sample
-// data within one of the two samples.
-type Sample struct {
-	Stratum, Z int
-	// Cells are the sample's cells in the order of [Table.Cells].
-	Cells []Cell
-	// Size is the number of participants, or 0 for probabilities.
-	Size int64
-	// Total is the sum of the cells' weights. It is positive.
-	Total *big.Rat
+// A Design says how a table's numbers came about, and so what can be said of
+// their sampling error.
+type Design struct {
+	// WithinArms marks probabilities that are given within each arm, and so say
+	// nothing of the arms' sizes.
+	WithinArms bool `json:"within_arms,omitempty"`
+	// Cluster, Weight and Covariates name the columns that held the unit of
+	// randomisation, the sampling weights and the baseline covariates, if any did.
+	Cluster    string   `json:"cluster,omitempty"`
+	Weight     string   `json:"weight,omitempty"`
+	Covariates []string `json:"covariates,omitempty"`
+	// Clusters is the number of clusters.
+	Clusters int `json:"clusters,omitempty"`
+
+	counted, twoSample bool
+	// estimated is set if the cells' weights are not counts of people in cells.
+	estimated  bool
+	prevalence *big.Rat
 }
 
-// measured says which of X and Y a sample records.
-type measured struct{ x, y bool }
+// HasCounts reports whether the table holds counts and not probabilities.
+func (d *Design) HasCounts() bool { return d.counted }
 
-var (
-	oneSample  = []measured{{true, true}}
-	twoSamples = []measured{{x: true}, {y: true}}
-)
-
-func (t *Table) parts() []measured {
-	if t.twoSample {
-		return twoSamples
-	}
-	return oneSample
-}
-
-func (t *Table) appendCells(cells []Cell, stratum, z int, part measured) []Cell {
-	// Position len(levels) stands for Missing, so that it comes last.
-	level := func(i int, v Variable, measured bool) (int, bool) {
-		switch {
-		case !measured:
-			return Unmeasured, i == 0
-		case i == len(v.Levels):
-			return Missing, true
-		}
-		return i, true
-	}
-	for i := range len(t.X.Levels) + 1 {
-		x, hasX := level(i, t.X, part.x)
-		for j := range len(t.Y.Levels) + 1 {
-			y, hasY := level(j, t.Y, part.y)
-			c := Cell{stratum, z, x, y}
-			if hasX && hasY && ((x != Missing && y != Missing) || !t.Empty(c)) {
-				cells = append(cells, c)
-			}
-		}
-	}
-	return cells
-}
-
-// Samples returns the table's multinomial samples by stratum and arm, leaving
-// out those with nobody in them.
-func (t *Table) Samples() []Sample {
-	var samples []Sample
-	for stratum := range t.NumStrata() {
-		for z := range t.Z.Levels {
-			for _, part := range t.parts() {
-				s := Sample{Stratum: stratum, Z: z, Total: new(big.Rat)}
-				s.Cells = t.appendCells(make([]Cell, 0, len(t.X.Levels)*len(t.Y.Levels)), stratum, z, part)
-				for _, c := range s.Cells {
-					s.Size += t.Count(c)
-					if t.weights != nil {
-						s.Total.Add(s.Total, t.Weight(c))
-					}
-				}
-				if t.weights == nil {
-					s.Total.SetInt64(s.Size)
-				}
-				if s.Total.Sign() > 0 {
-					samples = append(samples, s)
-				}
-			}
-		}
-	}
-	return samples
-}
+// TwoSample reports whether X and Y were measured in separate samples.
+func (d *Design) TwoSample() bool { return d.twoSample }
 
 // Prevalence is the population's share at the highest outcome level for
 // case-control data, and otherwise nil.
-func (t *Table) Prevalence() *big.Rat { return t.prevalence }
+func (d *Design) Prevalence() *big.Rat { return d.prevalence }
+
+// Weighted reports whether the participants have sampling weights.
+func (d *Design) Weighted() bool { return d.Weight != "" }
+
+// Tallied reports whether each cell's weight is its count.
+func (d *Design) Tallied() bool {
+	return d.counted && d.prevalence == nil && !d.Weighted() && !d.estimated
+}
+
+// Multinomial reports whether each [Sample] is a count of independent
+// participants, so that the cells alone give the sampling error.
+func (d *Design) Multinomial() bool {
+	return d.Tallied() && d.Cluster == "" && len(d.Covariates) == 0
+}
 
 // WithPrevalence reads t as case-control data: it returns a table whose
 // weights give the cases, those at the highest outcome level, this share of
@@ -95,6 +57,9 @@ func (t *Table) WithPrevalence(prevalence *big.Rat) (*Table, error) {
 	one := big.NewRat(1, 1)
 	if prevalence.Sign() <= 0 || prevalence.Cmp(one) >= 0 {
 		return nil, fmt.Errorf("the prevalence %s must lie strictly between 0 and 1", prevalence.RatString())
+	}
+	if t.Weighted() {
+		return nil, errors.New("case-control data cannot have sampling weights too; fold the sampling of cases into the weights")
 	}
 	sampled := *t
 	if t.counts != nil {

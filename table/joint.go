@@ -10,12 +10,23 @@ type Joint struct {
 	Rows []JointRow
 	// Participants is the sum of the counts, or 0 for probabilities.
 	Participants int64
+	// Design has the names of any clusters, weights and covariates.
+	Design Design
+	// Records is nil unless the data have some of those.
+	Records *JointRecords
+}
+
+// JointRecords are the participants behind a [Joint].
+type JointRecords struct {
+	// Row has each record's position in [Joint.Rows].
+	Row []int32
+	Units
 }
 
 // A JointRow is one combination of levels.
 type JointRow struct {
 	// Levels has a position, or [Missing], for each variable.
 	Levels []int
-	// Weight is the row's count or its probability.
+	// Weight is the row's count, its probability, or its participants' total weight.
 	Weight *big.Rat
 }

@@ -8,49 +8,29 @@ import (
 	"fmt"
 	"iter"
 	"math/big"
-)
-
-// Stand-ins for a level of X or Y in a [Cell].
-const (
-	// Missing means that the participant's value was not recorded.
-	Missing = -1
-	// Unmeasured marks two-sample data: one sample has Y unmeasured, the other X.
-	Unmeasured = -2
+	"slices"
 )
 
 // MaxParticipants is the most participants that a table may hold. Up to it,
 // every count is exact as a float64 and as a JSON number.
 const MaxParticipants = 1 << 53
 
-// A Cell locates a count by the positions of its levels.
-type Cell struct {
-	Stratum int `json:"stratum,omitempty"`
-	Z       int `json:"z"`
-	X       int `json:"x"`
-	Y       int `json:"y"`
-}
-
-// Complete reports whether both X and Y are known.
-func (c Cell) Complete() bool { return c.X >= 0 && c.Y >= 0 }
-
-// Admits reports whether a participant recorded in c may have had treatment x
-// and outcome y.
-func (c Cell) Admits(x, y int) bool { return (c.X < 0 || c.X == x) && (c.Y < 0 || c.Y == y) }
-
 // A Table holds either counts or probabilities. Make one with [New],
-// [FromCounts] or [FromProbabilities]. Once filled, it is safe for concurrent
-// reading.
+// [FromCounts], [FromProbabilities] or [FromRecords]. Once filled, it is safe for
+// concurrent reading.
 type Table struct {
 	// Z, X and Y may be relabelled, but their numbers of levels are fixed.
 	Z, X, Y Variable
 	// Strata has no levels in an unstratified table.
 	Strata Variable
+	Design
+	// Records has the participants behind the table, where its cells alone do not
+	// say enough. It is nil unless the table comes from [FromRecords].
+	Records *Records
 
 	counts       []int64
 	weights      []*big.Rat // probabilities, or reweighted counts; nil entries are zero
 	participants int64
-	twoSample    bool
-	prevalence   *big.Rat
 }
 
 // New returns an empty table. Pass the zero Variable for no strata.
@@ -68,10 +48,19 @@ func FromCounts(shape Shape, counts ...int64) (*Table, error) {
 	return fill(shape, counts, (*Table).Add)
 }
 
-// FromProbabilities is [FromCounts] for probabilities, either joint or within
-// each arm. Only their proportions matter.
+// FromProbabilities is [FromCounts] for probabilities, which are joint
+// unless each arm's add up to about 1. Only their proportions matter.
 func FromProbabilities(shape Shape, probabilities ...*big.Rat) (*Table, error) {
-	return fill(shape, probabilities, (*Table).AddProbability)
+	t, err := fill(shape, probabilities, (*Table).AddProbability)
+	if err != nil {
+		return nil, err
+	}
+	samples := t.Samples()
+	t.WithinArms = len(samples) > 1 && !slices.ContainsFunc(samples, func(s Sample) bool {
+		total, _ := s.Total.Float64()
+		return total < 0.9 || total > 1.1
+	})
+	return t, nil
 }
 
 func fill[T any](shape Shape, values []T, add func(*Table, Cell, T) error) (*Table, error) {
@@ -96,26 +85,24 @@ func (t *Table) Shape() Shape { return Shape{len(t.Z.Levels), len(t.X.Levels), l
 // NumStrata is the number of strata; an unstratified table has one.
 func (t *Table) NumStrata() int { return max(1, len(t.Strata.Levels)) }
 
-// HasCounts reports whether the table holds counts and not probabilities.
-func (t *Table) HasCounts() bool { return t.counts != nil }
-
-// TwoSample reports whether X and Y were measured in separate samples.
-func (t *Table) TwoSample() bool { return t.twoSample }
-
 // Participants is the sum of all counts, or 0 for probabilities.
 func (t *Table) Participants() int64 { return t.participants }
 
+// lowestY is the least value that a cell's Y can have.
+func (t *Table) lowestY() int { return min(Unmeasured, -len(t.Y.Levels)) }
+
 func (t *Table) index(c Cell) int {
-	return ((c.Stratum*len(t.Z.Levels)+c.Z)*(len(t.X.Levels)-Unmeasured)+c.X-Unmeasured)*(len(t.Y.Levels)-Unmeasured) + c.Y - Unmeasured
+	row := (c.Stratum*len(t.Z.Levels)+c.Z)*(len(t.X.Levels)-Unmeasured) + c.X - Unmeasured
+	return row*(len(t.Y.Levels)-t.lowestY()) + c.Y - t.lowestY()
 }
 
-func (t *Table) storage() int { return t.index(Cell{t.NumStrata(), 0, Unmeasured, Unmeasured}) }
+func (t *Table) storage() int { return t.index(Cell{t.NumStrata(), 0, Unmeasured, t.lowestY()}) }
 
 // admit checks that c belongs in the table, and lets the first cell set the design.
 func (t *Table) admit(c Cell) error {
 	s := t.Shape()
 	if c.Stratum < 0 || c.Stratum >= t.NumStrata() || c.Z < 0 || c.Z >= s.Arms || c.X < Unmeasured || c.X >= s.Treatments ||
-		c.Y < Unmeasured || c.Y >= s.Outcomes || (c.X == Unmeasured && c.Y == Unmeasured) {
+		c.Y < t.lowestY() || c.Y >= s.Outcomes || (c.X == Unmeasured && c.Y == Unmeasured) {
 		return fmt.Errorf("cell %+v is outside a %v table", c, s)
 	}
 	margin := c.X == Unmeasured || c.Y == Unmeasured
@@ -142,7 +129,7 @@ func (t *Table) Add(c Cell, n int64) error {
 		return err
 	}
 	if t.counts == nil {
-		t.counts = make([]int64, t.storage())
+		t.counts, t.counted = make([]int64, t.storage()), true
 	}
 	t.counts[t.index(c)] += n
 	t.participants += n
@@ -177,7 +164,7 @@ func (t *Table) Count(c Cell) int64 {
 }
 
 // Weight returns a new number proportional to the cell's share of the
-// population: its count, its probability, or its count reweighted to a prevalence.
+// population: its count, its probability, or its participants' total weight.
 func (t *Table) Weight(c Cell) *big.Rat {
 	if t.weights == nil {
 		return new(big.Rat).SetInt64(t.Count(c))
@@ -198,7 +185,7 @@ func (t *Table) Empty(c Cell) bool {
 }
 
 // Cells yields the table's cells by stratum and arm: every cell that the
-// design measures in full, and those with missing values that are not empty.
+// design measures in full, and the partial ones that are not empty.
 func (t *Table) Cells() iter.Seq[Cell] {
 	return func(yield func(Cell) bool) {
 		var cells []Cell
@@ -217,10 +204,10 @@ func (t *Table) Cells() iter.Seq[Cell] {
 	}
 }
 
-// HasMissing reports whether anyone lacks a value that the design measures.
+// HasMissing reports whether anyone lacks a value that the design measures, or has it censored.
 func (t *Table) HasMissing() bool {
 	for c := range t.Cells() {
-		if c.X == Missing || c.Y == Missing {
+		if c.Partial() {
 			return true
 		}
 	}
@@ -231,6 +218,10 @@ func (t *Table) HasMissing() bool {
 func (t *Table) Stratum(stratum int) *Table {
 	part := *t
 	part.Strata = Variable{}
+	if t.Records != nil {
+		part.Records = t.Records.inStratum(stratum)
+		part.Clusters = part.Records.describe(t.Design).Clusters
+	}
 	from, to := stratum*part.storage(), (stratum+1)*part.storage()
 	if t.weights != nil {
 		part.weights = t.weights[from:to]

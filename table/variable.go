@@ -12,10 +12,14 @@ import (
 type Variable struct {
 	// Name is the variable's name in the user's data.
 	Name string `json:"name"`
+	// Label describes the variable in words, if its file or the user does.
+	Label string `json:"label,omitempty"`
 	// Levels are the labels, lowest first.
 	Levels []string `json:"levels"`
 	// Unordered is set when the order of Levels carries no meaning.
 	Unordered bool `json:"unordered,omitempty"`
+	// Points, if set, has what each level counts for in a mean.
+	Points []*big.Rat `json:"points,omitempty"`
 }
 
 // Numbered returns a variable whose levels are 0, 1, …, levels-1.
@@ -63,9 +67,13 @@ func (v Variable) Values() ([]*big.Rat, bool) {
 	return values, true
 }
 
-// Scores returns what each level counts for in a mean: 0 and 1 for two
-// levels, otherwise the labels' values, or their ranks from 0 if they are words.
+// Scores returns what each level counts for in a mean. Without Points, that is 0
+// and 1 for two levels, and otherwise the labels' values, or their ranks from 0 if
+// they are words. The numbers must not be modified.
 func (v Variable) Scores() []*big.Rat {
+	if len(v.Points) == len(v.Levels) {
+		return v.Points
+	}
 	if len(v.Levels) != 2 {
 		if values, ok := v.Values(); ok {
 			return values

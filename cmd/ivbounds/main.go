@@ -12,6 +12,7 @@ import (
 	"os/signal"
 	"syscall"
 
+	"github.com/ivbounds/ivbounds/option"
 	"github.com/ivbounds/ivbounds/report/page"
 )
 
@@ -34,6 +35,11 @@ func (e usageError) Unwrap() error { return e.error }
 // usagef returns an error that ends the command with exitUsage.
 func usagef(format string, args ...any) error { return usageError{fmt.Errorf(format, args...)} }
 
+// spellFlags writes the options that a library's message names as flags.
+func spellFlags(message string) string {
+	return option.Spell(message, func(name string) string { return "--" + name })
+}
+
 func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	status := run(ctx, os.Args[1:])
@@ -54,8 +60,8 @@ func run(ctx context.Context, args []string) int {
 	case errors.Is(err, syscall.EPIPE): // the reader, such as head, has all it wants
 		return exitFailure
 	}
-	fmt.Fprintln(os.Stderr, "ivbounds:", page.PrintableLines(err.Error()))
-	if errors.As(err, new(runError)) && !errors.As(err, new(usageError)) {
+	fmt.Fprintln(os.Stderr, "ivbounds:", page.PrintableLines(spellFlags(err.Error())))
+	if errors.As(err, new(runError)) && !option.IsMistake(err) && !errors.As(err, new(usageError)) {
 		return exitFailure
 	}
 	fmt.Fprintf(os.Stderr, "Run '%s --help' for usage.\n", cmd.CommandPath())

@@ -1,0 +1,89 @@
+package table
+
+import "math/big"
+
+// A Sample is one multinomial draw: an arm within a stratum, and in two-sample
+// data within one of the two samples.
+type Sample struct {
+	Stratum, Z int
+	// Cells are the sample's cells in the order of [Table.Cells].
+	Cells []Cell
+	// Size is the number of participants, or 0 for probabilities.
+	Size int64
+	// Total is the sum of the cells' weights. It is positive.
+	Total *big.Rat
+}
+
+// measured says which of X and Y a sample records.
+type measured struct{ x, y bool }
+
+var (
+	oneSample  = []measured{{true, true}}
+	twoSamples = []measured{{x: true}, {y: true}}
+)
+
+func (t *Table) parts() []measured {
+	if t.twoSample {
+		return twoSamples
+	}
+	return oneSample
+}
+
+func (t *Table) appendCells(cells []Cell, stratum, z int, part measured) []Cell {
+	xs, ys := len(t.X.Levels), len(t.Y.Levels)
+	add := func(x, y int) {
+		c := Cell{stratum, z, x, y}
+		if !c.Partial() || !t.Empty(c) {
+			cells = append(cells, c)
+		}
+	}
+	// The stand-ins come after the levels.
+	addOutcomes := func(x int) {
+		if !part.y {
+			add(x, Unmeasured)
+			return
+		}
+		for y := range ys {
+			add(x, y)
+		}
+		for y := range max(1, ys-1) {
+			add(x, AtLeast(y))
+		}
+	}
+	if !part.x {
+		addOutcomes(Unmeasured)
+		return cells
+	}
+	for x := range xs {
+		addOutcomes(x)
+	}
+	addOutcomes(Missing)
+	return cells
+}
+
+// Samples returns the table's multinomial samples by stratum and arm, leaving
+// out those with nobody in them.
+func (t *Table) Samples() []Sample {
+	var samples []Sample
+	for stratum := range t.NumStrata() {
+		for z := range t.Z.Levels {
+			for _, part := range t.parts() {
+				s := Sample{Stratum: stratum, Z: z, Total: new(big.Rat)}
+				s.Cells = t.appendCells(make([]Cell, 0, len(t.X.Levels)*len(t.Y.Levels)), stratum, z, part)
+				for _, c := range s.Cells {
+					s.Size += t.Count(c)
+					if t.weights != nil {
+						s.Total.Add(s.Total, t.Weight(c))
+					}
+				}
+				if t.weights == nil {
+					s.Total.SetInt64(s.Size)
+				}
+				if s.Total.Sign() > 0 {
+					samples = append(samples, s)
+				}
+			}
+		}
+	}
+	return samples
+}

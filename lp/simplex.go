@@ -19,6 +19,7 @@ const (
 	staleScore      = 0.15  // the pool is refilled when its best score has fallen to this share
 	checkInterval   = 64    // pivots between looks at drift and progress
 	contextInterval = 16    // and at the context
+	maxRestarts     = 12    // times that a small search may find its objective or its inverse wrong
 )
 
 // Simplex is the default [Solver]: a revised primal simplex that generates
@@ -39,7 +40,7 @@ func (Simplex) Search(ctx context.Context, p Problem, start Basis) (Basis, error
 	s.invert(ctx, start)
 	// The cost guides the first attempt at feasibility, which then ends near the optimum.
 	guidance := 0.01
-	for {
+	for range maxRestarts + len(p.RHS)/4 {
 		feasible := s.classify(guidance)
 		before := s.pivots
 		stop, err := s.run(ctx, feasible)
@@ -55,6 +56,8 @@ func (Simplex) Search(ctx context.Context, p Problem, start Basis) (Basis, error
 			guidance = 0
 		}
 	}
+	// Rounding keeps undoing the search's work, so exact arithmetic must take over.
+	return s.basis(), nil
 }
 
 // A role is how a basic variable takes part in the ratio test.

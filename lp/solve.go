@@ -2,6 +2,7 @@ package lp
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"math/big"
 	"math/rand/v2"
@@ -9,7 +10,7 @@ import (
 )
 
 // Solve solves a program exactly. A nil solver means [Simplex], and a nil
-// start a cold one.
+// start a cold one. A poor start costs time, and changes no status or value.
 func Solve(ctx context.Context, solver Solver, p Problem, start Basis) (*Solution, error) {
 	if len(p.RHS) > MaxRows {
 		return nil, fmt.Errorf("%w: it has %d rows and the limit is %d", ErrTooLarge, len(p.RHS), MaxRows)
@@ -18,6 +19,9 @@ func Solve(ctx context.Context, solver Solver, p Problem, start Basis) (*Solutio
 		solver = Simplex{}
 	}
 	basis, err := solver.Search(ctx, p, start)
+	if errors.Is(err, ErrIterationLimit) && p.MaxPivots == 0 {
+		basis, err = nil, nil // rounding made the search cycle, which exact pivots cannot
+	}
 	if err != nil {
 		return nil, err
 	}

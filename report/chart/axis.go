@@ -104,6 +104,8 @@ var (
 	markPen = shape{colour: ink, width: 1, dashes: []float64{3, 3}}
 )
 
+const horizontalTicks = 8
+
 // plotEdge leaves room at the right for half of the last tick's label.
 const plotEdge = sceneWidth - margin - 14
 
@@ -111,13 +113,13 @@ const plotEdge = sceneWidth - margin - 14
 // with grid lines, ticks and a title. Suffix follows each tick's number.
 func (s *scene) horizontalAxis(a axis, top float64, title, suffix string) {
 	bottom := s.height
-	for _, t := range a.ticks(8) {
+	for _, t := range a.ticks(horizontalTicks) {
 		x := a.position(t.at)
-		s.stroke(gridPen, point{x, top}, point{x, bottom})
-		s.stroke(axisPen, point{x, bottom}, point{x, bottom + 4})
+		s.paint(gridPen, point{x, top}, point{x, bottom})
+		s.paint(axisPen, point{x, bottom}, point{x, bottom + 4})
 		s.write(t.label+suffix, point{x, bottom + 13}, text{anchor: centre})
 	}
-	s.stroke(axisPen, point{a.start, bottom}, point{a.end, bottom})
+	s.paint(axisPen, point{a.start, bottom}, point{a.end, bottom})
 	s.height += lineHeight + gap
 	s.paragraph(title, a.start, a.end, text{anchor: centre})
 	s.height += gap / 2
@@ -161,7 +163,7 @@ func (s *scene) labelMarks(marks []Mark, a axis) {
 func (s *scene) verticalMarks(marks []Mark, a axis, top, bottom float64) {
 	for _, m := range marks {
 		if a.holds(m.At) {
-			s.stroke(markPen, point{a.position(m.At), top}, point{a.position(m.At), bottom})
+			s.paint(markPen, point{a.position(m.At), top}, point{a.position(m.At), bottom})
 		}
 	}
 }

@@ -20,7 +20,7 @@ func (b Bars) draw(s *scene) {
 		labels.add(row.Label)
 	}
 	top := s.height
-	middles, edge := labels.draw(s), labels.edge()
+	middles, edge := labels.draw(s, rowPadding), labels.edge()
 	a := axis{low: 0, high: 100, start: edge, end: plotEdge}
 	s.horizontalAxis(a, top, b.Axis, "%")
 	for i, row := range b.Rows {
@@ -52,7 +52,7 @@ func (b Bars) drawBar(s *scene, a axis, values []float64, y float64) {
 		fill, words := partColours(i, max(len(b.Parts), len(values)))
 		s.box(fill, x0, y-halfHeight, x1, y+halfHeight)
 		if before > 0 {
-			s.stroke(shape{colour: white, width: 1}, point{x0, y - halfHeight}, point{x0, y + halfHeight})
+			s.paint(shape{colour: white, width: 1}, point{x0, y - halfHeight}, point{x0, y + halfHeight})
 		}
 		label := strconv.FormatFloat(percent, 'f', 0, 64) + "%"
 		if label == "100%" && v < total {

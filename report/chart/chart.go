@@ -46,6 +46,31 @@ type Lines struct {
 	Bands          []Band // drawn in order, each darker than the last: put the widest first
 	XMarks, YMarks []Mark // vertical lines at X values, horizontal lines at Y values
 	LogX           bool   // ignored unless every X is positive
+	Ribbons        []Ribbon
+	IntervalName   string // the legend's name for the ribbons' confidence bands, by default "confidence interval"
+	Steps          bool   // each value holds until the next X, as in a survival curve
+	YRange         *Span  // if set, the vertical axis; by default it covers the values
+	AtRisk         AtRisk
+}
+
+// Ribbon is a curve that is only bounded. Each ribbon has its own colour and
+// dashes, and they may overlap. Where Lower equals Upper it is a line.
+type Ribbon struct {
+	Label                        string
+	X, Lower, Upper              []float64
+	IntervalLower, IntervalUpper []float64 // the confidence band; nil if there is none
+}
+
+// AtRisk is the table of numbers at risk under a time axis.
+type AtRisk struct {
+	Times []float64 // ascending; see [Ticks]
+	Rows  []AtRiskRow
+}
+
+// AtRiskRow is one group of an [AtRisk].
+type AtRiskRow struct {
+	Label  string
+	Counts []int // one for each time
 }
 
 // Curve is a line through the points (X[i], Y[i]). A NaN leaves a gap.

@@ -59,6 +59,29 @@ func TestBoundsAreDrawnAgainstTheirTicks(t *testing.T) {
 	}
 }
 
+func TestStepsHoldUntilTheNextTimeAndCountsStandUnderTheirTicks(t *testing.T) {
+	var s scene
+	survival := []float64{1, 0.6, 0.2}
+	Lines{
+		Steps: true, YRange: &Span{0, 1},
+		Ribbons: []Ribbon{{X: []float64{0, 30, 80}, Lower: survival, Upper: survival}},
+		AtRisk:  AtRisk{Times: []float64{0, 30, 30.1}, Rows: []AtRiskRow{{"Placebo", []int{512, 307, 306}}}},
+	}.draw(&s)
+	at := map[string]point{}
+	for _, text := range s.texts {
+		at[text.words] = point{text.at.x, text.at.y - toBaseline}
+	}
+	line := s.shapes[slices.IndexFunc(s.shapes, func(s shape) bool { return s.colour == blue && s.width > 0 })].points
+	for i, want := range []point{{at["30"].x, at["1.0"].y}, {at["30"].x, at["0.6"].y}, {at["80"].x, at["0.6"].y}} {
+		if got := line[i+1]; math.Hypot(got.x-want.x, got.y-want.y) > 1e-9 {
+			t.Errorf("corner %d is at %v, want %v", i+1, got, want)
+		}
+	}
+	if _, crowded := at["306"]; at["307"].x != at["30"].x || crowded {
+		t.Errorf("the counts are misplaced in %v", at)
+	}
+}
+
 // awkwardCharts returns one chart of each kind, with values and labels at their extremes.
 func awkwardCharts(random *rand.Rand) []Chart {
 	awkward := []float64{0, 0, 1, 1 + 1e-15, -0.3, 0.5, 1e-13, 1e12, math.NaN(), math.Inf(1), math.Inf(-1)}
@@ -71,6 +94,8 @@ func awkwardCharts(random *rand.Rand) []Chart {
 		Forest{Axis: label, Marks: marks, Rows: []Row{{label, &Span{value(), value()}, &Span{value(), value()}}, {}}},
 		Lines{XAxis: label, YAxis: label, XMarks: marks, YMarks: marks, Curves: curves, LogX: random.IntN(2) == 0,
 			Bands: []Band{{label, values(), values(), values()}}},
+		Lines{Steps: true, YRange: &Span{value(), value()}, Ribbons: []Ribbon{{label, values(), values(), values(), values(), values()}},
+			AtRisk: AtRisk{values(), []AtRiskRow{{label, []int{123456789, 0}}}}},
 		Bars{Parts: []string{label, label}, Rows: []Bar{{label, values()}}},
 		Density{Curves: curves, Marks: marks},
 	}

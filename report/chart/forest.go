@@ -39,11 +39,13 @@ func (f Forest) names() (ranges, points, intervals string) {
 			points = cmp.Or(f.PointName, "estimate")
 		}
 		if row.Interval.drawable() {
-			intervals = cmp.Or(f.IntervalName, "confidence interval")
+			intervals = intervalName(f.IntervalName)
 		}
 	}
 	return ranges, points, intervals
 }
+
+func intervalName(given string) string { return cmp.Or(given, "confidence interval") }
 
 func (f Forest) draw(s *scene) {
 	var labels rowLabels
@@ -54,7 +56,7 @@ func (f Forest) draw(s *scene) {
 	a.start, a.end = labels.edge(), plotEdge
 	s.labelMarks(f.Marks, a)
 	top := s.height
-	middles := labels.draw(s)
+	middles := labels.draw(s, rowPadding)
 	bottom := s.height
 	s.horizontalAxis(a, top, f.Axis, "")
 	s.verticalMarks(f.Marks, a, top, bottom)
@@ -62,9 +64,9 @@ func (f Forest) draw(s *scene) {
 	const radius = 5.0
 	whisker := func(x0, x1, y float64) {
 		pen := shape{colour: ink, width: 1.2}
-		s.stroke(pen, point{x0, y}, point{x1, y})
+		s.paint(pen, point{x0, y}, point{x1, y})
 		for _, x := range []float64{x0, x1} {
-			s.stroke(pen, point{x, y - 3.5}, point{x, y + 3.5})
+			s.paint(pen, point{x, y - 3.5}, point{x, y + 3.5})
 		}
 	}
 	for i, row := range f.Rows {

@@ -21,6 +21,9 @@ func (s *scene) writePDF(w io.Writer) error {
 	pdf.SetLineJoinStyle("round")
 	for _, shape := range s.shapes {
 		r, g, b := int(shape.colour.R), int(shape.colour.G), int(shape.colour.B)
+		if opacity, _ := pdf.GetAlpha(); opacity != 1-shape.transparency {
+			pdf.SetAlpha(1-shape.transparency, "Normal")
+		}
 		paint := "F"
 		if shape.width == 0 {
 			pdf.SetFillColor(r, g, b)
@@ -36,6 +39,7 @@ func (s *scene) writePDF(w io.Writer) error {
 		}
 		pdf.DrawPath(paint)
 	}
+	pdf.SetAlpha(1, "Normal")
 	for _, t := range s.texts {
 		if err := checkGlyphs(t.words); err != nil {
 			return err

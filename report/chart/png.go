@@ -26,7 +26,7 @@ func (s *scene) writePNG(w io.Writer) error {
 	image.Clear()
 	image.SetLineCapButt()
 	for _, shape := range s.shapes {
-		image.SetColor(shape.colour)
+		image.SetRGBA255(int(shape.colour.R), int(shape.colour.G), int(shape.colour.B), int(255*(1-shape.transparency)))
 		for _, p := range shape.points {
 			image.LineTo(pngScale*p.x, pngScale*p.y)
 		}

@@ -29,6 +29,7 @@ const (
 	fontSize   = 12.0
 	titleSize  = 14.0
 	lineHeight = 15.0
+	rowPadding = 11.0
 	// toBaseline is the drop from the middle of a line of text to its baseline.
 	toBaseline = 4.0
 )
@@ -41,6 +42,8 @@ type shape struct {
 	colour color.RGBA
 	width  float64
 	dashes []float64
+	// transparency, from 0 to 1, lets what is under a filled polygon show.
+	transparency float64
 }
 
 type text struct {
@@ -64,23 +67,29 @@ var (
 )
 
 // tint is blue mixed with white: 0 is white, and 1 is blue.
-func tint(strength float64) color.RGBA {
+func tint(strength float64) color.RGBA { return paler(blue, strength) }
+
+func paler(colour color.RGBA, strength float64) color.RGBA {
 	mix := func(c uint8) uint8 { return uint8(math.Round(255 - strength*float64(255-c))) }
-	return color.RGBA{mix(blue.R), mix(blue.G), mix(blue.B), 0xff}
+	return color.RGBA{mix(colour.R), mix(colour.G), mix(colour.B), 0xff}
 }
 
 func (s *scene) fill(colour color.RGBA, points ...point) {
 	s.shapes = append(s.shapes, shape{points: points, colour: colour})
 }
 
-// stroke draws a line in the colour, width and dashes of pen.
-func (s *scene) stroke(pen shape, points ...point) {
+// paint draws a line or a polygon in the style of pen.
+func (s *scene) paint(pen shape, points ...point) {
 	pen.points = points
 	s.shapes = append(s.shapes, pen)
 }
 
 func (s *scene) box(colour color.RGBA, x0, y0, x1, y1 float64) {
-	s.fill(colour, point{x0, y0}, point{x1, y0}, point{x1, y1}, point{x0, y1})
+	s.fill(colour, rectangle(x0, y0, x1, y1)...)
+}
+
+func rectangle(x0, y0, x1, y1 float64) []point {
+	return []point{{x0, y0}, {x1, y0}, {x1, y1}, {x0, y1}}
 }
 
 func (s *scene) diamond(colour color.RGBA, at point, radius float64) {
@@ -159,8 +168,7 @@ func (r *rowLabels) add(label string) {
 func (r rowLabels) edge() float64 { return margin + widest(slices.Concat(r...)) + 2*gap }
 
 // draw adds the labels at the bottom of the scene and returns the middle of each row.
-func (r rowLabels) draw(s *scene) (middles []float64) {
-	const padding = 11.0
+func (r rowLabels) draw(s *scene, padding float64) (middles []float64) {
 	for _, lines := range r {
 		for i, line := range lines {
 			s.write(line, point{margin, s.height + padding/2 + (float64(i)+0.5)*lineHeight}, text{})

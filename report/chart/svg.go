@@ -19,7 +19,11 @@ func (s *scene) writeSVG(w io.Writer) error {
 			fmt.Fprintf(&b, " %.1f,%.1f", p.x, p.y)
 		}
 		if shape.width == 0 {
-			fmt.Fprintf(&b, `Z" fill="%s"/>`+"\n", hex(shape.colour))
+			fmt.Fprintf(&b, `Z" fill="%s"`, hex(shape.colour))
+			if shape.transparency > 0 {
+				fmt.Fprintf(&b, ` fill-opacity="%.2f"`, 1-shape.transparency)
+			}
+			b.WriteString("/>\n")
 			continue
 		}
 		fmt.Fprintf(&b, `" fill="none" stroke="%s" stroke-width="%g"`, hex(shape.colour), shape.width)

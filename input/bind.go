@@ -7,6 +7,8 @@ import (
 	"slices"
 
 	"github.com/ivbounds/ivbounds/input/internal/records"
+	"github.com/ivbounds/ivbounds/option"
+	"github.com/ivbounds/ivbounds/table"
 )
 
 // A binder matches what a reading needs to one file's columns.
@@ -21,13 +23,13 @@ type binder struct {
 // bind prepares to scan a file.
 func (r *reading) bind(file *records.File, p part, last bool) (*scanner, error) {
 	s := &scanner{reading: r, file: file, at: position{file: p.source.name, unit: "row"}, path: make([]code, len(r.variables)+1)}
-	s.File = File{Name: p.source.name, Format: string(file.Format), Sheet: file.Sheet, Rows: Rows{Skipped: int64(file.Titles)}}
+	s.File = table.File{Name: p.source.name, Format: string(file.Format), Sheet: file.Sheet, Rows: table.Rows{Skipped: int64(file.Titles)}}
 	if file.Format == records.Text {
 		s.at.unit = "line"
 	}
 	b := &binder{scanner: s, header: newHeader(file.Header), blanks: make(map[int][]byte), last: last}
 	err := b.bind(p)
-	if _, inOptions := errors.AsType[*OptionError](err); err != nil && !inOptions {
+	if err != nil && !option.IsMistake(err) {
 		err = s.here().wrap(err)
 	}
 	return s, err
@@ -35,7 +37,7 @@ func (r *reading) bind(file *records.File, p part, last bool) (*scanner, error) 
 
 func (b *binder) bind(p part) error {
 	for _, name := range slices.Sorted(maps.Keys(b.options.Blank)) {
-		if i, found, err := b.findInEither(name, "--blank"); err != nil {
+		if i, found, err := b.findInEither(name, "‹blank›"); err != nil {
 			return err
 		} else if found {
 			b.blanks[i] = []byte(b.options.Blank[name])
@@ -45,12 +47,12 @@ func (b *binder) bind(p part) error {
 		return err
 	}
 	b.Layout = b.layout(p)
-	if len(b.files) > 0 && b.probabilities() != (b.Layout == ProbabilityRows) {
+	if len(b.files) > 0 && b.probabilities() != (b.Layout == table.ProbabilityRows) {
 		return errors.New("one sample has counts and the other probabilities: give both in the same form")
 	}
 	for i, v := range b.variables {
 		b.path[i] = codeUnmeasured
-		if v == p.lacks || v.optional && !b.header.has(v.need) || v == p.outcome && b.Layout == EventRows {
+		if v == p.lacks || v.optional && !b.header.has(v.need) || v == p.outcome && b.Layout == table.EventRows {
 			continue
 		}
 		c, err := b.coder(v)
@@ -65,7 +67,7 @@ func (b *binder) bind(p part) error {
 	if err := b.bindSelection(); err != nil {
 		return err
 	}
-	if b.Layout == ParticipantRows {
+	if b.Layout == table.ParticipantRows {
 		if b.subjects = findSubjects(b.header); b.subjects != nil {
 			b.used = append(b.used, b.subjects.columns...)
 		}
@@ -77,7 +79,7 @@ func (b *binder) bind(p part) error {
 			first := b.file.Preview[0]
 			return i < min(len(row), len(first)) && row[i] != first[i]
 		}
-		if b.Layout != ParticipantRows && !slices.Contains(b.scanner.used, i) && slices.ContainsFunc(b.file.Preview, differs) {
+		if b.Layout != table.ParticipantRows && !slices.Contains(b.scanner.used, i) && slices.ContainsFunc(b.file.Preview, differs) {
 			b.breakdowns = append(b.breakdowns, i)
 		}
 	}
@@ -104,25 +106,25 @@ func (b *binder) claimNamed(p part) error {
 	return nil
 }
 
-func (b *binder) layout(p part) Layout {
+func (b *binder) layout(p part) table.Layout {
 	o, h := b.options, b.header
 	switch {
 	case p.events != "" || p.total != "":
-		return EventRows
+		return table.EventRows
 	case o.Participants:
-		return ParticipantRows
+		return table.ParticipantRows
 	case o.Probability != "":
-		return ProbabilityRows
+		return table.ProbabilityRows
 	case o.Count != "":
-		return CountRows
+		return table.CountRows
 	case p.outcome != nil && p.outcome.given == "" && !h.has(p.outcome.need) && h.has(need{names: namesEvents}) && h.has(need{names: namesTotal}):
-		return EventRows
+		return table.EventRows
 	case h.has(need{names: namesCount}):
-		return CountRows
+		return table.CountRows
 	case h.has(need{names: namesProbability}):
-		return ProbabilityRows
+		return table.ProbabilityRows
 	}
-	return ParticipantRows
+	return table.ParticipantRows
 }
 
 // findInEither finds a column that only one of two samples need have.
@@ -151,7 +153,7 @@ func (b *binder) coder(v *variable) (*coder, error) {
 		return nil, err
 	}
 	if test != nil && !test.ordering() && b.missing.hasWord([]byte(test.key)) {
-		return nil, optionErrorf("%s '%v' compares with a code for missing, and a missing value stays missing: give blanks a meaning with --blank", v.flag, test)
+		return nil, option.Errorf("%s '%v' compares with a code for missing, and a missing value stays missing: give blanks a meaning with ‹blank›", v.flag, test)
 	}
 	if v.name == "" {
 		v.name, v.test = b.header.names[index], test
@@ -173,23 +175,23 @@ func (b *binder) weightColumn(n need) (column, error) {
 		return column{}, fmt.Errorf("column %s is named for %s and for something else: name two different columns", quote(b.header.names[index]), n.flag)
 	}
 	b.header.claimed[index] = true
-	b.Columns = append(b.Columns, Column{Role: n.role, Name: b.header.names[index]})
-	return b.column(index, n.role != RoleProbability), nil
+	b.Columns = append(b.Columns, table.Column{Role: n.role, Name: b.header.names[index]})
+	return b.column(index, n.role != table.RoleProbability), nil
 }
 
 func (b *binder) bindWeights(p part) (err error) {
 	switch b.Layout {
-	case ProbabilityRows:
-		b.weight, err = b.weightColumn(need{RoleProbability, "--p", b.options.Probability, namesProbability})
-	case CountRows:
-		if b.weight, err = b.weightColumn(need{RoleCount, "--n", b.options.Count, namesCount}); err == nil && b.options.Count == "" {
+	case table.ProbabilityRows:
+		b.weight, err = b.weightColumn(need{table.RoleProbability, "‹p›", b.options.Probability, namesProbability})
+	case table.CountRows:
+		if b.weight, err = b.weightColumn(need{table.RoleCount, "‹n›", b.options.Count, namesCount}); err == nil && b.options.Count == "" {
 			err = b.vetFoundCount()
 		}
-	case EventRows:
-		if b.events, err = b.weightColumn(need{RoleEvents, "--events", p.events, namesEvents}); err != nil {
+	case table.EventRows:
+		if b.events, err = b.weightColumn(need{table.RoleEvents, "‹events›", p.events, namesEvents}); err != nil {
 			return err
 		}
-		if b.weight, err = b.weightColumn(need{RoleTotal, "--total", p.total, namesTotal}); err != nil {
+		if b.weight, err = b.weightColumn(need{table.RoleTotal, "‹total›", p.total, namesTotal}); err != nil {
 			return err
 		}
 		p.outcome.name, b.outcomeAt = b.events.name, slices.Index(b.variables, p.outcome)
@@ -201,7 +203,7 @@ func (b *binder) bindWeights(p part) (err error) {
 // bindSelection finds the columns that filter and group the rows.
 func (b *binder) bindSelection() (err error) {
 	for _, test := range b.where {
-		index, found, err := b.findInEither(test.column, "--where")
+		index, found, err := b.findInEither(test.column, "‹where›")
 		if err != nil {
 			return err
 		}

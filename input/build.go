@@ -7,7 +7,7 @@ import (
 	"github.com/ivbounds/ivbounds/table"
 )
 
-func (t *trial) account(groups ...group) Account { return t.accountFor(t.fates, groups...) }
+func (t *trial) account(groups ...group) table.Account { return t.accountFor(t.fates, groups...) }
 
 // analysed calls visit for each combination that has weight in a group's table.
 func (t *trial) analysed(g *group, visit func(combo int) error) error {
@@ -32,8 +32,9 @@ func (t *trial) data(index int) (*Data, error) {
 	if err != nil {
 		return nil, err
 	}
+	var withinArms bool
 	if t.probabilities() {
-		if err := t.checkSums(g, d); err != nil {
+		if withinArms, err = t.checkSums(g, d); err != nil {
 			return nil, err
 		}
 	}
@@ -43,7 +44,8 @@ func (t *trial) data(index int) (*Data, error) {
 	if err != nil {
 		return nil, position{file: t.files[0].Name}.wrap(err)
 	}
-	d.Table.WithinArms = slices.ContainsFunc(d.Notes, func(n Note) bool { return n.Code == "equal-arms" })
+	d.Table.Account, d.Table.WithinArms = &d.Account, withinArms
+	d.Table.WithinArms = slices.ContainsFunc(d.Notes, func(n table.Note) bool { return n.Code == "equal-arms" })
 	return d, nil
 }
 
@@ -95,11 +97,11 @@ func (t *trial) occupied(g *group, d *Data) (arms, strata subset, err error) {
 		case !t.armsDeclared || inArm[i%n] || len(arms.Levels) < 2:
 			remedy := "the bounds compare arms, so check the data and the filters"
 			if !inArm[i%n] && len(arms.Levels) >= 2 {
-				remedy = "to go on without it, list the arms with --z-levels"
+				remedy = "to go on without it, list the arms with ‹z-levels›"
 			}
 			return arms, strata, position{file: t.files[i/n].Name}.errorf("the arm %s = %s has nobody to analyse: %s", t.z.Name, level, remedy)
 		case i < n:
-			d.Notes = append(d.Notes, Note{"empty-arm", fmt.Sprintf("The arm %s = %s has nobody in it, and is left out.", t.z.Name, level)})
+			d.Notes = append(d.Notes, table.Note{Code: "empty-arm", Text: fmt.Sprintf("The arm %s = %s has nobody in it, and is left out.", t.z.Name, level)})
 		}
 	}
 	return arms, subsetOf(t.strata.Variable, inStratum), nil
@@ -121,7 +123,7 @@ func (t *trial) fill(g *group, arms, strata subset) (*table.Table, error) {
 }
 
 // checkSums requires each file's probabilities to add up to 1, in all or in each arm.
-func (t *trial) checkSums(g *group, d *Data) error {
+func (t *trial) checkSums(g *group, d *Data) (withinArms bool, err error) {
 	for file, f := range t.files {
 		var all mass
 		arms := make([]mass, len(t.z.Levels))
@@ -135,24 +137,21 @@ func (t *trial) checkSums(g *group, d *Data) error {
 		}
 		notes, err := sumsToOne(&all, arms, t.z.Variable, t.places, t.strata.Levels != nil)
 		if err != nil {
-			return position{file: f.Name}.wrap(err)
+			return false, position{file: f.Name}.wrap(err)
 		}
-		for _, note := range notes {
-			if !slices.Contains(d.Notes, note) {
-				d.Notes = append(d.Notes, note)
-			}
-		}
+		d.Notes.Add(notes...)
+		withinArms = withinArms || !all.isOne(t.places)
 	}
-	return nil
+	return withinArms, nil
 }
 
 // sumsToOne accepts joint probabilities, or without strata those within each arm.
-func sumsToOne(all *mass, arms []mass, z table.Variable, places int, stratified bool) ([]Note, error) {
-	var notes []Note
+func sumsToOne(all *mass, arms []mass, z table.Variable, places int, stratified bool) ([]table.Note, error) {
+	var notes []table.Note
 	gap := all.gap()
 	if !all.isOne(places) {
 		if stratified {
-			return nil, fmt.Errorf("the probabilities add up to %v: with --strata they must be joint and add up to 1, since they also give each stratum's share", all)
+			return nil, fmt.Errorf("the probabilities add up to %v: with ‹strata› they must be joint and add up to 1, since they also give each stratum's share", all)
 		}
 		gap = 0
 		for i := range arms {
@@ -162,7 +161,6 @@ func sumsToOne(all *mass, arms []mass, z table.Variable, places int, stratified 
 				gap = max(gap, arm.gap())
 			}
 		}
-		notes = []Note{{"equal-arms", "The probabilities are within arms, so anything that depends on the arms' sizes takes them to be equal."}}
 	}
 	if gap > negligibleGap {
 		notes = append(notes, noteRounded)

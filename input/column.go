@@ -109,14 +109,14 @@ func (c *column) value(text []byte) (value, error) {
 		return value{key: c.key}, nil
 	}
 	if text[0] == '#' && isSpreadsheetError(string(text)) {
-		return value{}, c.errorf("has the spreadsheet error %s: recalculate and save the sheet, or give --na '%s' to read it as missing", text, text)
+		return value{}, c.errorf("has the spreadsheet error %s: recalculate and save the sheet, or give ‹na› '%s' to read it as missing", text, text)
 	}
 	return value{kind: wordValue, key: c.key}, nil
 }
 
 func (c *column) checkText(text []byte) error {
 	if !utf8.Valid(text) {
-		return c.errorf("has %s, which is not UTF-8: name the file's encoding, such as --encoding windows-1252", quote(text))
+		return c.errorf("has %s, which is not UTF-8: name the file's encoding, such as ‹encoding› windows-1252", quote(text))
 	}
 	return nil
 }
@@ -134,7 +134,7 @@ func (c *column) errorf(format string, args ...any) error {
 }
 
 func (c *column) needsNumber(text []byte, purpose string) error {
-	return c.errorf("has %s, but %s needs a number: correct it, or give --na to read it as missing", quote(text), purpose)
+	return c.errorf("has %s, but %s needs a number: correct it, or give ‹na› to read it as missing", quote(text), purpose)
 }
 
 // A memo remembers what a column's commonest texts mean, so that most cells

@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	"github.com/ivbounds/ivbounds/input/internal/records"
+	"github.com/ivbounds/ivbounds/option"
+	"github.com/ivbounds/ivbounds/table"
 )
 
 // A comparison tests a column against a constant, as in dose>=80.
@@ -39,13 +41,13 @@ func parseComparison(flag, text string) (*comparison, error) {
 		c.column = ""
 	}
 	if c.column == "" {
-		return nil, optionErrorf("%s %q is not a comparison: write a column, one of == != < <= > >=, and a value", flag, text)
+		return nil, option.Errorf("%s %q is not a comparison: write a column, one of == != < <= > >=, and a value", flag, text)
 	}
 	var err error
 	c.key = folded(c.operand)
 	c.number, err = parseTyped(c.operand)
 	if c.numeric = err == nil; !c.numeric && (c.ordering() || !errors.Is(err, errNotNumber)) {
-		return nil, optionErrorf("%s %q needs one number after %s, with no thousands separator", flag, text, c.op)
+		return nil, option.Errorf("%s %q needs one number after %s, with no thousands separator", flag, text, c.op)
 	}
 	return c, nil
 }
@@ -159,20 +161,20 @@ func nothingKept(filters []*filter) error {
 		switch {
 		case f.matched:
 		case len(f.seen) == 0:
-			return fmt.Errorf("--where '%v' matches no row: column %s is empty", f.comparison, quote(f.name))
+			return fmt.Errorf("‹where› '%v' matches no row: column %s is empty", f.comparison, quote(f.name))
 		default:
-			return fmt.Errorf("--where '%v' matches no row: column %s has values such as %s", f.comparison, quote(f.name), list(f.seen))
+			return fmt.Errorf("‹where› '%v' matches no row: column %s has values such as %s", f.comparison, quote(f.name), list(f.seen))
 		}
 	}
-	return errors.New("no row matches every --where at once: loosen one of them")
+	return errors.New("no row matches every ‹where› at once: loosen one of them")
 }
 
-func (f *filter) notes() []Note {
+func (f *filter) notes() []table.Note {
 	switch {
 	case f.undecided > 0:
-		return []Note{{"filter-missing", fmt.Sprintf("--where '%v' left out %s where %s is missing.", f.comparison, plural(f.undecided, "row"), f.name)}}
+		return []table.Note{{Code: "filter-missing", Text: fmt.Sprintf("The filter '%v' left out %s where %s is missing.", f.comparison, plural(f.undecided, "row"), f.name)}}
 	case f.op == "!=" && !f.found && !f.wantsMissing:
-		return []Note{{"filter-idle", fmt.Sprintf("--where '%v' left out nothing: %s has values such as %s.", f.comparison, f.name, list(f.seen))}}
+		return []table.Note{{Code: "filter-idle", Text: fmt.Sprintf("The filter '%v' left out nothing: %s has values such as %s.", f.comparison, f.name, list(f.seen))}}
 	}
 	return nil
 }

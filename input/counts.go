@@ -6,6 +6,7 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/ivbounds/ivbounds/option"
 	"github.com/ivbounds/ivbounds/table"
 )
 
@@ -18,10 +19,10 @@ func ParseCounts(text string, shape table.Shape, options Options) (*Data, error)
 	}
 	fields := strings.FieldsFunc(text, func(r rune) bool { return r == ',' || r == ';' || unicode.IsSpace(r) })
 	if len(fields) != shape.Cells() {
-		return nil, optionErrorf("--counts has %s, but a %v table needs %d: write no thousands separators, and give any other shape with --shape",
+		return nil, option.Errorf("‹counts› has %s, but a %v table needs %d: write no thousands separators, and give any other shape with ‹shape›",
 			plural(int64(len(fields)), "number"), shape, shape.Cells())
 	}
-	at := position{file: "--counts"}
+	at := position{file: option.Name("counts")}
 	d, err := parseNumbers(fields, shape)
 	if err != nil {
 		return nil, at.wrap(err)
@@ -32,11 +33,12 @@ func ParseCounts(text string, shape table.Shape, options Options) (*Data, error)
 	}
 	for i, target := range []*table.Variable{&d.Table.Z, &d.Table.X, &d.Table.Y} {
 		if v := variables[i]; v.closed && len(v.labels) != len(target.Levels) {
-			return nil, optionErrorf("%s has %d levels, but a %v table has %d: change it or --shape", v.levelsFlag, len(v.labels), shape, len(target.Levels))
+			return nil, option.Errorf("%s has %d levels, but a %v table has %d: change it or ‹shape›", v.levelsFlag, len(v.labels), shape, len(target.Levels))
 		} else if v.closed {
 			target.Levels = v.labels
 		}
 	}
+	d.Table.Account = &d.Account
 	occupied := make([]bool, shape.Arms)
 	for c := range d.Table.Cells() {
 		occupied[c.Z] = occupied[c.Z] || !d.Table.Empty(c)

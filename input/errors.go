@@ -27,15 +27,6 @@ func (e *Error) Error() string {
 // Unwrap returns the cause.
 func (e *Error) Unwrap() error { return e.Err }
 
-// An OptionError is a mistake in the options, whatever the file holds.
-type OptionError struct{ Message string }
-
-func (e *OptionError) Error() string { return e.Message }
-
-func optionErrorf(format string, args ...any) error {
-	return &OptionError{fmt.Sprintf(format, args...)}
-}
-
 // A position is a place in a file.
 type position struct {
 	file, unit string

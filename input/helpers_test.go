@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/ivbounds/ivbounds/input"
+	"github.com/ivbounds/ivbounds/option"
 	"github.com/ivbounds/ivbounds/table"
 )
 
@@ -30,13 +31,18 @@ func must(t testing.TB, err error) {
 	}
 }
 
+// spelled is an error's message as the command shows it.
+func spelled(err error) string {
+	return option.Spell(err.Error(), func(name string) string { return "--" + name })
+}
+
 func wantError(t *testing.T, err error, words ...string) {
 	t.Helper()
 	if err == nil {
 		t.Fatalf("no error, want one with %q", words)
 	}
 	for _, word := range words {
-		if !strings.Contains(err.Error(), word) {
+		if !strings.Contains(spelled(err), word) {
 			t.Errorf("the error lacks %q: %v", word, err)
 		}
 	}

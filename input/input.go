@@ -14,13 +14,14 @@ package input
 import (
 	"context"
 
+	"github.com/ivbounds/ivbounds/option"
 	"github.com/ivbounds/ivbounds/table"
 )
 
 // Data is a table with the account of how it was read.
 type Data struct {
 	Table *table.Table `json:"-"`
-	Account
+	table.Account
 }
 
 // Read reads one trial.
@@ -36,7 +37,7 @@ func Read(ctx context.Context, source Source, options Options) (*Data, error) {
 // appearance. All have the same levels.
 type Groups struct {
 	// Account covers the whole file.
-	Account
+	table.Account
 	trial *trial
 }
 
@@ -44,7 +45,7 @@ type Groups struct {
 // only for faults of the whole file; [Groups.Data] reports those of one group.
 func ReadGroups(ctx context.Context, source Source, by string, options Options) (*Groups, error) {
 	if by == "" {
-		return nil, optionErrorf("--by needs a column's name")
+		return nil, option.Errorf("‹by› needs a column's name")
 	}
 	t, err := readTrial(ctx, source, by, options)
 	if err != nil {

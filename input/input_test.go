@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/ivbounds/ivbounds/input"
+	"github.com/ivbounds/ivbounds/option"
 	"github.com/ivbounds/ivbounds/table"
 )
 
@@ -238,7 +239,7 @@ func TestBadOptions(t *testing.T) {
 	} {
 		_, err := read(t, lines("z,x,y,n / "+lipidRows), options)
 		wantError(t, err, flag)
-		if _, ok := errors.AsType[*input.OptionError](err); !ok {
+		if _, ok := errors.AsType[*option.Error](err); !ok {
 			t.Errorf("%s: %v is not an OptionError", flag, err)
 		}
 	}
@@ -247,11 +248,11 @@ func TestBadOptions(t *testing.T) {
 func TestAccount(t *testing.T) {
 	file := lines("A title / age,z,x,y,n / 20,0,0,0,1 / 20,1,1,1,2 / 20,1,1,NA,4 / 20,NA,1,1,8 / 10,0,0,0,16 / NA,0,0,0,32 / Total,,,,63")
 	for drop, want := range map[bool]string{
-		false: "7 4 8 {Read:6 Analysed:3 Filtered:2 Excluded:1 Failed:0 Skipped:2}",
-		true:  "3 0 12 {Read:6 Analysed:2 Filtered:2 Excluded:2 Failed:0 Skipped:2}",
+		false: "7 4 8 {Read:6 Analysed:3 Imputed:0 Filtered:2 Excluded:1 Failed:0 Skipped:2}",
+		true:  "3 0 12 {Read:6 Analysed:2 Imputed:0 Filtered:2 Excluded:2 Failed:0 Skipped:2}",
 	} {
 		d := mustRead(t, file, files(fileOpts{Where: []string{"age>=18"}, DropMissing: drop}))
-		type plainRows input.Rows
+		type plainRows table.Rows
 		if got := fmt.Sprintf("%d %d %d %+v", d.Participants, d.Missing, d.Excluded, plainRows(d.Files[0].Rows)); got != want {
 			t.Errorf("got %s\nwant %s", got, want)
 		}
@@ -272,7 +273,7 @@ func TestNotes(t *testing.T) {
 		"constant-comparison": {X: variable{Column: "x>=80"}},
 		"empty-arm":           {Z: variable{Levels: []string{"0", "1", "2"}}},
 	} {
-		if notes := mustRead(t, lines(file), options).Notes; !slices.ContainsFunc(notes, func(n input.Note) bool { return n.Code == code }) {
+		if notes := mustRead(t, lines(file), options).Notes; !slices.ContainsFunc(notes, func(n table.Note) bool { return n.Code == code }) {
 			t.Errorf("no note %s in %v", code, notes)
 		}
 	}
@@ -349,7 +350,11 @@ func TestReadJoint(t *testing.T) {
 		if err != nil {
 			return err.Error()
 		}
-		return fmt.Sprint(*d.Joint)
+		var described []string
+		for _, v := range d.Joint.Variables {
+			described = append(described, fmt.Sprintf("{%s %v %v}", v.Name, v.Levels, v.Unordered))
+		}
+		return fmt.Sprintf("{%v %v %d}", described, d.Joint.Rows, d.Joint.Participants)
 	}
 	a, n := input.JointVariable{Name: "A"}, input.JointVariable{Name: "N"}
 	for _, c := range [][2]string{

@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/ivbounds/ivbounds/option"
 	"github.com/ivbounds/ivbounds/table"
 )
 
@@ -26,7 +27,7 @@ type JointVariable struct {
 // JointData is a joint distribution with the account of how it was read.
 type JointData struct {
 	Joint *table.Joint `json:"-"`
-	Account
+	table.Account
 }
 
 // ReadJoint reads the joint distribution of some variables, in the order given.
@@ -34,13 +35,13 @@ type JointData struct {
 // marked Unordered.
 func ReadJoint(ctx context.Context, source Source, variables []JointVariable, options FileOptions) (*JointData, error) {
 	if len(variables) == 0 {
-		return nil, optionErrorf("there are no variables to read")
+		return nil, option.Errorf("there are no variables to read")
 	}
 	read := make([]*variable, len(variables))
 	for i, v := range variables {
 		var err error
 		spec := Variable{Column: v.Name, Levels: v.Levels}
-		if read[i], err = newVariable(need{role: Role(v.Name)}, spec, max(mostOutcomes, v.Size), fmt.Sprintf("--levels %s=…", v.Name)); err != nil {
+		if read[i], err = newVariable(need{role: table.Role(v.Name)}, spec, max(mostOutcomes, v.Size), fmt.Sprintf("‹levels› %s=…", v.Name)); err != nil {
 			return nil, err
 		}
 		read[i].optional = v.Optional
@@ -79,7 +80,7 @@ func ReadJoint(ctx context.Context, source Source, variables []JointVariable, op
 		return nil, at.errorf("there is nobody to analyse: every row is excluded or has a count of 0")
 	}
 	d := &JointData{joint, r.accountFor(fates, r.groups...)}
-	joint.Participants = d.Participants
+	joint.Participants, joint.Account = d.Participants, &d.Account
 	return d, nil
 }
 
@@ -102,7 +103,7 @@ func (r *reading) jointScale(place, size int) (scale, error) {
 		plain = plain && !isOneTwo(levels)
 	}
 	if size > 0 && len(levels) != size {
-		return scale{}, seen.file.errorf("column %s has the levels %s, but the model gives it %d: change the model, or list them all with --levels %s=%s",
+		return scale{}, seen.file.errorf("column %s has the levels %s, but the model gives it %d: change the model, or list them all with ‹levels› %s=%s",
 			quote(v.name), list(levels), size, v.given, strings.Join(levels[:min(len(levels), 2)], ",")+",…")
 	}
 	return v.scale(levels, !plain), nil

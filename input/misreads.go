@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+
+	"github.com/ivbounds/ivbounds/table"
 )
 
 // This file holds the guards against reading a file in the wrong layout.
@@ -11,14 +13,14 @@ import (
 // vetFoundCount checks a count column that was recognised only by its name.
 func (b *binder) vetFoundCount() error {
 	if rivals := b.header.candidates(need{names: namesProbability}); rivals != nil {
-		return fmt.Errorf("either column %s or column %s could weight the rows: choose with --n or --p", quote(b.weight.name), quote(b.header.names[rivals[0]]))
+		return fmt.Errorf("either column %s or column %s could weight the rows: choose with ‹n› or ‹p›", quote(b.weight.name), quote(b.header.names[rivals[0]]))
 	}
 	if s := findSubjects(b.header); s != nil {
-		return b.weight.errorf("looks like a count, but %s suggests a row for each participant: give --participants, or else --n %s", b.header.names[s.id], b.weight.name)
+		return b.weight.errorf("looks like a count, but %s suggests a row for each participant: give ‹participants›, or else ‹n› %s", b.header.names[s.id], b.weight.name)
 	}
 	const convincing = 20
 	if len(b.file.Preview) >= convincing && isRowNumber(b.file.Preview, b.weight.index) {
-		return b.weight.errorf("numbers the rows, so it may not be a count: give --participants if each row is one participant, or else --n %s", b.weight.name)
+		return b.weight.errorf("numbers the rows, so it may not be a count: give ‹participants› if each row is one participant, or else ‹n› %s", b.weight.name)
 	}
 	return nil
 }
@@ -47,8 +49,8 @@ func (s *scanner) vetRepeats() error {
 	}
 	const convincing = 20
 	doubtful := newHeader([]string{s.weight.name}).has(need{names: namesDoubtfulCount}) || newHeader(unused).has(need{names: namesIdentifier})
-	if s.Layout == CountRows && s.options.Count == "" && doubtful && rows >= convincing && rows > 2*cells && s.total > rows {
-		return s.at.wrap(s.weight.errorf("could be a count, but the rows look like participants: give --participants if each is one, or else --n '%s'", s.weight.name))
+	if s.Layout == table.CountRows && s.options.Count == "" && doubtful && rows >= convincing && rows > 2*cells && s.total > rows {
+		return s.at.wrap(s.weight.errorf("could be a count, but the rows look like participants: give ‹participants› if each is one, or else ‹n› '%s'", s.weight.name))
 	}
 	return nil
 }
@@ -90,11 +92,11 @@ func (s *scanner) vetParticipants() error {
 	}
 	for i, name := range s.file.Header {
 		if !slices.Contains(s.used, i) && name != "" && s.looksLikeWeights(i) {
-			return s.at.errorf("every combination of values has the same number of rows, so this looks like a table of counts: name their column, as in --n '%s' (--p for probabilities), or give --participants if each row is one participant", name)
+			return s.at.errorf("every combination of values has the same number of rows, so this looks like a table of counts: name their column, as in ‹n› '%s' (‹p› for probabilities), or give ‹participants› if each row is one participant", name)
 		}
 	}
 	if each == 1 {
-		s.notes = append(s.notes, Note{"one-row-each", fmt.Sprintf("%s has no count column, so each row was read as one participant, though no two rows are alike.", s.Name)})
+		s.notes = append(s.notes, table.Note{Code: "one-row-each", Text: fmt.Sprintf("%s has no count column, so each row was read as one participant, though no two rows are alike.", s.Name)})
 	}
 	return nil
 }
@@ -117,7 +119,7 @@ func (s *scanner) looksLikeWeights(column int) bool {
 // as "response", was taken for Y: it has one row for each Z and X.
 func (t *trial) checkNotEvents() error {
 	y := t.variables[placeY]
-	if t.files[len(t.files)-1].Layout != CountRows || y.given != "" || y.closed || folded(y.name) == "y" {
+	if t.files[len(t.files)-1].Layout != table.CountRows || y.given != "" || y.closed || folded(y.name) == "y" {
 		return nil
 	}
 	seen := t.sight(placeY)
@@ -136,5 +138,5 @@ func (t *trial) checkNotEvents() error {
 			}
 		}
 	}
-	return seen.file.errorf("column %s has one value for each Z and X, so it may count events: give --events %s if it does, or --y %s if it is the outcome's level", quote(y.name), y.name, y.name)
+	return seen.file.errorf("column %s has one value for each Z and X, so it may count events: give ‹events› %s if it does, or ‹y› %s if it is the outcome's level", quote(y.name), y.name, y.name)
 }

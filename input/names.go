@@ -5,11 +5,13 @@ import (
 	"slices"
 	"strings"
 	"unicode/utf8"
+
+	"github.com/ivbounds/ivbounds/table"
 )
 
 // A need is a column to find in a header.
 type need struct {
-	role Role
+	role table.Role
 	flag string // that names the column, if there is one
 	// given is the name that the user gave. Otherwise names are tried: the
 	// first by itself, then the rest as its synonyms.
@@ -121,8 +123,8 @@ func (h *header) absent(n need) error {
 	switch taken := newHeader(h.names).candidates(n); {
 	case taken != nil:
 		return fmt.Errorf("column %s is already in use, which leaves none for %s: name one with %s", quote(h.names[taken[0]]), n.role, n.flag)
-	case n.given == "" && n.role == RoleY:
-		problem += ", or give --events and --total"
+	case n.given == "" && n.role == table.RoleY:
+		problem += ", or give ‹events› and ‹total›"
 	case n.given == "":
 	case n.flag == "":
 		problem = fmt.Sprintf("there is no column for the variable %s", quote(n.given))
@@ -134,7 +136,7 @@ func (h *header) absent(n need) error {
 	case !slices.ContainsFunc(names, func(name string) bool { _, err := parseTyped(name); return err != nil }):
 		return fmt.Errorf("the first row has only numbers (%s): add a header, such as z,x,y,n", list(names))
 	case !utf8.ValidString(strings.Join(names, " ")):
-		problem += " (the header is not UTF-8, so it may need --encoding)"
+		problem += " (the header is not UTF-8, so it may need ‹encoding›)"
 	}
 	// Of a wide file's columns, show first those that begin most like the name sought.
 	sought := simplify(n.given)

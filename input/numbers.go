@@ -97,7 +97,7 @@ func (n *notation) plain(text []byte) ([]byte, error) {
 		mark, n.relied = n.custom(text), true
 	}
 	if mark == 0 || n.relied && n.mark != 0 {
-		return nil, fmt.Errorf("has %s, and it is unclear which mark is for decimals and which for thousands: give --decimal point or --decimal comma", quote(text))
+		return nil, fmt.Errorf("has %s, and it is unclear which mark is for decimals and which for thousands: give ‹decimal› point or ‹decimal› comma", quote(text))
 	}
 	n.mark = mark
 	n.read(text, mark)

@@ -5,6 +5,8 @@ import (
 
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/htmlindex"
+
+	"github.com/ivbounds/ivbounds/option"
 )
 
 // Options say how to read a trial. The zero value looks for columns named z, x
@@ -66,14 +68,14 @@ func (o *Options) check() error {
 	events := o.Events != "" || o.Total != ""
 	switch {
 	case events && (o.Y.Column != "" || o.Y.Cuts != nil):
-		return optionErrorf("--events and --total stand for the outcome: leave out --y and --y-cuts")
+		return option.Errorf("‹events› and ‹total› stand for the outcome: leave out ‹y› and ‹y-cuts›")
 	case events && o.Outcomes == nil && (o.Count != "" || o.Probability != "" || o.Participants):
-		return optionErrorf("--events and --total give the counts: leave out --n, --p and --participants")
+		return option.Errorf("‹events› and ‹total› give the counts: leave out ‹n›, ‹p› and ‹participants›")
 	case o.Prevalence == nil:
 	case o.Prevalence.Sign() <= 0 || o.Prevalence.Cmp(big.NewRat(1, 1)) >= 0:
-		return optionErrorf("--prevalence must lie strictly between 0 and 1, such as 0.065 for 6.5%%")
+		return option.Errorf("‹prevalence› must lie strictly between 0 and 1, such as 0.065 for 6.5%%")
 	case o.Outcomes != nil:
-		return optionErrorf("--prevalence cannot be used with --outcomes: reweighting needs X and Y from the same participants")
+		return option.Errorf("‹prevalence› cannot be used with ‹outcomes›: reweighting needs X and Y from the same participants")
 	}
 	return nil
 }
@@ -81,9 +83,9 @@ func (o *Options) check() error {
 func (o *FileOptions) check() error {
 	switch {
 	case o.Count != "" && o.Probability != "", o.Participants && o.Count+o.Probability != "":
-		return optionErrorf("give only one of --n, --p and --participants")
+		return option.Errorf("give only one of ‹n›, ‹p› and ‹participants›")
 	case o.Decimal != 0 && o.Decimal != '.' && o.Decimal != ',':
-		return optionErrorf("--decimal must be a point or a comma")
+		return option.Errorf("‹decimal› must be a point or a comma")
 	}
 	return nil
 }
@@ -94,7 +96,7 @@ func (o *FileOptions) encoding() (encoding.Encoding, error) {
 	}
 	e, err := htmlindex.Get(o.Encoding)
 	if err != nil {
-		return nil, optionErrorf("--encoding %q is not known: try windows-1252, latin1, macintosh, shift_jis, gbk or utf-16le", o.Encoding)
+		return nil, option.Errorf("‹encoding› %q is not known: try windows-1252, latin1, macintosh, shift_jis, gbk or utf-16le", o.Encoding)
 	}
 	return e, nil
 }

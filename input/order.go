@@ -113,9 +113,9 @@ func (v *variable) isFlag(labels []string) bool {
 func (v *variable) vet(seen sighting) error {
 	switch {
 	case seen.blanks && v.isFlag(seen.labels):
-		return seen.file.errorf("column %s has only Y and blanks: give --blank %s=N if a blank means no, or --blank %s=NA if it means not recorded", quote(v.name), v.name, v.name)
+		return seen.file.errorf("column %s has only Y and blanks: give ‹blank› %s=N if a blank means no, or ‹blank› %s=NA if it means not recorded", quote(v.name), v.name, v.name)
 	case len(seen.labels) == 0:
-		return seen.file.errorf("column %s has no values in the rows analysed: choose another column, or say what blanks mean with --blank", quote(v.name))
+		return seen.file.errorf("column %s has no values in the rows analysed: choose another column, or say what blanks mean with ‹blank›", quote(v.name))
 	case len(v.spec.Levels) > 0:
 		return nil
 	case v.test != nil && !v.test.ordering() && !v.sawOperand && (v.sawWord || !v.test.numeric):
@@ -129,7 +129,7 @@ func (v *variable) vet(seen sighting) error {
 			quote(v.name), v.test.number/100, v.test.operand, v.levelsFlag)
 	case !v.closed:
 		if label, ok := strayCode(seen.labels, seen.participants); ok {
-			return seen.firstOf(label).errorf("column %s has %s, which looks like a code for a missing value: give --na %s if it is, or list the levels with %s", quote(v.name), label, label, v.levelsFlag)
+			return seen.firstOf(label).errorf("column %s has %s, which looks like a code for a missing value: give ‹na› %s if it is, or list the levels with %s", quote(v.name), label, label, v.levelsFlag)
 		}
 	}
 	return nil
@@ -180,7 +180,7 @@ func (v *variable) ordered(seen sighting) (scale, error) {
 		if err := v.strayWord(seen); err != nil {
 			return scale{}, err
 		}
-		return scale{}, seen.file.errorf("column %s has the labels %s, in no plain order, and the order sets the sign of the effect: list them, lowest first, with %s (or give --na for any that means missing)",
+		return scale{}, seen.file.errorf("column %s has the labels %s, in no plain order, and the order sets the sign of the effect: list them, lowest first, with %s (or give ‹na› for any that means missing)",
 			quote(v.name), list(levels), v.levelsFlag)
 	}
 	return v.scale(levels, false), nil
@@ -193,7 +193,7 @@ func (v *variable) strayWord(seen sighting) error {
 	if i < 0 || !slices.ContainsFunc(seen.labels, isNumber) {
 		return nil
 	}
-	return seen.first[i].errorf("column %s has %s among numbers (its values are %s): correct it, give --na to read it as missing, or list the levels, lowest first, with %s",
+	return seen.first[i].errorf("column %s has %s among numbers (its values are %s): correct it, give ‹na› to read it as missing, or list the levels, lowest first, with %s",
 		quote(v.name), quote(seen.labels[i]), list(seen.labels), v.levelsFlag)
 }
 
@@ -231,7 +231,7 @@ func (v *variable) vetArms(seen sighting) error {
 	for i, label := range seen.labels {
 		switch skeleton(label) {
 		case "screenfailure", "scrnfail", "notassigned", "notassgn", "notrandomised", "notrandomized", "unknown", "missing", "null", "?", "-", "–":
-			return seen.first[i].errorf("column %s has %s, which does not look like a randomised arm: give --na %s to exclude those rows, or list the arms with %s",
+			return seen.first[i].errorf("column %s has %s, which does not look like a randomised arm: give ‹na› %s to exclude those rows, or list the arms with %s",
 				quote(v.name), quote(label), quote(label), v.levelsFlag)
 		}
 	}
@@ -264,18 +264,18 @@ func lookAlikes(labels []string) (a, b string, found bool) {
 }
 
 // notes tells how a comparison divided a column, where that could surprise.
-func (v *variable) notes(seen sighting) []Note {
+func (v *variable) notes(seen sighting) []table.Note {
 	if v.test == nil {
 		return nil
 	}
 	rule := v.describe().Rule
 	if len(seen.labels) == 1 {
-		return []Note{{"constant-comparison", fmt.Sprintf("%s (%s) is %s in every row where it is known.", v.role, rule, seen.labels[0])}}
+		return []table.Note{{Code: "constant-comparison", Text: fmt.Sprintf("%s (%s) is %s in every row where it is known.", v.role, rule, seen.labels[0])}}
 	}
 	others := slices.DeleteFunc(slices.Clone(v.values), func(text string) bool { return folded(text) == v.test.key })
 	if len(others) < 2 || !v.sawWord {
 		return nil
 	}
 	slices.Sort(others)
-	return []Note{{"merged-labels", fmt.Sprintf("%s (%s) treats these values alike: %s. Give --na for any that means missing.", v.role, rule, list(others))}}
+	return []table.Note{{Code: "merged-labels", Text: fmt.Sprintf("%s (%s) treats these values alike: %s.", v.role, rule, list(others))}}
 }

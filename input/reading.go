@@ -2,11 +2,12 @@ package input
 
 import (
 	"context"
-	"fmt"
 	"maps"
 	"slices"
 
 	"github.com/ivbounds/ivbounds/input/internal/records"
+	"github.com/ivbounds/ivbounds/option"
+	"github.com/ivbounds/ivbounds/table"
 )
 
 // A reading gathers one or two files into a tally of some variables.
@@ -18,8 +19,8 @@ type reading struct {
 	where     []*comparison
 	missing   *missingCodes
 
-	files  []File
-	notes  []Note
+	files  []table.File
+	notes  []table.Note
 	places int // the most decimal places in any probability
 	// applied holds the --where and --blank columns that some file has.
 	applied map[string]bool
@@ -42,16 +43,16 @@ func newReading(variables []*variable, by string, options FileOptions) (*reading
 	r := &reading{options: options, variables: variables, missing: newMissingCodes(options.NA), applied: make(map[string]bool)}
 	r.trie = make([][]int32, 1)
 	if by != "" {
-		r.by = newNominal(RoleGroup, "--by", by)
+		r.by = newNominal(table.RoleGroup, "‹by›", by)
 	} else {
 		r.groups = make([]group, 1)
 	}
 	for _, text := range options.Where {
-		test, err := parseComparison("--where", text)
+		test, err := parseComparison("‹where›", text)
 		if err != nil {
 			return nil, err
 		} else if test == nil {
-			return nil, optionErrorf("--where %q is not a comparison: write one such as 'visit==Week 24' or 'age>=18'", text)
+			return nil, option.Errorf("‹where› %q is not a comparison: write one such as 'visit==Week 24' or 'age>=18'", text)
 		}
 		r.where = append(r.where, test)
 	}
@@ -89,7 +90,7 @@ func (r *reading) readFile(ctx context.Context, p part, last bool) error {
 	}
 	defer file.Close()
 	if r.options.Sheet != "" && file.Format != records.Workbook && p.lacks == nil {
-		return at.errorf("this is not a workbook: leave out --sheet")
+		return at.errorf("this is not a workbook: leave out ‹sheet›")
 	}
 	s, err := r.bind(file, p, last)
 	if err != nil {
@@ -105,10 +106,6 @@ func (r *reading) readFile(ctx context.Context, p part, last bool) error {
 	}
 	for _, f := range s.filters {
 		r.notes = append(r.notes, f.notes()...)
-	}
-	if file.ViaReadstat() {
-		r.notes = append(r.notes, Note{"readstat-codes", fmt.Sprintf(
-			"%s was read through readstat, which gives codes and not value labels, and numbers to six decimal places. Check what each code means, and give --na for any that means missing.", at.file)})
 	}
 	r.files = append(r.files, s.File)
 	return nil
@@ -128,7 +125,7 @@ func (r *reading) score(names []string) int {
 	return score
 }
 
-func (r *reading) probabilities() bool { return r.files[0].Layout == ProbabilityRows }
+func (r *reading) probabilities() bool { return r.files[0].Layout == table.ProbabilityRows }
 
 // sight gathers what the rows of data showed of variable i.
 func (r *reading) sight(i int) sighting {
@@ -141,7 +138,7 @@ func (r *reading) sight(i int) sighting {
 		if value == codeUnmeasured {
 			continue
 		}
-		seen.file, seen.participants = c.first.whole(), seen.participants || r.files[c.file].Layout == ParticipantRows
+		seen.file, seen.participants = c.first.whole(), seen.participants || r.files[c.file].Layout == table.ParticipantRows
 		rows[value] += c.rows
 		if _, known := first[value]; !known && !c.isTotal {
 			first[value] = c.first
@@ -193,8 +190,8 @@ func (r *reading) sortRows(essential int) []fate {
 }
 
 // accountFor counts the participants in some groups.
-func (r *reading) accountFor(fates []fate, groups ...group) Account {
-	a := Account{Files: r.files, Notes: slices.Clip(r.notes)}
+func (r *reading) accountFor(fates []fate, groups ...group) table.Account {
+	a := table.Account{Files: r.files, Notes: slices.Clip(r.notes)}
 	for _, g := range groups {
 		if g.err != nil {
 			continue

@@ -9,12 +9,13 @@ import (
 	"slices"
 
 	"github.com/ivbounds/ivbounds/input/internal/records"
+	"github.com/ivbounds/ivbounds/table"
 )
 
 // A scanner streams one file's rows into a reading's tally.
 type scanner struct {
 	*reading
-	File
+	table.File
 	file *records.File
 	at   position
 	used []int
@@ -92,7 +93,7 @@ func (s *scanner) mayNotBeData(first []byte) bool {
 	switch first[0] {
 	case '#', '`', '*', '-', '=', '_', ':', '+', "†"[0]:
 		return true
-	case 'N', 'n', 'S', 's': // Note, Source
+	case 'N', 'n', 'S', 's': // table.Note, Source
 		return len(first) > 4 && (first[1]|0x20 == 'o' || isTotal(first))
 	}
 	return isTotal(first)
@@ -136,7 +137,7 @@ func (s *scanner) release(isLast bool) error {
 	row := s.held
 	s.held, s.at.line = nil, s.heldLine
 	defer func() { s.at.line = 0 }()
-	if isLast && (s.Layout != CountRows && s.Layout != EventRows || s.by != nil || len(s.filters) > 0 || len(row) != len(s.file.Header)) {
+	if isLast && (s.Layout != table.CountRows && s.Layout != table.EventRows || s.by != nil || len(s.filters) > 0 || len(row) != len(s.file.Header)) {
 		s.Rows.Skipped++
 		return nil
 	}
@@ -207,7 +208,7 @@ func (s *scanner) filter(row records.Row) (bool, error) {
 
 // groupOf returns the index of a row's group, or -1 for a total over groups.
 func (s *scanner) groupOf(row records.Row) (int, error) {
-	if text := s.grouper.from.cell(row); s.Layout != ParticipantRows && (len(text) == 0 || isTotal(text)) {
+	if text := s.grouper.from.cell(row); s.Layout != table.ParticipantRows && (len(text) == 0 || isTotal(text)) {
 		if !slices.ContainsFunc(s.coders, func(c placedCoder) bool { return len(row[c.from.index]) > 0 && !isTotal(row[c.from.index]) }) {
 			return -1, nil
 		} else if len(text) == 0 {
@@ -227,7 +228,7 @@ func (s *scanner) groupOf(row records.Row) (int, error) {
 
 // unfilled reports a blank that, in a printed table, would mean "as above".
 func unfilled(column string) error {
-	return fmt.Errorf("column %s is blank, which in a table of counts may mean \"as above\": fill in every row, or give --blank %s=NA if the value is missing", quote(column), column)
+	return fmt.Errorf("column %s is blank, which in a table of counts may mean \"as above\": fill in every row, or give ‹blank› %s=NA if the value is missing", quote(column), column)
 }
 
 func (s *scanner) tallyRow(row records.Row, index int, grandTotal bool) (err error) {
@@ -239,18 +240,18 @@ func (s *scanner) tallyRow(row records.Row, index int, grandTotal bool) (err err
 		}
 	}
 	g := &s.groups[index]
-	if s.Layout == ParticipantRows {
+	if s.Layout == table.ParticipantRows {
 		if s.subjects != nil && s.subjects.repeats(row, index) {
 			id := s.subjects.id
-			return fmt.Errorf("%s %s has appeared before, so the file has several rows for one participant: keep one row each with --where, such as --where 'AVISIT==Week 24'", s.file.Header[id], quote(row[id]))
+			return fmt.Errorf("%s %s has appeared before, so the file has several rows for one participant: keep one row each with ‹where›, such as ‹where› 'AVISIT==Week 24'", s.file.Header[id], quote(row[id]))
 		}
 		return s.count(g, 1, 1)
 	}
 	s.path[len(s.variables)] = s.totalMark(row)
 	switch s.Layout {
-	case ProbabilityRows:
+	case table.ProbabilityRows:
 		return s.tallyProbability(row, g)
-	case EventRows:
+	case table.EventRows:
 		return s.tallyEvents(row, g)
 	}
 	n, err := s.weight.count(s.weight.cell(row))
@@ -284,7 +285,7 @@ func (s *scanner) tallyEvents(row records.Row, g *group) error {
 		return err
 	}
 	if events > total {
-		return fmt.Errorf("there are %d events out of a total of %d: check the row, and that --events and --total are the right way round", events, total)
+		return fmt.Errorf("there are %d events out of a total of %d: check the row, and that ‹events› and ‹total› are the right way round", events, total)
 	}
 	s.path[s.outcomeAt] = s.outcomes[0]
 	if err := s.count(g, total-events, 1); err != nil {
@@ -346,9 +347,9 @@ func (s *scanner) finish() error {
 		return s.at.wrap(nothingKept(s.filters))
 	case s.Rows.Read == s.Rows.Filtered+s.Rows.Failed:
 		return s.groups[slices.IndexFunc(s.groups, func(g group) bool { return g.err != nil })].err
-	case s.Layout == ParticipantRows && !s.options.Participants && s.subjects == nil:
+	case s.Layout == table.ParticipantRows && !s.options.Participants && s.subjects == nil:
 		return s.vetParticipants()
-	case s.Layout != ParticipantRows:
+	case s.Layout != table.ParticipantRows:
 		return s.vetRepeats()
 	}
 	return nil

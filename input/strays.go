@@ -3,6 +3,8 @@ package input
 import (
 	"slices"
 	"strings"
+
+	"github.com/ivbounds/ivbounds/table"
 )
 
 // This file holds the guards against rows that pass for data but are not, or are not filled in.
@@ -12,7 +14,7 @@ import (
 func (t *trial) checkFilledIn() error {
 	for _, c := range t.combos {
 		switch {
-		case c.isTotal || t.files[c.file].Layout == ParticipantRows:
+		case c.isTotal || t.files[c.file].Layout == table.ParticipantRows:
 		case c.codes[placeZ] == codeBlank:
 			return c.first.wrap(unfilled(t.variables[placeZ].name))
 		case len(c.codes) > placeStrata && t.variables[placeStrata].label(c.codes[placeStrata]) == blankLabel:
@@ -29,7 +31,7 @@ func (t *trial) checkNotAsAbove(place, other int) error {
 	beside := make(map[code]bool)
 	for i, c := range t.combos {
 		switch {
-		case c.isTotal || t.files[c.file].Layout == ParticipantRows || c.codes[other] < firstLabel:
+		case c.isTotal || t.files[c.file].Layout == table.ParticipantRows || c.codes[other] < firstLabel:
 		case c.codes[place] >= firstLabel:
 			beside[c.codes[other]] = true
 		case c.codes[place] == codeBlank && blank == nil:
@@ -50,7 +52,7 @@ func (t *trial) checkSubtotals() error {
 	claims := make(map[string][]claim)
 	isClaim := make([]bool, len(t.combos))
 	for i, c := range t.combos {
-		if layout := t.files[c.file].Layout; c.isTotal || layout != CountRows && layout != EventRows {
+		if layout := t.files[c.file].Layout; c.isTotal || layout != table.CountRows && layout != table.EventRows {
 			continue
 		}
 		over := make([]byte, len(c.codes))
@@ -70,7 +72,7 @@ func (t *trial) checkSubtotals() error {
 		if t.allAddUp(claims[pattern], isClaim) {
 			name := t.variables[strings.IndexByte(pattern, '*')].name
 			return t.combos[claims[pattern][0].combo].first.errorf(
-				"this row has no %s, and its count is the sum of the rows that have one, so it looks like a subtotal: remove any such rows, or give --blank %s=NA if these participants' values are missing", name, name)
+				"this row has no %s, and its count is the sum of the rows that have one, so it looks like a subtotal: remove any such rows, or give ‹blank› %s=NA if these participants' values are missing", name, name)
 		}
 	}
 	return nil
@@ -107,7 +109,7 @@ func (t *trial) checkArmsHaveData() error {
 	for _, c := range t.combos {
 		// Other messages suit a column that is all blank, or a flag of Y and blanks.
 		if arm := c.codes[placeZ]; arm >= firstLabel && isBlank(c) && !c.isTotal && !filled[arm] && len(filled) > 0 && !x.isFlag(x.labels) {
-			return c.first.errorf("column %s is blank in every row where %s is %s: remove such rows if they are totals or notes, or say what a blank means, as in --blank %s=0 or --blank %s=NA",
+			return c.first.errorf("column %s is blank in every row where %s is %s: remove such rows if they are totals or notes, or say what a blank means, as in ‹blank› %s=0 or ‹blank› %s=NA",
 				quote(x.name), z.name, quote(z.label(arm)), x.name, x.name)
 		}
 	}
@@ -150,6 +152,6 @@ func (t *trial) checkNoSums(place int, seen sighting) error {
 	if slices.Sort(common); i < 0 || v.closed || !slices.Equal(common, []string{"0", "1"}) || seen.labels[i] == "2" {
 		return nil
 	}
-	return seen.first[i].errorf("column %s has %s in this row alone, among 0s and 1s: remove the row if it is a total, give --na %s if that means missing, or list the levels with %s",
+	return seen.first[i].errorf("column %s has %s in this row alone, among 0s and 1s: remove the row if it is a total, give ‹na› %s if that means missing, or list the levels with %s",
 		quote(v.name), seen.labels[i], seen.labels[i], v.levelsFlag)
 }

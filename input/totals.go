@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/ivbounds/ivbounds/input/internal/records"
+	"github.com/ivbounds/ivbounds/table"
 )
 
 // isTotal reports whether a cell is a word that heads a row of totals. Two
@@ -79,7 +80,7 @@ func (r *reading) settleTotals() {
 	var claims []claim
 	isClaim := make([]bool, len(r.combos))
 	for i, c := range r.combos {
-		if r.files[c.file].Layout == ParticipantRows {
+		if r.files[c.file].Layout == table.ParticipantRows {
 			continue
 		}
 		if claim, ok := r.claimOf(i); ok {

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/ivbounds/ivbounds/option"
 	"github.com/ivbounds/ivbounds/table"
 )
 
@@ -32,20 +33,20 @@ const (
 func trialVariables(o Options) ([]*variable, error) {
 	var variables []*variable
 	for _, v := range []struct {
-		role  Role
+		role  table.Role
 		names string
 		spec  Variable
 		most  int
-	}{{RoleZ, namesZ, o.Z, mostArms}, {RoleX, namesX, o.X, mostTreatments}, {RoleY, namesY, o.Y, mostOutcomes}} {
-		flag := "--" + strings.ToLower(string(v.role))
-		made, err := newVariable(need{role: v.role, flag: flag, names: v.names}, v.spec, v.most, flag+"-levels")
+	}{{table.RoleZ, namesZ, o.Z, mostArms}, {table.RoleX, namesX, o.X, mostTreatments}, {table.RoleY, namesY, o.Y, mostOutcomes}} {
+		name := strings.ToLower(string(v.role))
+		made, err := newVariable(need{role: v.role, flag: option.Name(name), names: v.names}, v.spec, v.most, option.Name(name+"-levels"))
 		if err != nil {
 			return nil, err
 		}
 		variables = append(variables, made)
 	}
 	if o.Strata != "" {
-		variables = append(variables, newNominal(RoleStrata, "--strata", o.Strata))
+		variables = append(variables, newNominal(table.RoleStrata, "‹strata›", o.Strata))
 	}
 	return variables, nil
 }
@@ -119,16 +120,16 @@ func (t *trial) orderLevels() (err error) {
 func (t *trial) orderStrata() error {
 	v, seen := t.variables[placeStrata], t.sight(placeStrata)
 	if slices.Equal(seen.labels, []string{blankLabel}) {
-		return seen.file.errorf("column %s is empty in the rows analysed: choose another for --strata", quote(v.name))
+		return seen.file.errorf("column %s is empty in the rows analysed: choose another for ‹strata›", quote(v.name))
 	}
 	levels, _ := ascending(seen.labels)
 	t.strata = v.scale(levels, true)
 	if i := slices.IndexFunc(levels, func(l string) bool { return l == blankLabel || t.missing.hasWord(fold(nil, l)) }); i >= 0 {
-		t.notes = append(t.notes, Note{"missing-stratum", fmt.Sprintf(
+		t.notes = append(t.notes, table.Note{Code: "missing-stratum", Text: fmt.Sprintf(
 			"Rows whose %s is %s form a stratum of their own, which assumes that assignment was random among them.", v.name, levels[i])})
 	}
 	if a, b, found := lookAlikes(levels); found {
-		t.notes = append(t.notes, Note{"similar-strata", fmt.Sprintf("%s and %s are separate strata. If they are one, correct the spelling in %s.", quote(a), quote(b), v.name)})
+		t.notes = append(t.notes, table.Note{Code: "similar-strata", Text: fmt.Sprintf("%s and %s are separate strata. If they are one, correct the spelling in %s.", quote(a), quote(b), v.name)})
 	}
 	return nil
 }

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/ivbounds/ivbounds/input/internal/records"
+	"github.com/ivbounds/ivbounds/option"
 	"github.com/ivbounds/ivbounds/table"
 )
 
@@ -63,23 +64,25 @@ func newVariable(n need, spec Variable, most int, levelsFlag string) (*variable,
 	v := &variable{need: n, spec: spec, most: most, levelsFlag: levelsFlag, codes: make(map[string]code)}
 	for i, cut := range spec.Cuts {
 		if math.IsNaN(cut) || math.IsInf(cut, 0) || i > 0 && cut <= spec.Cuts[i-1] {
-			return nil, optionErrorf("%s-cuts must be numbers in increasing order", n.flag)
+			return nil, option.Errorf("%s must be numbers in increasing order", v.cutsFlag())
 		}
 	}
 	for _, level := range spec.Levels {
 		label := typedLabel(level)
 		if _, repeated := v.codes[folded(label)]; repeated || label == "" {
-			return nil, optionErrorf("%s lists %s: each level must be named, and named once", levelsFlag, list(spec.Levels))
+			return nil, option.Errorf("%s lists %s: each level must be named, and named once", levelsFlag, list(spec.Levels))
 		}
 		v.add(folded(label), label)
 	}
 	if v.closed = len(spec.Levels) > 0; len(spec.Levels) == 1 || len(spec.Levels) > maxLevels {
-		return nil, optionErrorf("%s needs from 2 to %d levels, lowest first, separated by commas", levelsFlag, maxLevels)
+		return nil, option.Errorf("%s needs from 2 to %d levels, lowest first, separated by commas", levelsFlag, maxLevels)
 	}
 	return v, nil
 }
 
-func newNominal(role Role, flag, column string) *variable {
+func (v *variable) cutsFlag() string { return option.Name(strings.ToLower(string(v.role)) + "-cuts") }
+
+func newNominal(role table.Role, flag, column string) *variable {
 	return &variable{need: need{role: role, flag: flag, given: strings.TrimSpace(column)}, nominal: true, codes: make(map[string]code)}
 }
 
@@ -108,7 +111,7 @@ func (v *variable) numberLevels(n int) ([]code, error) {
 		label := strconv.Itoa(i)
 		c, ok := v.codes[label]
 		if !ok && v.closed {
-			return nil, optionErrorf("%s must include every level from 0 to %d, since %s is computed", v.levelsFlag, n-1, v.role)
+			return nil, option.Errorf("%s must include every level from 0 to %d, since %s is computed", v.levelsFlag, n-1, v.role)
 		} else if !ok {
 			c = v.add(label, label)
 		}
@@ -132,8 +135,8 @@ func (v *variable) needIn(h *header) (need, *comparison, error) {
 	return n, test, err
 }
 
-func (v *variable) describe() Column {
-	c := Column{Role: v.role, Name: v.name, Cuts: v.spec.Cuts}
+func (v *variable) describe() table.Column {
+	c := table.Column{Role: v.role, Name: v.name, Cuts: v.spec.Cuts}
 	if v.test != nil {
 		c.Rule = v.name + v.test.op + v.test.operand
 	}
@@ -151,11 +154,11 @@ type coder struct {
 	lastCode     code
 }
 
-func newCoder(v *variable, from column, layout Layout) (c *coder, err error) {
-	c = &coder{variable: v, from: from, participants: layout == ParticipantRows}
+func newCoder(v *variable, from column, layout table.Layout) (c *coder, err error) {
+	c = &coder{variable: v, from: from, participants: layout == table.ParticipantRows}
 	switch {
 	case v.test != nil && len(v.spec.Cuts) > 0:
-		err = optionErrorf("%s is a comparison, so %s-cuts has nothing to cut", v.flag, v.flag)
+		err = option.Errorf("%s is a comparison, so %s has nothing to cut", v.flag, v.cutsFlag())
 	case v.test != nil:
 		c.bins, err = v.numberLevels(2)
 	case len(v.spec.Cuts) > 0:
@@ -215,7 +218,7 @@ func (c *coder) classify(text []byte) (code, error) {
 	case c.closed && !c.participants && isTotal(text):
 		return codeTotal, nil
 	case c.closed:
-		return 0, c.from.errorf("has %s, which is not among the levels %s: add it to %s, or give --na to read it as missing", quote(text), list(c.labels), c.levelsFlag)
+		return 0, c.from.errorf("has %s, which is not among the levels %s: add it to %s, or give ‹na› to read it as missing", quote(text), list(c.labels), c.levelsFlag)
 	case c.participants && len(c.labels) == c.most, len(c.labels) == maxLevels:
 		return 0, fileFault{c.measurement()}
 	}
@@ -226,7 +229,7 @@ func (c *coder) classify(text []byte) (code, error) {
 type fileFault struct{ error }
 
 func (c *coder) measurement() error {
-	remedy := fmt.Sprintf("cut it in two with %s '%s>=VALUE', bin it with %s-cuts, or", c.flag, c.name, c.flag)
+	remedy := fmt.Sprintf("cut it in two with %s '%s>=VALUE', bin it with %s, or", c.flag, c.name, c.cutsFlag())
 	if c.flag == "" {
 		remedy = "bin it first, or"
 	}
@@ -240,7 +243,7 @@ func (c *coder) compute(v value, text []byte) (code, error) {
 	case !c.participants && v.kind == wordValue && isTotal(text) && (c.test == nil || c.test.ordering()):
 		return codeTotal, nil
 	case c.test == nil && v.kind != numberValue:
-		return 0, c.from.needsNumber(text, c.flag+"-cuts")
+		return 0, c.from.needsNumber(text, c.cutsFlag())
 	case c.test == nil:
 		bin, onCut := slices.BinarySearch(c.spec.Cuts, v.number)
 		if onCut {

@@ -23,7 +23,7 @@ func (c *column) count(text []byte) (int64, error) {
 	n, err := c.numbers.exact(withoutPercentage(text))
 	switch {
 	case len(text) == 0:
-		return 0, c.errorf("has no count: write 0 for an empty cell, or give --blank %s=0", c.name)
+		return 0, c.errorf("has no count: write 0 for an empty cell, or give ‹blank› %s=0", c.name)
 	case errors.Is(err, errNotNumber):
 		return 0, c.errorf("has %s, which is not a count: write one whole number, and 0 for nobody", quote(text))
 	case err != nil:
@@ -31,7 +31,7 @@ func (c *column) count(text []byte) (int64, error) {
 	case n.Sign() < 0:
 		return 0, c.errorf("has the negative count %s: a count must be 0 or more", text)
 	case !n.IsInt():
-		return 0, c.errorf("has %s, which is not a whole number: for probabilities, name the column with --p", text)
+		return 0, c.errorf("has %s, which is not a whole number: for probabilities, name the column with ‹p›", text)
 	case n.Cmp(new(big.Rat).SetInt64(table.MaxParticipants)) > 0:
 		return 0, c.errorf("has %s, which is past the limit of %d", text, int64(table.MaxParticipants))
 	}
@@ -67,13 +67,13 @@ func (c *column) probability(text []byte) (p *big.Rat, places int, err error) {
 	}
 	switch {
 	case len(text) == 0:
-		return nil, 0, c.errorf("has no probability: write 0 for an empty cell, or give --blank %s=0", c.name)
+		return nil, 0, c.errorf("has no probability: write 0 for an empty cell, or give ‹blank› %s=0", c.name)
 	case errors.Is(err, errNotNumber):
 		return nil, 0, c.errorf("has %s, which is not a probability: write a number from 0 to 1", quote(text))
 	case err != nil:
 		return nil, 0, c.errorf("%w", err)
 	case p.Sign() < 0 || p.Cmp(big.NewRat(1, 1)) > 0:
-		return nil, 0, c.errorf("has %s, but a probability lies from 0 to 1: write %% after a percentage, or name a column of counts with --n", text)
+		return nil, 0, c.errorf("has %s, but a probability lies from 0 to 1: write %% after a percentage, or name a column of counts with ‹n›", text)
 	case isFraction:
 		return p, math.MaxInt16, nil
 	}
@@ -113,4 +113,4 @@ func (m *mass) String() string {
 	return fmt.Sprintf("%.6g", sum)
 }
 
-var noteRounded = Note{"rounded-probabilities", "The probabilities miss a sum of 1 by no more than rounding explains, and were rescaled."}
+var noteRounded = table.Note{Code: "rounded-probabilities", Text: "The probabilities miss a sum of 1 by no more than rounding explains, and were rescaled."}

@@ -6,8 +6,8 @@ import (
 
 	"github.com/ivbounds/ivbounds/dag"
 	"github.com/ivbounds/ivbounds/effect"
-	"github.com/ivbounds/ivbounds/input"
 	"github.com/ivbounds/ivbounds/report/page"
+	"github.com/ivbounds/ivbounds/table"
 )
 
 // diagramSchema gives a report on a diagram its "schema" key.
@@ -87,7 +87,7 @@ type Implications struct {
 	Complete bool          `json:"complete"`
 	// Alpha and Data are set if the implications were tested.
 	Alpha float64        `json:"alpha,omitempty"`
-	Data  *input.Account `json:"data,omitempty"`
+	Data  *table.Account `json:"data,omitempty"`
 	Notes []effect.Note  `json:"notes,omitempty"`
 }
 
@@ -98,7 +98,7 @@ type Implication struct {
 }
 
 // AddTests records a test for each implication.
-func (r *Implications) AddTests(tests []dag.Test, alpha float64, data input.Account, notes []effect.Note) {
+func (r *Implications) AddTests(tests []dag.Test, alpha float64, data table.Account, notes []effect.Note) {
 	for i := range tests {
 		r.List[i].Test = &tests[i]
 	}

@@ -6,14 +6,14 @@ import (
 	"github.com/ivbounds/ivbounds/bounds"
 	"github.com/ivbounds/ivbounds/effect"
 	"github.com/ivbounds/ivbounds/infer"
-	"github.com/ivbounds/ivbounds/input"
 	"github.com/ivbounds/ivbounds/report/page"
+	"github.com/ivbounds/ivbounds/table"
 )
 
 // DiagramAnswer is the result of "query --data".
 type DiagramAnswer struct {
 	*effect.Answer
-	Files []input.File `json:"files"`
+	Files []table.File `json:"files"`
 }
 
 // Document words the result.

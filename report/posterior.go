@@ -6,14 +6,14 @@ import (
 	"strings"
 
 	"github.com/ivbounds/ivbounds/effect"
-	"github.com/ivbounds/ivbounds/input"
 	"github.com/ivbounds/ivbounds/iv"
 	"github.com/ivbounds/ivbounds/report/chart"
 	"github.com/ivbounds/ivbounds/report/page"
+	"github.com/ivbounds/ivbounds/table"
 )
 
 // Posterior words the result of [iv.Posterior].
-func Posterior(result *iv.PosteriorResult, account input.Account) *page.Document {
+func Posterior(result *iv.PosteriorResult, account table.Account) *page.Document {
 	p := posterior{result, trial{result.Result, trialWords{result.Table}, account}}
 	d := page.New("Bayesian analysis of the effect of treatment received")
 	d.Add(page.Paragraphf("%v", p.trial.source()))

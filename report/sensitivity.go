@@ -6,10 +6,10 @@ import (
 
 	"github.com/ivbounds/ivbounds/bounds"
 	"github.com/ivbounds/ivbounds/effect"
-	"github.com/ivbounds/ivbounds/input"
 	"github.com/ivbounds/ivbounds/iv"
 	"github.com/ivbounds/ivbounds/report/chart"
 	"github.com/ivbounds/ivbounds/report/page"
+	"github.com/ivbounds/ivbounds/table"
 )
 
 // A sweep is a sensitivity analysis being worded.
@@ -33,7 +33,7 @@ func sweepWordsFor(over string) sweepWords {
 }
 
 // Sensitivity words the result of [iv.Sensitivity].
-func Sensitivity(result *iv.SensitivityResult, account input.Account) *page.Document {
+func Sensitivity(result *iv.SensitivityResult, account table.Account) *page.Document {
 	s := sweep{result, trialWords{result.Table}, sweepWordsFor(result.Over)}
 	read := trial{Result: &iv.Result{Data: result.Data, Table: result.Table}, trialWords: s.trialWords, account: account}
 	d := page.New(s.title, page.Brief{page.Paragraphf("%v", read.source())})

@@ -8,14 +8,13 @@ import (
 
 	"github.com/ivbounds/ivbounds/bounds"
 	"github.com/ivbounds/ivbounds/effect"
-	"github.com/ivbounds/ivbounds/input"
 	"github.com/ivbounds/ivbounds/iv"
 	"github.com/ivbounds/ivbounds/report/page"
 	"github.com/ivbounds/ivbounds/table"
 )
 
 // Analysis words the result of [iv.Analyze].
-func Analysis(result *iv.Result, account input.Account) *page.Document {
+func Analysis(result *iv.Result, account table.Account) *page.Document {
 	t := trial{result, trialWords{result.Table}, account}
 	d := page.New("Bounds on the effect of treatment X on outcome Y, with assignment Z")
 	d.Add(page.Brief(t.data(false)))
@@ -50,7 +49,7 @@ func listOf(items page.List) page.Block {
 type trial struct {
 	*iv.Result
 	trialWords
-	account input.Account
+	account table.Account
 }
 
 // trialWords names the quantities of a table's trial.
@@ -272,7 +271,7 @@ func (t trial) entries() []effect.Entry {
 }
 
 // noteTexts lists the reader's notes and then the analysis's, each once.
-func noteTexts(read []input.Note, analysed []effect.Note) page.Notes {
+func noteTexts(read []table.Note, analysed []effect.Note) page.Notes {
 	var notes page.Notes
 	for _, note := range read {
 		notes = append(notes, page.Words(note.Text))

@@ -6,9 +6,9 @@ import (
 
 	"github.com/ivbounds/ivbounds/bounds"
 	"github.com/ivbounds/ivbounds/effect"
-	"github.com/ivbounds/ivbounds/input"
 	"github.com/ivbounds/ivbounds/iv"
 	"github.com/ivbounds/ivbounds/report/page"
+	"github.com/ivbounds/ivbounds/table"
 )
 
 // fewContrasts is the most that a brief report discusses one by one. Past it, the last speaks for all.
@@ -87,8 +87,8 @@ func (t trial) answer(b iv.Bound) page.Block {
 }
 
 // cutWords is a further sentence on what cutting a dose assumes, if X was made that way.
-func cutWords(account input.Account) string {
-	x, ok := account.Column(input.RoleX)
+func cutWords(account table.Account) string {
+	x, ok := account.Column(table.RoleX)
 	if !ok || x.Definition() == x.Name {
 		return ""
 	}

@@ -7,13 +7,13 @@ import (
 	"strings"
 
 	"github.com/ivbounds/ivbounds/effect"
-	"github.com/ivbounds/ivbounds/input"
 	"github.com/ivbounds/ivbounds/iv"
 	"github.com/ivbounds/ivbounds/report/page"
+	"github.com/ivbounds/ivbounds/table"
 )
 
 // Checks words the result of [iv.Checks].
-func Checks(result *iv.Result, account input.Account) *page.Document {
+func Checks(result *iv.Result, account table.Account) *page.Document {
 	t := trial{result, trialWords{result.Table}, account}
 	d := page.New("Checks of assignment Z as an instrument for treatment X and outcome Y")
 	d.Add(page.Brief(t.data(false)), page.Full(t.data(true)))

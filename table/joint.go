@@ -14,6 +14,8 @@ type Joint struct {
 	Design Design
 	// Records is nil unless the data have some of those.
 	Records *JointRecords
+	// Account says how the data were read. It is nil for any built by hand.
+	Account *Account
 }
 
 // JointRecords are the participants behind a [Joint].

@@ -27,6 +27,8 @@ type Table struct {
 	// Records has the participants behind the table, where its cells alone do not
 	// say enough. It is nil unless the table comes from [FromRecords].
 	Records *Records
+	// Account says how the table was read. It is nil for one that was built by hand.
+	Account *Account
 
 	counts       []int64
 	weights      []*big.Rat // probabilities, or reweighted counts; nil entries are zero

@@ -16,6 +16,8 @@ type Variable struct {
 	Label string `json:"label,omitempty"`
 	// Levels are the labels, lowest first.
 	Levels []string `json:"levels"`
+	// Codes, if set, has the number that stands for each level in a Stata or SPSS file.
+	Codes []string `json:"codes,omitempty"`
 	// Unordered is set when the order of Levels carries no meaning.
 	Unordered bool `json:"unordered,omitempty"`
 	// Points, if set, has what each level counts for in a mean.
@@ -31,7 +33,7 @@ func Numbered(name string, levels int) Variable {
 	return Variable{Name: name, Levels: labels}
 }
 
-// Level finds the level with this label. Case and surrounding spaces do not
+// Level finds the level with this label or, failing that, this code. Case and surrounding spaces do not
 // matter, and numbers are compared by value.
 func (v Variable) Level(label string) (int, bool) {
 	for i, level := range v.Levels {
@@ -50,6 +52,9 @@ func (v Variable) Level(label string) (int, bool) {
 				return i, true
 			}
 		}
+	}
+	if v.Codes != nil {
+		return Variable{Levels: v.Codes}.Level(label)
 	}
 	return 0, false
 }

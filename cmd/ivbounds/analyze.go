@@ -88,17 +88,14 @@ func analyseTable(ctx context.Context, analyse analyser, data *input.Data, optio
 }
 
 // withAccount adds to a result what only the reader of the file knows.
-func withAccount(result *iv.Result, account input.Account) *iv.Result {
+func withAccount(result *iv.Result, account table.Account) *iv.Result {
 	result.Data.Excluded = account.Excluded
 	if len(account.Files) > 0 {
 		result.Data.Files = account.Files
 	}
 	notes := make([]effect.Note, 0, len(account.Notes)+len(result.Notes))
 	for _, note := range account.Notes {
-		// The analysis takes no sizes for granted: it refuses what depends on them.
-		if note.Code != "equal-arms" {
-			notes = append(notes, effect.Note(note))
-		}
+		notes = append(notes, effect.Note(note))
 	}
 	result.Notes = append(notes, result.Notes...)
 	return result

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"errors"
 	"slices"
 	"strconv"
 	"strings"
@@ -160,13 +159,13 @@ func (d *dataFlags) load(cmd *cobra.Command, args []string) (*input.Data, error)
 		return nil, err
 	}
 	if len(args) > 0 {
-		return blameFlags(input.Read(cmd.Context(), dataSource(cmd, args[0]), options))
+		return input.Read(cmd.Context(), dataSource(cmd, args[0]), options)
 	}
 	shape, err := table.ParseShape(d.shape)
 	if err != nil {
 		return nil, usagef("--shape: %w", err)
 	}
-	return blameFlags(input.ParseCounts(d.counts, shape, options))
+	return input.ParseCounts(d.counts, shape, options)
 }
 
 // loadGroups reads a trial for each value of --by.
@@ -175,7 +174,7 @@ func (d *dataFlags) loadGroups(cmd *cobra.Command, args []string) (*input.Groups
 	if err != nil {
 		return nil, err
 	}
-	return blameFlags(input.ReadGroups(cmd.Context(), dataSource(cmd, args[0]), d.by, options))
+	return input.ReadGroups(cmd.Context(), dataSource(cmd, args[0]), d.by, options)
 }
 
 // jointFlags load the data for a diagram from --data.
@@ -210,7 +209,7 @@ func (j *jointFlags) load(cmd *cobra.Command, variables []input.JointVariable) (
 		}
 		variables[i].Levels = strings.Split(labels, ",")
 	}
-	return blameFlags(input.ReadJoint(cmd.Context(), dataSource(cmd, j.path), variables, options))
+	return input.ReadJoint(cmd.Context(), dataSource(cmd, j.path), variables, options)
 }
 
 func dataSource(cmd *cobra.Command, name string) input.Source {
@@ -218,12 +217,4 @@ func dataSource(cmd *cobra.Command, name string) input.Source {
 		return input.Stream("standard input", cmd.InOrStdin())
 	}
 	return input.Path(name)
-}
-
-// blameFlags gives a mistake in the options the exit status of bad flags.
-func blameFlags[T any](result T, err error) (T, error) {
-	if _, ok := errors.AsType[*input.OptionError](err); ok {
-		err = usageError{err}
-	}
-	return result, err
 }

@@ -15,7 +15,7 @@ import (
 )
 
 // inputFlags are the flags, in any command, whose value is a file to read.
-var inputFlags = []string{"data", "outcomes"}
+var inputFlags = []string{"data", "outcomes", "subjects"}
 
 // inputs are the files that a command line names for reading.
 type inputs struct {
@@ -40,10 +40,17 @@ func findInputs(cmd *cobra.Command, args []string) inputs {
 	return in
 }
 
-// include reports whether path is one of the inputs, under any name.
+// include reports whether path is one of the inputs, under any name, or is
+// redirected to standard input.
 func (in *inputs) include(path string) bool {
 	target, err := os.Stat(path)
-	return err == nil && slices.ContainsFunc(in.files, func(name string) bool {
+	if err != nil {
+		return false
+	}
+	if stdin, err := os.Stdin.Stat(); err == nil && in.usesStdin && stdin.Mode().IsRegular() && os.SameFile(stdin, target) {
+		return true
+	}
+	return slices.ContainsFunc(in.files, func(name string) bool {
 		info, err := os.Stat(name)
 		return err == nil && os.SameFile(info, target)
 	})

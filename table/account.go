@@ -1,4 +1,4 @@
-package input
+package table
 
 import (
 	"fmt"
@@ -10,14 +10,14 @@ import (
 type Account struct {
 	// Participants counts those analysed. It is 0 for probabilities, as are the next two.
 	Participants int64 `json:"participants"`
-	// Excluded counts those left out for a missing Z or by [FileOptions.DropMissing].
+	// Excluded counts those left out for a missing Z, or because incomplete records were to be dropped.
 	Excluded int64 `json:"excluded"`
 	// Missing counts those analysed who lack a value.
 	Missing int64 `json:"missing"`
-	// Files has two entries for two-sample data, and none for typed counts.
+	// Files has two entries for two-sample data or a file of subjects, and none for typed counts.
 	Files []File `json:"files,omitempty"`
 	// Notes are what a reader of the results should know about the reading.
-	Notes []Note `json:"-"`
+	Notes Notes `json:"-"`
 }
 
 // Column finds the column that played a role.
@@ -32,19 +32,13 @@ func (a *Account) Column(role Role) (Column, bool) {
 	return Column{}, false
 }
 
-// A Note is a remark with a stable code.
-type Note struct {
-	Code string `json:"code"`
-	Text string `json:"text"`
-}
-
 // A File describes the reading of one file.
 type File struct {
 	Name string `json:"name"`
 	// Format is text, xlsx, parquet, xpt, dta, sav or sas7bdat.
 	Format string `json:"format"`
 	Sheet  string `json:"sheet,omitempty"`
-	// SHA256 is of the file as stored, if [FileOptions.Checksum] asked for it.
+	// SHA256 is of the file as stored, if it was asked for.
 	SHA256  string   `json:"sha256,omitempty"`
 	Layout  Layout   `json:"layout"`
 	Columns []Column `json:"columns"`
@@ -78,7 +72,8 @@ const (
 	ParticipantRows Layout = "participants"
 	CountRows       Layout = "counts"
 	ProbabilityRows Layout = "probabilities"
-	EventRows       Layout = "events"
+	// EventRows have a count for each level of the outcome, or events and their total.
+	EventRows Layout = "events"
 )
 
 // A Role is the part that a column plays. In a joint table it is the variable's name.
@@ -95,6 +90,14 @@ const (
 	RoleTotal       Role = "total"
 	RoleStrata      Role = "strata"
 	RoleGroup       Role = "group"
+	RoleID          Role = "id"
+	RoleCluster     Role = "cluster"
+	RoleWeight      Role = "weight"
+	RoleCovariate   Role = "covariate"
+	RoleTime        Role = "time"
+	RoleStatus      Role = "status"
+	RoleCensor      Role = "censor"
+	RoleSwitch      Role = "switch"
 )
 
 // A Column says how one column was used.
@@ -126,13 +129,15 @@ func (c Column) Definition() string {
 // String gives the role and the definition, such as "X = dose>=80".
 func (c Column) String() string { return fmt.Sprintf("%s = %s", c.Role, c.Definition()) }
 
-// Rows says where the rows of data went. The four destinations add up to Read.
+// Rows says where the rows of data went. Analysed, Filtered, Excluded and Failed add up to Read.
 type Rows struct {
 	Read     int64 `json:"read"`
 	Analysed int64 `json:"analysed"`
-	// Filtered rows did not satisfy [FileOptions.Where].
+	// Imputed counts the analysed rows that ADaM's DTYPE marks as derived, not observed.
+	Imputed int64 `json:"imputed,omitempty"`
+	// Filtered rows did not satisfy the filters.
 	Filtered int64 `json:"filtered"`
-	// Excluded rows lack Z, or lack a value under [FileOptions.DropMissing].
+	// Excluded rows lack Z, or were dropped for lack of another value.
 	Excluded int64 `json:"excluded"`
 	// Failed rows belong to a group that has a bad value.
 	Failed int64 `json:"failed,omitempty"`
@@ -143,14 +148,20 @@ type Rows struct {
 
 // String says the same in words.
 func (r Rows) String() string {
-	text := plural(r.Read, "row") + ", all analysed"
-	if r.Analysed != r.Read {
-		text = fmt.Sprintf("%s: %d analysed", plural(r.Read, "row"), r.Analysed)
+	text := fmt.Sprintf("%d rows", r.Read)
+	if r.Read == 1 {
+		text = "1 row"
+	}
+	if r.Analysed == r.Read {
+		text += ", all analysed"
+	} else {
+		text += fmt.Sprintf(": %d analysed", r.Analysed)
 	}
 	for _, part := range []struct {
 		n      int64
 		format string
 	}{
+		{r.Imputed, " (%d of them imputed)"},
 		{r.Filtered, ", %d filtered out"},
 		{r.Excluded, ", %d excluded"},
 		{r.Failed, ", %d in groups with a bad value"},

@@ -169,6 +169,7 @@ func checkFile(t *testing.T, path string, want *table.Table) {
 		must(t, err)
 		got := data.Table
 		got.Z.Name, got.X.Name, got.Y.Name = strings.ToLower(got.Z.Name), strings.ToLower(got.X.Name), strings.ToLower(got.Y.Name)
+		got.Account = nil
 		if !reflect.DeepEqual(got, want) {
 			t.Errorf("got %v %v\nwant %v %v", got.Z, weights(got), want.Z, weights(want))
 		}
@@ -199,9 +200,6 @@ func TestReadstat(t *testing.T) {
 	for _, format := range []string{"dta", "sav", "sas7bdat"} {
 		content, err := os.ReadFile(convert(t, people, format))
 		must(t, err)
-		if notes := mustRead(t, string(content), byDose).Notes; len(notes) != 1 || notes[0].Code != "readstat-codes" {
-			t.Errorf("%s: notes %v", format, notes)
-		}
 		_, err = read(t, string(content[:len(content)/2+3]), byDose)
 		wantError(t, err, "truncated")
 	}

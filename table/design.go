@@ -19,6 +19,8 @@ type Design struct {
 	Covariates []string `json:"covariates,omitempty"`
 	// Clusters is the number of clusters.
 	Clusters int `json:"clusters,omitempty"`
+	// Scale is set if the levels of Y are knots of a measurement or a time to an event.
+	Scale *Scale `json:"scale,omitempty"`
 
 	counted, twoSample bool
 	// estimated is set if the cells' weights are not counts of people in cells.
@@ -57,6 +59,9 @@ func (t *Table) WithPrevalence(prevalence *big.Rat) (*Table, error) {
 	one := big.NewRat(1, 1)
 	if prevalence.Sign() <= 0 || prevalence.Cmp(one) >= 0 {
 		return nil, fmt.Errorf("the prevalence %s must lie strictly between 0 and 1", prevalence.RatString())
+	}
+	if t.Scale != nil {
+		return nil, errors.New("case-control data need a categorical outcome")
 	}
 	if t.Weighted() {
 		return nil, errors.New("case-control data cannot have sampling weights too; fold the sampling of cases into the weights")

@@ -1,6 +1,7 @@
 package table
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"math"
@@ -22,6 +23,7 @@ type Records struct {
 
 	indexOnce sync.Once
 	byStratum [][]int32
+	cache     outcomeCache
 }
 
 // Units say how the participants of some records were sampled. Every column is optional.
@@ -88,13 +90,14 @@ func (u *Units) People(i int) int64 {
 
 // FromRecords returns the table of some records, which it keeps. The design names
 // their clusters, weights and covariates. For a measurement or a time to an event,
-// y needs no levels.
+// y needs no levels: they are the knots of the table's [Scale], and censoring is
+// taken to be independent. The records must not change afterwards.
 func FromRecords(z, x, y, strata Variable, design Design, r *Records) (*Table, error) {
 	if err := r.check(design); err != nil {
 		return nil, err
 	}
 	if r.Y == nil {
-		return nil, errors.New("the records have no categorical outcome")
+		return fromMeasured(z, x, y, strata, design, r)
 	}
 	t, err := New(z, x, y, strata)
 	if err != nil {
@@ -110,6 +113,34 @@ func FromRecords(z, x, y, strata Variable, design Design, r *Records) (*Table, e
 		t.weights = r.TotalWeights(t.storage(), func(i int) int { return t.index(r.Cell(i)) })
 	}
 	return t, nil
+}
+
+// fromMeasured is [FromRecords] for a measurement or a time to an event.
+func fromMeasured(z, x, y, strata Variable, design Design, r *Records) (*Table, error) {
+	// Counting everyone first checks their strata, arms and treatments.
+	y.Levels = []string{"any"}
+	t, err := New(z, x, y, strata)
+	if err != nil {
+		return nil, err
+	}
+	t.Design, t.Records = r.describe(design), r
+	for i := range r.Len() {
+		if err := t.Add(r.Cell(i), r.People(i)); err != nil {
+			return nil, fmt.Errorf("record %d: %w", i+1, err)
+		}
+	}
+	switch {
+	case t.twoSample:
+		err = errors.New("a measurement or a time to an event cannot come from two samples")
+	case r.Measurement != nil:
+		err = r.Measurement.check()
+	default:
+		err = cmp.Or(r.FollowUp.check(), r.checkHorizon(z))
+	}
+	if err != nil {
+		return nil, err
+	}
+	return t.onKnots(IndependentCensoring, nil)
 }
 
 // describe returns the design of a table that is still empty.
@@ -137,10 +168,18 @@ func (r *Records) check(design Design) error {
 	if f := r.FollowUp; f != nil {
 		required, optional = append(required, len(f.Time), len(f.Event)), append(optional, len(f.Switch))
 	}
+	outcomes := 0
+	for _, present := range []bool{r.Y != nil, r.Measurement != nil, r.FollowUp != nil} {
+		if present {
+			outcomes++
+		}
+	}
 	differs := func(length int) bool { return length != n }
 	switch {
 	case n == 0:
 		return errors.New("there are no records")
+	case outcomes != 1:
+		return errors.New("the records need one outcome: categories, a measurement or a time to an event")
 	case slices.ContainsFunc(required, differs), slices.ContainsFunc(optional, func(length int) bool { return length > 0 && differs(length) }):
 		return errors.New("the records' columns differ in length")
 	case (design.Cluster == "") != (r.Cluster == nil), (design.Weight == "") != (r.Weight == nil):

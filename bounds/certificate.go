@@ -76,6 +76,11 @@ type Dual struct {
 	// Limits has a multiplier for each limit that is assumed, in order. That of
 	// an inequality is not negative.
 	Limits []*big.Rat `json:"limits,omitempty"`
+	// Missing has the multipliers of [Problem.MissingWithin] that are above zero, each at
+	// the cell of its group's missing outcomes. With that limit e, an imputed cell's weight
+	// is lowered by the multiplier times 1 − e for a type with another outcome, and is
+	// otherwise raised by it times e.
+	Missing []WeightedCell `json:"missing,omitempty"`
 }
 
 // A WeightedCell is a term in a linear combination of probabilities.

@@ -149,6 +149,7 @@ func (all separateSolutions) dual() *Dual {
 	whole := new(Dual)
 	for _, s := range all {
 		whole.Cells = append(whole.Cells, s.dual().Cells...)
+		whole.Missing = append(whole.Missing, s.dual().Missing...)
 	}
 	return whole
 }

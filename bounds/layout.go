@@ -26,6 +26,8 @@ type layout struct {
 	// auxiliary columns follow the types: first the moves, then slacks.
 	auxiliary []lp.Column
 	moves     []Move
+	// imputed has the groups whose moves are limited, by the rows just before firstLimit.
+	imputed []table.Cell
 }
 
 // newLayout lays out a part. To be economical is to drop the rows of empty
@@ -50,6 +52,7 @@ func (p *Program) newLayout(part *part, economical bool) *layout {
 			l.difference(shape)
 		}
 	}
+	p.limitMoves(l)
 	l.firstLimit = len(l.rhs)
 	for _, limit := range p.space.Limits() {
 		l.addRow(zero, !limit.Equality)

@@ -17,7 +17,7 @@ import (
 type Matrix struct {
 	// Cells has the recorded cell of each of the first rows, sample by sample,
 	// empty ones included; RHS is its probability in its sample. The rows after
-	// them are the assumed limits, in order: excess + slack = 0.
+	// them are those of MissingWithin, then the assumed limits, in order: excess + slack = 0.
 	Cells []table.Cell
 	RHS   []*big.Rat
 	// Columns cost the question's numerator. The first are Types, which sum to 1

@@ -37,7 +37,7 @@ type arm struct {
 
 // profileForm returns nil if the form does not apply, or the form of types promises to be quicker.
 func (p *Program) profileForm(part *part, question response.Ratio) *profileForm {
-	if p.region != nil || len(p.space.Limits()) > 0 || p.problem.Table.TwoSample() || !p.generatesColumns() {
+	if p.region != nil || p.problem.MissingWithin != nil || len(p.space.Limits()) > 0 || p.problem.Table.TwoSample() || !p.generatesColumns() {
 		return nil
 	}
 	occupied := 0

@@ -28,6 +28,9 @@ type Problem struct {
 	Model *response.Model
 	// Assumptions are statements about everyone, or limits on the population.
 	Assumptions []query.Expr
+	// MissingWithin, if set, limits the total variation between the true and the imputed
+	// outcomes in each stratum, arm and treatment of a table from [table.Table.Imputing].
+	MissingWithin *big.Rat
 	// Solver is nil for the default.
 	Solver lp.Solver
 	// Progress, if set, is told of further pivots, perhaps from two goroutines at once.

@@ -274,6 +274,11 @@ func (s typeSolution) dual() *Dual {
 			d.Cells = append(d.Cells, WeightedCell{c, new(big.Rat).SetFrac(weight, s.Duals.Den)})
 		}
 	}
+	for i, group := range s.layout.imputed {
+		if multiplier := s.Duals.At(len(s.layout.cells) + i); multiplier.Sign() != 0 {
+			d.Missing = append(d.Missing, WeightedCell{group, multiplier.Neg(multiplier)})
+		}
+	}
 	for row := s.layout.firstLimit; row < len(s.layout.rhs); row++ {
 		d.Limits = append(d.Limits, new(big.Rat).Neg(s.Duals.At(row)))
 	}

@@ -181,7 +181,7 @@ func (p *Program) checkRecorded(seen [][]big.Rat, moves []Move) error {
 			}
 		}
 	}
-	return nil
+	return p.checkMoves(moves)
 }
 
 // checkDual confirms a dual inequality for every type, and returns its total.
@@ -198,6 +198,9 @@ func (p *Program) checkDual(ratio response.Ratio, o objective, d *Dual) (*big.Ra
 			return nil, errors.New("a limit's multiplier is negative")
 		}
 	}
+	if slices.ContainsFunc(d.Missing, func(m WeightedCell) bool { return m.Weight == nil || m.Weight.Sign() < 0 }) {
+		return nil, errors.New("a multiplier of the missing outcomes' limit is negative")
+	}
 	weights := map[table.Cell]*big.Rat{}
 	for _, term := range d.Cells {
 		if term.Weight == nil || weights[term.Cell] != nil {
@@ -211,7 +214,7 @@ func (p *Program) checkDual(ratio response.Ratio, o objective, d *Dual) (*big.Ra
 		if err != nil {
 			return nil, err
 		}
-		credits, banned := p.credits(part.samples, func(s sample, i int) *big.Rat {
+		credits, banned := p.credits(part.samples, d.Missing, func(s sample, i int) *big.Rat {
 			if s.shares.Num[i].Sign() == 0 {
 				return nil
 			}
@@ -236,7 +239,7 @@ func (p *Program) checkDual(ratio response.Ratio, o objective, d *Dual) (*big.Ra
 // credits prices each complete cell of a stratum at minus the greatest weight
 // with which someone in it can be recorded, summed over its samples. A cell of
 // nil weight cannot be recorded, and a complete cell with no way to be is banned.
-func (p *Program) credits(samples []sample, weigh func(s sample, i int) *big.Rat) (prices []*big.Rat, banned []bool) {
+func (p *Program) credits(samples []sample, missing []WeightedCell, weigh func(s sample, i int) *big.Rat) (prices []*big.Rat, banned []bool) {
 	shape := p.problem.Table.Shape()
 	prices, banned = slices.Repeat([]*big.Rat{zero}, shape.Cells()), make([]bool, shape.Cells())
 	greatest := make([]*big.Rat, shape.Treatments*shape.Outcomes)
@@ -246,8 +249,9 @@ func (p *Program) credits(samples []sample, weigh func(s sample, i int) *big.Rat
 		for i, c := range s.Cells {
 			if weight := weigh(s, i); weight != nil {
 				admitted(shape, c, func(cell int) {
-					if best := &greatest[cell-first]; *best == nil || weight.Cmp(*best) > 0 {
-						*best = weight
+					credit := p.penalised(weight, cell%shape.Outcomes, c, missing)
+					if best := &greatest[cell-first]; *best == nil || credit.Cmp(*best) > 0 {
+						*best = credit
 					}
 				})
 			}

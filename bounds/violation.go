@@ -65,11 +65,12 @@ type violation struct {
 	networks    []*response.Network
 	weights     map[table.Cell]*big.Rat
 	multipliers []*big.Rat
+	missing     []WeightedCell
 	work        int // edges searched so far
 }
 
 func (p *Program) newViolation(d *Dual) (*violation, error) {
-	v := &violation{Program: p, multipliers: slices.Clone(d.Limits)}
+	v := &violation{Program: p, multipliers: slices.Clone(d.Limits), missing: slices.Clone(d.Missing)}
 	weighted := map[int]bool{}
 	for _, term := range d.Cells {
 		weighted[term.Stratum] = true
@@ -91,7 +92,7 @@ func (p *Program) newViolation(d *Dual) (*violation, error) {
 func (v *violation) sides() (observed, most *big.Rat) {
 	observed, most = new(big.Rat), new(big.Rat)
 	for i, part := range v.strata {
-		credits, _ := v.credits(part.samples, func(s sample, i int) *big.Rat {
+		credits, _ := v.credits(part.samples, v.missing, func(s sample, i int) *big.Rat {
 			weight := v.weights[s.Cells[i]]
 			if weight == nil {
 				return zero
@@ -215,5 +216,8 @@ func (v *violation) makeIntegers() {
 	}
 	for k, multiplier := range v.multipliers {
 		v.multipliers[k] = new(big.Rat).Mul(multiplier, factor)
+	}
+	for k, multiplier := range v.missing {
+		v.missing[k].Weight = new(big.Rat).Mul(multiplier.Weight, factor)
 	}
 }

@@ -1,6 +1,6 @@
 package table
 
-// Stand-ins for a level of X or Y in a [Cell]. [AtLeast] makes further ones for Y.
+// Stand-ins for a level of X or Y in a [Cell]. [AtLeast] and [Imputed] make further ones for Y.
 const (
 	// Missing means that the participant's value was not recorded.
 	Missing = -1
@@ -10,12 +10,11 @@ const (
 
 // AtLeast stands for an outcome that is known only to be this level or a later
 // one, as a censored time is. At the lowest level it is [Missing].
-func AtLeast(level int) int {
-	if level == 0 {
-		return Missing
-	}
-	return Unmeasured - level
-}
+func AtLeast(level int) int { return Missing - 2*level }
+
+// Imputed stands for a missing outcome that [Table.Imputing] has paired with this
+// level. Like [Missing], it may truly be any level.
+func Imputed(level int) int { return Unmeasured - 2*(level+1) }
 
 // A Cell locates a count by the positions of its levels. With a stand-in for X or
 // Y, it is a set of complete cells, any of which may hold its participants.
@@ -30,10 +29,15 @@ type Cell struct {
 func (c Cell) Complete() bool { return c.X >= 0 && c.Y >= 0 }
 
 // Partial reports whether a value that the cell's sample measures is missing or censored.
-func (c Cell) Partial() bool { return c.X == Missing || c.Y == Missing || c.Censored() }
+func (c Cell) Partial() bool { return c.X == Missing || c.Y == Missing || c.Y < Unmeasured }
 
 // Censored reports whether Y comes from [AtLeast], above the lowest level.
-func (c Cell) Censored() bool { return c.Y < Unmeasured }
+func (c Cell) Censored() bool { return c.Y < Unmeasured && c.Y%2 != 0 }
+
+// ImputedY returns the level of a Y that comes from [Imputed].
+func (c Cell) ImputedY() (level int, ok bool) {
+	return (Unmeasured-c.Y)/2 - 1, c.Y < Unmeasured && c.Y%2 == 0
+}
 
 // Admits reports whether a participant recorded in c may have had treatment x
 // and outcome y.
@@ -44,7 +48,7 @@ func (c Cell) Admits(x, y int) bool {
 // LowestY is the lowest outcome that c admits.
 func (c Cell) LowestY() int {
 	if c.Censored() {
-		return Unmeasured - c.Y
+		return (Missing - c.Y) / 2
 	}
 	return max(0, c.Y)
 }

@@ -41,6 +41,10 @@ func (d *Design) Prevalence() *big.Rat { return d.prevalence }
 // Weighted reports whether the participants have sampling weights.
 func (d *Design) Weighted() bool { return d.Weight != "" }
 
+// Estimated reports whether participants are spread over several cells, as on knots
+// or by imputation. [Table.Vectors] says how.
+func (d *Design) Estimated() bool { return d.estimated }
+
 // Tallied reports whether each cell's weight is its count.
 func (d *Design) Tallied() bool {
 	return d.counted && d.prevalence == nil && !d.Weighted() && !d.estimated

@@ -48,8 +48,6 @@ type law struct {
 	// weight is that of the steps. The rest of the group have no outcome.
 	weight, missingWeight float64
 	missing               int64
-	// redistributed is set if any step is censored.
-	redistributed bool
 }
 
 // laws has the law of each group, and each record's step in its law, or −1 if it has none.
@@ -188,7 +186,7 @@ func (l *law) redistribute() {
 		s := &l.steps[i]
 		if s.ending == censored {
 			inflation *= 1 + s.weight/s.mass
-			s.mass, l.redistributed = 0, true
+			s.mass = 0
 		} else {
 			s.mass = inflation * s.weight
 		}

@@ -49,6 +49,9 @@ func (t *Table) appendCells(cells []Cell, stratum, z int, part measured) []Cell 
 		for y := range max(1, ys-1) {
 			add(x, AtLeast(y))
 		}
+		for y := 0; y < ys && t.recorded != nil; y++ {
+			add(x, Imputed(y))
+		}
 	}
 	if !part.x {
 		addOutcomes(Unmeasured)

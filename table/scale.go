@@ -165,13 +165,17 @@ func (t *Table) Rescaled(censoring Censoring, required ...Knot) (*Table, error) 
 
 // onKnots makes the table of t's records. Of t it needs only the variables and the design.
 func (t *Table) onKnots(censoring Censoring, required []Knot) (*Table, error) {
-	r := t.Records
 	scale := new(Scale)
-	if f := r.FollowUp; f != nil {
+	if f := t.Records.FollowUp; f != nil {
 		scale.Horizon, scale.Censoring, scale.Switching = f.Horizon, censoring, f.Switch != nil
 	}
 	laws := t.laws(scale.Censoring)
 	scale.Knots = t.chooseKnots(laws, required)
+	return t.fill(scale, laws.of)
+}
+
+// fill makes the table that has these laws on a scale.
+func (t *Table) fill(scale *Scale, laws []*law) (*Table, error) {
 	y := Variable{Name: t.Y.Name, Label: t.Y.Label}
 	for _, knot := range scale.Knots {
 		point, _ := ParseNumber(Knot{Value: knot.Value}.String())
@@ -181,17 +185,17 @@ func (t *Table) onKnots(censoring Censoring, required []Knot) (*Table, error) {
 	if err != nil {
 		return nil, err
 	}
-	scaled.Design, scaled.Records = t.Design, r
+	scaled.Design, scaled.Records, scaled.Account = t.Design, t.Records, t.Account
 	scaled.Scale, scaled.counted, scaled.estimated = scale, true, true
 	scaled.counts, scaled.weights = make([]int64, scaled.storage()), make([]*big.Rat, scaled.storage())
 	total := 0.0
-	for _, law := range laws.of {
+	for _, law := range laws {
 		total += law.weight + law.missingWeight
 	}
 	if total == 0 {
 		return nil, errors.New("the records have no weight")
 	}
-	for group, law := range laws.of {
+	for group, law := range laws {
 		scaled.addLaw(t.groupCell(group), law, total)
 	}
 	return scaled, nil

@@ -7,6 +7,8 @@ import (
 	"strings"
 	"testing"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/ivbounds/ivbounds/table"
 )
 
@@ -161,7 +163,17 @@ func checkVectors(t *testing.T, r *table.Records, build func(*table.Records) *ta
 	t.Helper()
 	const nudge = 1e-4
 	trial := build(r)
-	before, vectors := cellShares(trial), trial.Vectors()
+	before := cellShares(trial)
+	var cells []table.Cell
+	for c := range trial.Cells() {
+		if c.Z = 0; !slices.Contains(cells, c) {
+			cells = append(cells, c)
+		}
+	}
+	vectors, dual := trial.Vectors(cells), make([]float64, len(cells))
+	for k := range dual {
+		dual[k] = math.Sin(float64(k))
+	}
 	var armWeight [2]float64
 	rows := make([]int32, r.Len())
 	for i, weight := range r.Weight {
@@ -171,17 +183,13 @@ func checkVectors(t *testing.T, r *table.Records, build func(*table.Records) *ta
 	for i := range r.Len() {
 		nudged := r.Subset(rows)
 		nudged.Weight[i] += nudge
-		after, vector := cellShares(build(nudged)), map[table.Cell]float64{}
-		for _, share := range vectors.Of(i, nil) {
-			if _, listed := before[share.Cell]; !listed || share.Cell.Z != int(r.Z[i]) {
-				t.Fatalf("record %d has a share in %+v, which is not a cell of its sample", i, share.Cell)
-			}
-			vector[share.Cell] += share.Share
-		}
-		for c, share := range before {
-			if c.Z == int(r.Z[i]) {
-				near(t, "an entry of a vector", vector[c], share+(after[c]-share)*armWeight[c.Z]/nudge, 2e-3)
-			}
+		after, vector, score := cellShares(build(nudged)), make([]float64, len(cells)), []float64{0}
+		vectors.Tally(rows[i:i+1], []float64{1}, vector)
+		vectors.Score(rows[i:i+1], dual, score)
+		near(t, "a score", score[0], floats.Dot(dual, vector), 1e-10)
+		for k, c := range cells {
+			c.Z = int(r.Z[i])
+			near(t, "an entry of a vector", vector[k], before[c]+(after[c]-before[c])*armWeight[c.Z]/nudge, 2e-3)
 		}
 	}
 }
@@ -206,6 +214,25 @@ func TestVectorsAreTheTablesDerivatives(t *testing.T) {
 			return trial
 		})
 	}
+}
+
+func TestImputedVectorsAreTheTablesDerivatives(t *testing.T) {
+	random := rand.New(rand.NewPCG(11, 12))
+	r := new(table.Records)
+	for i := range 60 {
+		r.Z, r.X, r.Y = append(r.Z, int32(i%2)), append(r.X, int32(random.IntN(3)-1)), append(r.Y, int32(random.IntN(4)-1))
+		r.Weight = append(r.Weight, 0.5+random.Float64())
+	}
+	checkVectors(t, r, func(r *table.Records) *table.Table {
+		trial, err := table.FromRecords(table.Numbered("Z", 2), table.Numbered("X", 2), table.Numbered("Y", 3), table.Variable{}, table.Design{Weight: "w"}, r)
+		if err == nil {
+			trial, err = trial.Imputing()
+		}
+		if err != nil {
+			t.Fatal(err)
+		}
+		return trial
+	})
 }
 
 func randomMeasurement(random *rand.Rand, n int) *table.Records {

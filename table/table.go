@@ -33,6 +33,8 @@ type Table struct {
 	counts       []int64
 	weights      []*big.Rat // probabilities, or reweighted counts; nil entries are zero
 	participants int64
+	// recorded is the table as it was before [Table.Imputing].
+	recorded *Table
 }
 
 // New returns an empty table. Pass the zero Variable for no strata.
@@ -91,7 +93,7 @@ func (t *Table) NumStrata() int { return max(1, len(t.Strata.Levels)) }
 func (t *Table) Participants() int64 { return t.participants }
 
 // lowestY is the least value that a cell's Y can have.
-func (t *Table) lowestY() int { return min(Unmeasured, -len(t.Y.Levels)) }
+func (t *Table) lowestY() int { return Imputed(len(t.Y.Levels) - 1) }
 
 func (t *Table) index(c Cell) int {
 	row := (c.Stratum*len(t.Z.Levels)+c.Z)*(len(t.X.Levels)-Unmeasured) + c.X - Unmeasured
@@ -104,8 +106,11 @@ func (t *Table) storage() int { return t.index(Cell{t.NumStrata(), 0, Unmeasured
 func (t *Table) admit(c Cell) error {
 	s := t.Shape()
 	if c.Stratum < 0 || c.Stratum >= t.NumStrata() || c.Z < 0 || c.Z >= s.Arms || c.X < Unmeasured || c.X >= s.Treatments ||
-		c.Y < t.lowestY() || c.Y >= s.Outcomes || (c.X == Unmeasured && c.Y == Unmeasured) {
+		c.Y < t.lowestY() || c.Y >= s.Outcomes || (c.Censored() && c.LowestY() == s.Outcomes-1) || (c.X == Unmeasured && c.Y == Unmeasured) {
 		return fmt.Errorf("cell %+v is outside a %v table", c, s)
+	}
+	if _, imputed := c.ImputedY(); imputed {
+		return errors.New("imputed cells cannot be filled by hand")
 	}
 	margin := c.X == Unmeasured || c.Y == Unmeasured
 	if t.counts == nil && t.weights == nil {
@@ -223,6 +228,9 @@ func (t *Table) Stratum(stratum int) *Table {
 	if t.Records != nil {
 		part.Records = t.Records.inStratum(stratum)
 		part.Clusters = part.Records.describe(t.Design).Clusters
+	}
+	if t.recorded != nil {
+		part.recorded = t.recorded.Stratum(stratum)
 	}
 	from, to := stratum*part.storage(), (stratum+1)*part.storage()
 	if t.weights != nil {

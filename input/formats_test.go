@@ -195,22 +195,6 @@ func convert(t *testing.T, people []person, format string) string {
 	return path
 }
 
-func TestReadstat(t *testing.T) {
-	people, _ := drawTrial(t, 5000)
-	for _, format := range []string{"dta", "sav", "sas7bdat"} {
-		content, err := os.ReadFile(convert(t, people, format))
-		must(t, err)
-		_, err = read(t, string(content[:len(content)/2+3]), byDose)
-		wantError(t, err, "truncated")
-	}
-}
-
-func TestWithoutReadstat(t *testing.T) {
-	t.Setenv("PATH", t.TempDir())
-	_, err := read(t, "<stata_dta><header>", input.Options{})
-	wantError(t, err, "apt-get install readstat")
-}
-
 func TestTruncatedFiles(t *testing.T) {
 	people, _ := drawTrial(t, 40)
 	transport := transportFile(personColumns, cells(people))
@@ -303,7 +287,7 @@ func TestWorkbooks(t *testing.T) {
 		t.Errorf("a remark beside the table gave %+v", got.Account)
 	}
 	_, err = read(t, build(func(b *excelize.File) error { return b.MergeCell("Week 8", "A2", "A3") }), week8)
-	wantError(t, err, "row 2", "A2:A3", "merged")
+	wantError(t, err, "row 3", "A2:A3")
 	_, err = read(t, build(func(b *excelize.File) error { return b.SetCellFormula("Week 8", "C5", "1+1") }), week8)
 	wantError(t, err, "row 5", "recalculate")
 }

@@ -24,6 +24,18 @@ type Column struct {
 // A Level is a code, written as cells write it, and its value label.
 type Level struct{ Code, Label string }
 
+// appendLevel adds a value label, in the order of codes. A blank label is none,
+// and of two for one code the later stands.
+func appendLevel(levels []Level, code, label string) []Level {
+	if last := len(levels) - 1; last >= 0 && levels[last].Code == code {
+		levels = levels[:last]
+	}
+	if label == "" {
+		return levels
+	}
+	return append(levels, Level{code, label})
+}
+
 // Column describes the column with an index in the header. It is zero in
 // formats that say nothing of their columns.
 func (f *File) Column(index int) Column {

@@ -45,6 +45,9 @@ func (r Row) Filled() int {
 type Reader interface {
 	// Next returns the next row, or io.EOF.
 	Next() (Row, error)
+	// Whole returns the row last read with every column filled, whatever Use
+	// named. A column that cannot be read is left empty.
+	Whole() Row
 	// Line is the position of the row last read, or of the fault, from 1.
 	Line() int
 }
@@ -112,12 +115,13 @@ func (f *File) Close() {
 // FreeForm reports whether the format lets people add titles, totals and notes.
 func (f *File) FreeForm() bool { return f.Format == Text || f.Format == Workbook }
 
-// ViaReadstat reports whether the readstat program is doing the reading.
-func (f *File) ViaReadstat() bool { return f.Format == Stata || f.Format == SPSS || f.Format == SAS }
-
 var (
 	errEmpty     = errors.New("the file is empty: it needs a header and rows of data")
 	errTruncated = errors.New("the file is truncated: copy or export it again")
+
+	errWideRow     = fmt.Errorf("a row is wider than the limit of %d MB: export fewer columns", maxRecord>>20)
+	errManyColumns = fmt.Errorf("the file has more than the limit of %d columns: export fewer", maxColumns)
+	errManyLabels  = fmt.Errorf("the file has more than the limit of %d value labels: export fewer columns", maxLabels)
 )
 
 // Open recognises a file by its first bytes and reads its header. If disk is
@@ -155,8 +159,12 @@ func (f *File) open(r io.Reader, disk *os.File, options Options) error {
 		return f.openText(in, options)
 	case Transport:
 		return f.openTransport(in, options)
+	case SPSS:
+		return f.openSPSS(in, options)
+	case Workbook:
+		return f.openWorkbook(in, options)
 	}
-	if disk == nil || f.ViaReadstat() && !hasExtension(disk.Name(), f.Format) {
+	if disk == nil {
 		if disk, err = f.spool(in); err != nil {
 			return err
 		}
@@ -165,13 +173,14 @@ func (f *File) open(r io.Reader, disk *os.File, options Options) error {
 	if err != nil {
 		return err
 	}
+	whole := io.NewSectionReader(disk, 0, info.Size())
 	switch f.Format {
-	case Workbook:
-		return f.openWorkbook(disk, info.Size(), options)
-	case Parquet:
-		return f.openParquet(disk, info.Size())
+	case Stata:
+		return f.openStata(whole, options)
+	case SAS:
+		return f.openSAS(whole, options)
 	}
-	return f.openReadstat(disk.Name(), options)
+	return f.openParquet(whole)
 }
 
 func recognise(start []byte) (Format, error) {
@@ -205,9 +214,13 @@ func (f *File) spool(r io.Reader) (*os.File, error) {
 	if err != nil {
 		return nil, err
 	}
+	// Where an open file can lose its name, nothing is left even if the program is killed.
+	named := os.Remove(disk.Name()) != nil
 	f.cleanUp = append(f.cleanUp, func() {
 		disk.Close()
-		os.Remove(disk.Name())
+		if named {
+			os.Remove(disk.Name())
+		}
 	})
 	if _, err := io.Copy(disk, r); err != nil {
 		return nil, readFailure(err)
@@ -220,4 +233,12 @@ func readFailure(err error) error {
 		return errTruncated
 	}
 	return fmt.Errorf("the file cannot be read: %w", err)
+}
+
+// cutShort is readFailure where the file must not end.
+func cutShort(err error) error {
+	if errors.Is(err, io.EOF) {
+		return errTruncated
+	}
+	return readFailure(err)
 }

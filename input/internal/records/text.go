@@ -38,7 +38,7 @@ func (f *File) openText(r io.Reader, options Options) error {
 		return readFailure(err)
 	}
 	if bytes.Count(head[:min(len(head), 64)], []byte{0}) > 2 {
-		return errors.New("this is not a table in a known format; if it is UTF-16 text without a byte-order mark, give --encoding utf-16le")
+		return errors.New("this is not a table in a known format; if it is UTF-16 text without a byte-order mark, give ‹encoding› utf-16le")
 	}
 	whole := len(head) < headSize
 	glance := func(separator byte) *textReader {
@@ -91,9 +91,10 @@ type textReader struct {
 	atEnd   bool
 	failure error // what ended the source early
 
-	spaced bool      // fields are separated by runs of blanks
-	stop   [256]bool // bytes that end a field
-	blank  [256]bool // bytes that pad a field
+	separator byte
+	spaced    bool      // fields are separated by runs of blanks
+	stop      [256]bool // bytes that end a field
+	blank     [256]bool // bytes that pad a field
 
 	row   Row
 	line  int // where the last row began
@@ -101,14 +102,15 @@ type textReader struct {
 }
 
 func newTextReader(source io.Reader, separator byte) *textReader {
-	t := &textReader{source: source, spaced: separator == ' '}
+	t := &textReader{source: source, separator: separator, spaced: separator == ' '}
 	t.stop['\n'], t.stop['\r'], t.stop[separator] = true, true, true
 	t.stop['\t'] = t.stop['\t'] || t.spaced
 	t.blank[' '], t.blank['\t'] = true, separator != '\t'
 	return t
 }
 
-func (t *textReader) Line() int { return t.line }
+func (t *textReader) Line() int  { return t.line }
+func (t *textReader) Whole() Row { return t.row }
 
 // errMore means that a row runs past the bytes in hand.
 var errMore = errors.New("more text is needed")
@@ -195,6 +197,9 @@ func (t *textReader) split() error {
 		if i+1 < len(data) && data[i] == '\r' && data[i+1] == '\n' {
 			i++
 		}
+		if breaks > 0 && t.swallowsRows(data[:i], len(row)) {
+			return fmt.Errorf("a quotation mark here joins this row and the next %d into one value: if it is a ditto mark, write out the value that it stands for; otherwise close it or remove it", breaks)
+		}
 		t.data, t.row = data[min(i+1, len(data)):], row
 		t.lines += 1 + breaks
 		return nil
@@ -246,6 +251,38 @@ func (t *textReader) closeQuote(start, closing int, escaped bool) (field []byte,
 		field = []byte(text)
 	}
 	return field, end, nil
+}
+
+// swallowsRows reports whether a row on several lines is really several rows,
+// joined by stray quotation marks. Lines of prose seldom have a field for each
+// column, so it takes a ditto mark at each end, or else most of the lines.
+func (t *textReader) swallowsRows(text []byte, width int) bool {
+	lines := bytes.FieldsFunc(text, func(r rune) bool { return r == '\n' || r == '\r' })
+	if width < 2 || len(lines) < 2 {
+		return false
+	}
+	fields := func(line []byte) [][]byte {
+		if t.spaced {
+			return bytes.Fields(line)
+		}
+		return bytes.Split(line, []byte{t.separator})
+	}
+	isDitto := func(field []byte) bool { return string(bytes.TrimSpace(field)) == `"` }
+	first, last := fields(lines[0]), fields(lines[len(lines)-1])
+	if len(first) < width || len(last) < width {
+		return false
+	}
+	if slices.ContainsFunc(first, isDitto) && slices.ContainsFunc(last, isDitto) {
+		return true
+	}
+	rows := 0
+	for _, line := range lines[1:] {
+		isProse := bytes.Contains(line, []byte{t.separator, ' '}) && len(lines) <= 3
+		if len(fields(line)) == width && !isProse && !t.spaced {
+			rows++
+		}
+	}
+	return 2*rows > len(lines)-1
 }
 
 func countBreaks(text []byte) int {

@@ -3,6 +3,7 @@ package main
 import (
 	"encoding/json"
 	"errors"
+	"fmt"
 	"io"
 	"os"
 	"path/filepath"
@@ -12,6 +13,7 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
+	"github.com/ivbounds/ivbounds/report"
 	"github.com/ivbounds/ivbounds/report/chart"
 	"github.com/ivbounds/ivbounds/report/page"
 )
@@ -25,14 +27,20 @@ const (
 	formatCSV      format = "csv"
 	formatMarkdown format = "markdown"
 	formatHTML     format = "html"
+	formatDOCX     format = "docx"
+	formatRTF      format = "rtf"
 	formatLaTeX    format = "latex"
 	formatR        format = "r"
 	formatDOT      format = "dot"
 	formatSVG      format = "svg"
 )
 
-// reportFormats are the formats of a result that has a table.
-var reportFormats = []format{formatText, formatJSON, formatCSV, formatMarkdown, formatHTML}
+var (
+	// fullFormats hold the full report, and end by saying how it was made.
+	fullFormats = []format{formatMarkdown, formatHTML, formatDOCX, formatRTF}
+	// reportFormats are the formats of a result that has a table.
+	reportFormats = append([]format{formatText, formatJSON, formatCSV}, fullFormats...)
+)
 
 // extension returns the lower-case extension of path, without its dot.
 func extension(path string) string {
@@ -60,7 +68,7 @@ func formatOf(path string) format {
 }
 
 // binaryExtensions promise a file that no command writes through --output.
-var binaryExtensions = []string{"xlsx", "xls", "parquet", "xpt", "sas7bdat", "dta", "sav", "rds", "gz", "zip", "pdf", "png", "docx"}
+var binaryExtensions = []string{"xlsx", "xls", "parquet", "xpt", "sas7bdat", "dta", "sav", "rds", "gz", "zip", "pdf", "png", "docx", "rtf"}
 
 const maxDigits = 12
 
@@ -137,6 +145,9 @@ func (o *output) prepare(args []string) error {
 	if len(o.formats) == 1 && slices.Contains(binaryExtensions, extension(o.path)) {
 		return usagef("--output %s: this command writes %s, not .%s files; use another extension", o.path, o.format, extension(o.path))
 	}
+	if o.format == formatDOCX && o.path == "" && isTerminal(os.Stdout) {
+		return usagef("a Word document cannot be shown here; add --output REPORT.docx")
+	}
 	if o.plot != "" && !slices.Contains(chart.Formats, chart.Format(extension(o.plot))) {
 		return usagef("--plot %s: the name must end in .svg, .png or .pdf", o.plot)
 	}
@@ -161,7 +172,7 @@ func (o *output) prepare(args []string) error {
 	return nil
 }
 
-func (o *output) hasFooter() bool { return o.format == formatHTML || o.format == formatMarkdown }
+func (o *output) hasFooter() bool { return slices.Contains(fullFormats, o.format) }
 
 // emit writes result as JSON or its document in any other format, and draws
 // the plot if one was asked for. The document is built only if it is needed.
@@ -200,21 +211,12 @@ func (o *output) emitDocument(d *page.Document) error {
 		}
 	}
 	return o.stream(func(w io.Writer) error {
-		switch o.format {
-		case formatCSV:
-			return page.WriteCSV(w, d, options)
-		case formatMarkdown:
-			return page.WriteMarkdown(w, d, options)
-		case formatHTML:
-			return page.WriteHTML(w, d, options)
-		default:
-			return page.WriteText(w, d, options)
-		}
+		return report.Write(w, d, report.Format(o.format), options)
 	})
 }
 
 func (o *output) pageOptions() (options page.Options, err error) {
-	options.Digits = o.digits
+	options.Digits = &o.digits
 	if o.hasFooter() {
 		options.Source, err = o.inputs.provenance()
 	}
@@ -230,12 +232,12 @@ func (o *output) pageOptions() (options page.Options, err error) {
 func isTerminal(f *os.File) bool { return term.IsTerminal(int(f.Fd())) && os.Getenv("TERM") != "dumb" }
 
 func (o *output) drawPlot(d *page.Document) error {
-	figure, found := d.MainFigure()
-	if !found {
-		return errors.New("this result has nothing to plot; leave out --plot")
-	}
 	return writeFile(o.cmd.Context(), o.plot, func(w io.Writer) error {
-		return chart.Write(w, figure.Chart, figure.Caption, chart.Format(extension(o.plot)))
+		err := report.Write(w, d, report.Format(extension(o.plot)), report.Options{})
+		if errors.Is(err, report.ErrNoPlot) {
+			return fmt.Errorf("%w; leave out --plot", err)
+		}
+		return err
 	})
 }
 

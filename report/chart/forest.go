@@ -47,12 +47,13 @@ func (f Forest) names() (ranges, points, intervals string) {
 
 func intervalName(given string) string { return cmp.Or(given, "confidence interval") }
 
-func (f Forest) draw(s *scene) {
+func (f Forest) draw(s *scene) { f.drawOn(s, f.axis()) }
+
+func (f Forest) drawOn(s *scene, a axis) {
 	var labels rowLabels
 	for _, row := range f.Rows {
 		labels.add(row.Label)
 	}
-	a := f.axis()
 	a.start, a.end = labels.edge(), plotEdge
 	s.labelMarks(f.Marks, a)
 	top := s.height

@@ -10,7 +10,10 @@ import (
 )
 
 func (s *scene) writePDF(w io.Writer) error {
-	const pt = 0.75 // points to a CSS pixel
+	if err := s.checkGlyphs(); err != nil {
+		return err
+	}
+	const pt = pointsPerPixel
 	pdf := fpdf.NewCustom(&fpdf.InitType{UnitStr: "pt", Size: fpdf.SizeType{Wd: pt * sceneWidth, Ht: pt * s.height}})
 	// Fixed dates and order make the same chart the same bytes.
 	pdf.SetCreationDate(time.Unix(0, 0).UTC())
@@ -41,9 +44,6 @@ func (s *scene) writePDF(w io.Writer) error {
 	}
 	pdf.SetAlpha(1, "Normal")
 	for _, t := range s.texts {
-		if err := checkGlyphs(t.words); err != nil {
-			return err
-		}
 		pdf.SetFont("sans", "", pt*t.size)
 		pdf.SetTextColor(int(t.colour.R), int(t.colour.G), int(t.colour.B))
 		pdf.Text(pt*t.at.x-t.anchor*pdf.GetStringWidth(t.words), pt*t.at.y, t.words)

@@ -16,10 +16,18 @@ const (
 	tallestPNG = 6600
 )
 
-func (s *scene) writePNG(w io.Writer) error {
+// checkPNG says why the scene cannot be drawn as a PNG, if it cannot.
+func (s *scene) checkPNG() error {
 	if s.height > tallestPNG {
 		return fmt.Errorf("the plot would be %.0f pixels tall, and a PNG is limited to %d; draw it as SVG or PDF",
 			pngScale*s.height, pngScale*tallestPNG)
+	}
+	return s.checkGlyphs()
+}
+
+func (s *scene) writePNG(w io.Writer) error {
+	if err := s.checkPNG(); err != nil {
+		return err
 	}
 	image := gg.NewContext(pngScale*sceneWidth, int(pngScale*s.height))
 	image.SetColor(white)
@@ -49,9 +57,6 @@ func (s *scene) writePNG(w io.Writer) error {
 		}
 		image.SetFontFace(faces[t.size])
 		image.SetColor(t.colour)
-		if err := checkGlyphs(t.words); err != nil {
-			return err
-		}
 		image.DrawStringAnchored(t.words, pngScale*t.at.x, pngScale*t.at.y, t.anchor, 0)
 	}
 	return image.EncodePNG(w)
@@ -67,10 +72,12 @@ func scaled(lengths []float64, factor float64) []float64 {
 
 // checkGlyphs refuses words that the built-in typeface would draw as empty
 // boxes, since labels that all look alike make a plot that misleads.
-func checkGlyphs(words string) error {
-	for _, r := range words {
-		if glyph, err := typeface().GlyphIndex(nil, r); err != nil || glyph == 0 {
-			return fmt.Errorf("the font of PNG and PDF plots has no %q, which %q needs; draw the plot as SVG", r, words)
+func (s *scene) checkGlyphs() error {
+	for _, t := range s.texts {
+		for _, r := range t.words {
+			if glyph, err := typeface().GlyphIndex(nil, r); err != nil || glyph == 0 {
+				return fmt.Errorf("the font of PNG and PDF plots has no %q, which %q needs; draw the plot as SVG", r, t.words)
+			}
 		}
 	}
 	return nil

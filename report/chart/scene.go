@@ -31,7 +31,8 @@ const (
 	lineHeight = 15.0
 	rowPadding = 11.0
 	// toBaseline is the drop from the middle of a line of text to its baseline.
-	toBaseline = 4.0
+	toBaseline     = 4.0
+	pointsPerPixel = 0.75
 )
 
 type point struct{ x, y float64 }

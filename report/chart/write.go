@@ -22,16 +22,10 @@ var Formats = []Format{SVG, PNG, PDF}
 // Write draws c under title, which may be empty. The SVG can stand alone or
 // be placed in an HTML page.
 func Write(w io.Writer, c Chart, title string, format Format) error {
-	if c == nil {
-		return errors.New("there is no chart to draw")
+	s, err := layOut(c, title)
+	if err != nil {
+		return err
 	}
-	s := &scene{height: margin}
-	if title != "" {
-		s.paragraph(title, margin, sceneWidth-margin, text{size: titleSize})
-		s.height += gap
-	}
-	c.draw(s)
-	s.height += margin
 	switch format {
 	case SVG:
 		return s.writeSVG(w)
@@ -41,4 +35,18 @@ func Write(w io.Writer, c Chart, title string, format Format) error {
 		return s.writePDF(w)
 	}
 	return fmt.Errorf("unknown image format %q", format)
+}
+
+func layOut(c Chart, title string) (*scene, error) {
+	if c == nil {
+		return nil, errors.New("there is no chart to draw")
+	}
+	s := &scene{height: margin}
+	if title != "" {
+		s.paragraph(title, margin, sceneWidth-margin, text{size: titleSize})
+		s.height += gap
+	}
+	c.draw(s)
+	s.height += margin
+	return s, nil
 }

@@ -38,7 +38,7 @@ func WriteCSV(w io.Writer, d *Document, o Options) error {
 		for column := range table.Columns {
 			var first, second string
 			if cells := table.Rows[row]; column < len(cells) && cells[column] != nil {
-				first, second = csvFields(cells[column], o.Digits)
+				first, second = csvFields(cells[column], o.digits())
 			}
 			if record = append(record, first); split[column] {
 				record = append(record, second)

@@ -1,4 +1,4 @@
-// Package page lays out a report as text, Markdown, HTML or CSV.
+// Package page lays out a report as text, Markdown, HTML, DOCX, RTF or CSV.
 //
 // A [Document] is a list of blocks, worded once. Numbers stay values until a
 // layout prints them, so every format shows the same digits, and all words are
@@ -21,7 +21,7 @@ func New(title string, blocks ...Block) *Document {
 // Add appends blocks that every layout shows.
 func (d *Document) Add(blocks ...Block) { d.Blocks = append(d.Blocks, blocks...) }
 
-// AddFull appends blocks that only the full report, in HTML or Markdown, shows.
+// AddFull appends blocks that only the full report, in HTML, Markdown, DOCX or RTF, shows.
 func (d *Document) AddFull(blocks ...Block) { d.Add(Full(blocks)) }
 
 // Block is one of the block types of this package.
@@ -76,6 +76,8 @@ type Table struct {
 	Caption string
 	Columns []string
 	Rows    [][]Text // a nil or absent cell is empty
+	// Footnotes go under the table, in smaller print. CSV leaves them out.
+	Footnotes []Text
 	// Main marks the table that the CSV layout prints; without a mark, it is
 	// the first. Several marked tables with the same columns are joined.
 	Main bool
@@ -90,7 +92,7 @@ func (t *Table) Add(cells ...any) {
 	t.Rows = append(t.Rows, row)
 }
 
-// Figure is a chart. HTML draws every kind; text and Markdown draw a forest
+// Figure is a chart. HTML, DOCX and RTF draw every kind; text and Markdown draw a forest
 // plot in characters and leave out the rest.
 type Figure struct {
 	Caption string
@@ -158,10 +160,17 @@ func (d *Document) MainFigure() (main Figure, found bool) {
 
 // Options are the choices that a layout leaves to the user.
 type Options struct {
-	Digits int        // decimal places
+	Digits *int       // decimal places; nil means [DefaultDigits]
 	Width  int        // columns for text; 0 means [DefaultWidth]
 	Colour bool       // whether text may use terminal colours
-	Source Provenance // the footer of HTML and Markdown
+	Source Provenance // the end of a full report
+}
+
+func (o Options) digits() int {
+	if o.Digits == nil {
+		return DefaultDigits
+	}
+	return *o.Digits
 }
 
 // Defaults for [Options].
@@ -175,6 +184,15 @@ type Provenance struct {
 	Version string
 	Command string
 	Inputs  []Input
+}
+
+// record is the command and its inputs' checksums, as lines of a shell script.
+func (p Provenance) record() string {
+	record := p.Command + "\n"
+	for _, input := range p.Inputs {
+		record += "# SHA-256 of " + Printable(input.Name) + ": " + input.SHA256 + "\n"
+	}
+	return record
 }
 
 // Input identifies a file that a report was made from.

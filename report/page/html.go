@@ -15,7 +15,7 @@ var styleSheet string
 
 // WriteHTML lays out the full report as one page that needs no other file.
 func WriteHTML(w io.Writer, d *Document, o Options) error {
-	h := htmlLayout{digits: o.Digits}
+	h := htmlLayout{digits: o.digits()}
 	h.WriteString(`<!DOCTYPE html>
 <html lang="en">
 <head>
@@ -71,7 +71,7 @@ func (h *htmlLayout) block(block Block) error {
 	case Preformatted:
 		h.element("pre", "", string(b))
 	case Table:
-		h.table(b.Caption, b.grid(h.digits))
+		h.table(b)
 	case Figure:
 		h.WriteString("<figure>\n")
 		h.element("figcaption", "", b.Caption)
@@ -95,7 +95,8 @@ func (h *htmlLayout) items(open string, items []Text) {
 // longCell is the length past which a cell needs a wide column, even on a narrow screen.
 const longCell = 40
 
-func (h *htmlLayout) table(caption string, g grid) {
+func (h *htmlLayout) table(t Table) {
+	g := t.grid(h.digits)
 	row := func(tag string, cells []string) {
 		h.WriteString("<tr>\n")
 		for column, cell := range cells {
@@ -110,14 +111,18 @@ func (h *htmlLayout) table(caption string, g grid) {
 		h.WriteString("</tr>\n")
 	}
 	h.WriteString("<figure class=\"table\">\n")
-	h.element("figcaption", "", caption)
+	h.element("figcaption", "", t.Caption)
 	h.WriteString("<div class=\"scroll\">\n<table>\n<thead>\n")
 	row("th", g.header)
 	h.WriteString("</thead>\n<tbody>\n")
 	for _, cells := range g.rows {
 		row("td", cells)
 	}
-	h.WriteString("</tbody>\n</table>\n</div>\n</figure>\n")
+	h.WriteString("</tbody>\n</table>\n</div>\n")
+	for _, note := range t.Footnotes {
+		h.element("p", "footnote", note.Show(h.digits))
+	}
+	h.WriteString("</figure>\n")
 }
 
 func (h *htmlLayout) footer(source Provenance) {

@@ -44,10 +44,10 @@ Results
 
 In short.
 `
-	if got := laidOut(t, WriteText, sample(), Options{Digits: 4, Width: 60}); got != want {
+	if got := laidOut(t, WriteText, sample(), Options{Digits: new(4), Width: 60}); got != want {
 		t.Errorf("got\n%s\nwant\n%s", got, want)
 	}
-	if got := laidOut(t, WriteText, sample(), Options{Digits: 4, Colour: true}); !strings.Contains(got, "\x1b[1mAt most 0.0054.\x1b[0m") {
+	if got := laidOut(t, WriteText, sample(), Options{Digits: new(4), Colour: true}); !strings.Contains(got, "\x1b[1mAt most 0.0054.\x1b[0m") {
 		t.Errorf("the answer is not bold in %q", got)
 	}
 }
@@ -58,7 +58,7 @@ func TestTextKeepsToItsWidth(t *testing.T) {
 	d.Add(Paragraphf("%s", long), Notes{Words(long)},
 		Figure{Chart: chart.Forest{Rows: []chart.Row{{Label: long, Value: &chart.Span{Lower: -1, Upper: 1}}}}})
 	for width := 45; width <= 120; width++ {
-		for line := range strings.SplitSeq(laidOut(t, WriteText, d, Options{Digits: 4, Width: width}), "\n") {
+		for line := range strings.SplitSeq(laidOut(t, WriteText, d, Options{Digits: new(4), Width: width}), "\n") {
 			if plain.Columns(line) > width {
 				t.Fatalf("wider than %d: %q", width, line)
 			}
@@ -67,7 +67,7 @@ func TestTextKeepsToItsWidth(t *testing.T) {
 }
 
 func TestFullLayouts(t *testing.T) {
-	o := Options{Digits: 4, Source: Provenance{Version: "v9.8", Command: "ivbounds go", Inputs: []Input{{"a.csv", "abc123"}}}}
+	o := Options{Digits: new(4), Source: Provenance{Version: "v9.8", Command: "ivbounds go", Inputs: []Input{{"a.csv", "abc123"}}}}
 	for name, write := range map[string]layout{"Markdown": WriteMarkdown, "HTML": WriteHTML} {
 		got := laidOut(t, write, sample(), o)
 		for _, want := range []string{"-0.1947 to 0.0054", "At most 0.0054.", "Methods", "v9.8", "ivbounds go", "a.csv", "abc123"} {
@@ -89,7 +89,7 @@ func TestCSVJoinsTheMainTablesAsBareNumbers(t *testing.T) {
 	d := sample()
 	d.Add(first, Data(second))
 	want := "Arm,Bounds lower,Bounds upper,Share,p\n'=1+1,-0.1947,inf,0.5000,2e-06\n-2,0.2500,0.2500,,\n"
-	if got := laidOut(t, WriteCSV, d, Options{Digits: 4}); got != want {
+	if got := laidOut(t, WriteCSV, d, Options{Digits: new(4)}); got != want {
 		t.Errorf("got\n%s\nwant\n%s", got, want)
 	}
 	if err := WriteCSV(io.Discard, New("No table"), Options{}); err == nil {

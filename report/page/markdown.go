@@ -1,7 +1,6 @@
 package page
 
 import (
-	"fmt"
 	"io"
 	"regexp"
 	"strings"
@@ -26,20 +25,21 @@ func WriteMarkdown(w io.Writer, d *Document, o Options) error {
 		case Heading:
 			add("## ", markdownLine(string(b)))
 		case Paragraph:
-			add([...]string{Answer: "> ", Warning: "> **Warning.** "}[b.Tone], markdownLine(b.Text.Show(o.Digits)))
+			add([...]string{Answer: "> ", Warning: "> **Warning.** "}[b.Tone], markdownLine(b.Text.Show(o.digits())))
 		case List:
-			add("", markdownItems(b, "- ", o.Digits))
+			add("", markdownItems(b, "- ", o.digits()))
 		case Notes:
-			add("", markdownItems(b, "- *Note.* ", o.Digits))
+			add("", markdownItems(b, "- *Note.* ", o.digits()))
 		case Preformatted:
 			add("", fenced(string(b)))
 		case Table:
-			table, err := tables.draw(markdownGrid(b.grid(o.Digits)))
+			table, err := tables.draw(markdownGrid(b.grid(o.digits())))
 			if err != nil {
 				return err
 			}
 			add("", markdownLine(b.Caption))
 			add("", table)
+			add("", markdownItems(b.Footnotes, "- *Note.* ", o.digits()))
 		case Figure:
 			if drawing := textChart(b.Chart, DefaultWidth); drawing != "" {
 				add("", markdownLine(b.Caption))
@@ -48,12 +48,8 @@ func WriteMarkdown(w io.Writer, d *Document, o Options) error {
 		}
 	}
 	if o.Source.Version != "" {
-		record := o.Source.Command + "\n"
-		for _, input := range o.Source.Inputs {
-			record += fmt.Sprintf("# SHA-256 of %s: %s\n", Printable(input.Name), input.SHA256)
-		}
 		add("---\n\nMade by ivbounds ", markdownText(o.Source.Version)+":")
-		add("", fenced(record))
+		add("", fenced(o.Source.record()))
 	}
 	_, err := io.WriteString(w, strings.Join(parts, "\n\n")+"\n")
 	return err

@@ -37,16 +37,6 @@ func SpreadsheetText(s string) string {
 	return "'" + s
 }
 
-var latexEscapes = sync.OnceValue(func() *strings.Replacer {
-	return strings.NewReplacer(
-		`\`, `\textbackslash{}`, `{`, `\{`, `}`, `\}`, `$`, `\$`, `&`, `\&`, `#`, `\#`, `%`, `\%`,
-		`_`, `\_`, `^`, `\textasciicircum{}`, `~`, `\textasciitilde{}`,
-		`<`, `\textless{}`, `>`, `\textgreater{}`, `|`, `\textbar{}`)
-})
-
-// LaTeXText escapes s for LaTeX's text mode. In a formula, put it in \text{}.
-func LaTeXText(s string) string { return latexEscapes().Replace(Printable(s)) }
-
 // RString returns s as an R string literal, in ASCII.
 func RString(s string) string {
 	var b strings.Builder

@@ -63,15 +63,18 @@ func (t textLayout) block(block Block) (string, error) {
 	case Paragraph:
 		return t.paragraph(b.Text, [...]string{Answer: bold, Warning: boldRed}[b.Tone]), nil
 	case List:
-		return t.items(b, indent+"- "), nil
+		return t.items(b, indent+"- ", t.Width), nil
 	case Notes:
-		return t.items(b, "Note: "), nil
+		return t.items(b, "Note: ", t.Width), nil
 	case Preformatted:
 		return indented(PrintableLines(string(b))), nil
 	case Table:
-		g := b.grid(t.Digits)
+		g := b.grid(t.digits())
 		g.fit(t.Width - len(indent))
 		shown, err := t.tables.draw(g)
+		if len(b.Footnotes) > 0 {
+			shown += "\n" + t.items(b.Footnotes, "", t.Width-len(indent))
+		}
 		return t.captioned(b.Caption, indented(shown)), err
 	case Figure:
 		return t.captioned(b.Caption, indented(textChart(b.Chart, t.Width-len(indent)))), nil
@@ -80,18 +83,18 @@ func (t textLayout) block(block Block) (string, error) {
 }
 
 func (t textLayout) paragraph(text Text, style string) string {
-	shown := strings.Join(wrap(Printable(text.Show(t.Digits)), t.Width), "\n")
+	shown := strings.Join(wrap(Printable(text.Show(t.digits())), t.Width), "\n")
 	if !t.Colour || style == "" || shown == "" {
 		return shown
 	}
 	return "\x1b[" + style + "m" + shown + "\x1b[0m"
 }
 
-func (t textLayout) items(items []Text, marker string) string {
+func (t textLayout) items(items []Text, marker string, width int) string {
 	hanging := "\n" + strings.Repeat(" ", len(marker))
 	shown := make([]string, len(items))
 	for i, item := range items {
-		shown[i] = marker + strings.Join(wrap(Printable(item.Show(t.Digits)), t.Width-len(marker)), hanging)
+		shown[i] = marker + strings.Join(wrap(Printable(item.Show(t.digits())), width-len(marker)), hanging)
 	}
 	return strings.Join(shown, "\n")
 }

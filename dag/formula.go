@@ -7,6 +7,8 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/ivbounds/ivbounds/internal/plain"
+
 	"github.com/ivbounds/ivbounds/query"
 )
 
@@ -119,20 +121,7 @@ func latexName(name string) string {
 	}
 }
 
-func latexText(text string) string {
-	var b strings.Builder
-	for _, r := range text {
-		switch {
-		case strings.ContainsRune(`#$%&_{}`, r):
-			b.WriteString(`\` + string(r))
-		case strings.ContainsRune(`\^~<>|"`, r):
-			fmt.Fprintf(&b, `\texttt{\char%d}`, r)
-		default:
-			b.WriteRune(r)
-		}
-	}
-	return `\text{` + b.String() + `}`
-}
+func latexText(text string) string { return `\text{` + plain.LaTeX(text) + `}` }
 
 type writer struct {
 	notation

@@ -35,7 +35,7 @@ func TestFamiliarFormulas(t *testing.T) {
 func TestLaTeXKeepsNamesAsText(t *testing.T) {
 	e := dag.Effect{Treatments: []string{"X1"}, Outcomes: []string{`50% \up`}}
 	got := must(parse(`bp_0 -> X1 -> "50% \up" <- bp_0`).Identify(e)).Formula.LaTeX()
-	y := `\text{50\% \texttt{\char92}up}`
+	y := `\text{50\% \textbackslash{}up}`
 	if want := `P(` + y + ` \mid \mathrm{do}(x_{1})) = \sum_{\text{bp\_0}} P(\text{bp\_0})\, P(` + y + ` \mid \text{bp\_0}, x_{1})`; got != want {
 		t.Errorf("got  %s\nwant %s", got, want)
 	}

@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	"github.com/ivbounds/ivbounds/dag"
+	"github.com/ivbounds/ivbounds/internal/plain"
 	"github.com/ivbounds/ivbounds/report/page"
 )
 
@@ -124,7 +125,7 @@ func NewIdentification(e dag.Effect, found dag.Identification, remedies dag.Reme
 // LaTeXSource returns the formula as a displayed equation, or a sentence if there is none.
 func (r Identification) LaTeXSource() string {
 	if !r.Identifiable {
-		return page.LaTeXText("The " + effectPhrase(r.Effect) + " is not identifiable.")
+		return plain.LaTeX("The " + effectPhrase(r.Effect) + " is not identifiable.")
 	}
 	return "\\[\n" + *r.LaTeX + "\n\\]"
 }

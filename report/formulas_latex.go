@@ -7,8 +7,8 @@ import (
 	"strings"
 
 	"github.com/ivbounds/ivbounds/bounds"
+	"github.com/ivbounds/ivbounds/internal/plain"
 	"github.com/ivbounds/ivbounds/iv"
-	"github.com/ivbounds/ivbounds/report/page"
 )
 
 const (
@@ -42,13 +42,13 @@ func WriteFormulasLaTeX(w io.Writer, d *iv.Derivation) error {
 	}
 	s.linef(`%% Derived by ivbounds. Needs \usepackage{amsmath}.`)
 	s.linef(`\begingroup\allowdisplaybreaks\raggedright\small`)
-	s.linef("%s", page.LaTeXText(strings.Join(formulasPreamble(d), " ")))
+	s.linef("%s", plain.LaTeX(strings.Join(formulasPreamble(d), " ")))
 	for _, b := range d.Bounds {
 		over, where := "", ""
 		if b.Denominator != nil {
 			over, where = " / D", ` for $D > 0$`
 		}
-		s.linef("\n%s \\texttt{%s} are $\\max_i L_i%s$ and $\\min_i U_i%[3]s$%s, where", boundsHeading(d), page.LaTeXText(b.Query), over, where)
+		s.linef("\n%s \\texttt{%s} are $\\max_i L_i%s$ and $\\min_i U_i%[3]s$%s, where", boundsHeading(d), plain.LaTeX(b.Query), over, where)
 		for i, term := range b.Lower {
 			addRow(fmt.Sprintf("L_{%d} &=", i+1), summands(term))
 		}
@@ -75,7 +75,7 @@ func latexProbability(p iv.Probability) string {
 	write := func(levels []iv.Level) string {
 		parts := make([]string, len(levels))
 		for i, l := range levels {
-			parts[i] = `\textit{` + page.LaTeXText(l.Variable) + `}{=}\text{` + page.LaTeXText(l.Label) + `}`
+			parts[i] = `\textit{` + plain.LaTeX(l.Variable) + `}{=}\text{` + plain.LaTeX(l.Label) + `}`
 		}
 		return strings.Join(parts, ", ")
 	}

@@ -116,7 +116,7 @@ func newIdentifyCommand() *cobra.Command {
 	}
 	flags := addEffectFlags(cmd)
 	cmd.Flags().StringArrayVar(&flags.given, "given", nil, "the effect within strata of these `VARIABLES`")
-	out := addOutputFlags(cmd, formatText, formatJSON, formatLaTeX, formatMarkdown, formatHTML)
+	out := addOutputFlags(cmd, append([]format{formatText, formatJSON, formatLaTeX}, fullFormats...)...)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		g, effect, err := flags.read(cmd, args[0])
 		if err != nil {

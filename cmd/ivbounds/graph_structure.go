@@ -10,7 +10,7 @@ import (
 )
 
 // proseFormats are the formats of a result that has no table.
-var proseFormats = []format{formatText, formatJSON, formatMarkdown, formatHTML}
+var proseFormats = append([]format{formatText, formatJSON}, fullFormats...)
 
 func newSeparatedCommand() *cobra.Command {
 	cmd := &cobra.Command{

@@ -125,7 +125,6 @@ func TestQuoting(t *testing.T) {
 		{SpreadsheetText("+1e-3"), "+1e-3"},
 		{SpreadsheetText("-1+A1"), "'-1+A1"},
 		{SpreadsheetText("\t@SUM(A1)"), "' @SUM(A1)"},
-		{LaTeXText(`50% & $x_1$ \a`), `50\% \& \$x\_1\$ \textbackslash{}a`},
 		{RString("a\"\\\né"), `"a\"\\\U{a}\U{e9}"`},
 		{markdownLine("1. one"), `1\. one`},
 		{markdownLine("https://www.a.bc"), `https\://www\.a.bc`},

@@ -172,16 +172,3 @@ func TestEveryLayoutShowsFootnotes(t *testing.T) {
 		}
 	}
 }
-
-func TestLaTeXNeedsNoPackageForALabel(t *testing.T) {
-	for label, want := range map[string]string{
-		"≥80%":     `\ensuremath{\geq}80\%`,
-		"Placébo":  `Plac\'{e}bo`,
-		"e\u0301ß": `\'{e}\ss{}`,
-		"高":        `\ifdefined\Umathchar{}高\else[U+9AD8]\fi{}`,
-	} {
-		if got := LaTeXText(label); got != want {
-			t.Errorf("%s became %s, want %s", label, got, want)
-		}
-	}
-}

@@ -1,4 +1,4 @@
-package page
+package plain
 
 import (
 	"fmt"
@@ -11,6 +11,7 @@ import (
 var latexCommands = map[rune]string{
 	'\\': `\textbackslash{}`, '{': `\{`, '}': `\}`, '$': `\$`, '&': `\&`, '#': `\#`, '%': `\%`, '_': `\_`,
 	'^': `\textasciicircum{}`, '~': `\textasciitilde{}`, '<': `\textless{}`, '>': `\textgreater{}`, '|': `\textbar{}`,
+	'"': `\texttt{\char34}`,
 	'ß': `\ss{}`, 'æ': `\ae{}`, 'Æ': `\AE{}`, 'œ': `\oe{}`, 'Œ': `\OE{}`, 'ø': `\o{}`, 'Ø': `\O{}`, 'ł': `\l{}`, 'Ł': `\L{}`, 'ı': `\i{}`,
 	'\u00a0': `~`, '–': `--`, '—': `---`, '‘': "`", '’': `'`, '“': "``", '”': `''`, '…': `\dots{}`,
 }
@@ -29,11 +30,11 @@ var latexAccents = map[rune]string{
 	'\u0307': `.`, '\u0308': `"`, '\u030a': `r`, '\u030b': `H`, '\u030c': `v`, '\u0323': `d`, '\u0327': `c`,
 }
 
-// LaTeXText escapes s for LaTeX's text mode. In a formula, put it in \text{}.
+// LaTeX escapes s for LaTeX's text mode. In a formula, put it in \text{}.
 //
 // The result compiles with no package. A character that LaTeX has no command
 // for is itself in XeLaTeX and LuaLaTeX, and its code point in pdfLaTeX.
-func LaTeXText(s string) string {
+func LaTeX(s string) string {
 	var b strings.Builder
 	for _, r := range norm.NFC.String(Printable(s)) {
 		parts := []rune(norm.NFD.String(string(r)))

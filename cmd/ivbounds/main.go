@@ -43,6 +43,10 @@ func spellFlags(message string) string {
 }
 
 func main() {
+	if err := enterCall(); err != nil {
+		fmt.Fprintln(os.Stderr, "ivbounds:", err)
+		os.Exit(exitFailure)
+	}
 	endings := []os.Signal{os.Interrupt, syscall.SIGTERM}
 	if !signal.Ignored(syscall.SIGHUP) { // as it is under nohup
 		endings = append(endings, syscall.SIGHUP)

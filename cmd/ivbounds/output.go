@@ -74,8 +74,9 @@ const maxDigits = 12
 
 // output is where and how a command writes its result.
 type output struct {
-	format format // settled by the time the command runs
-	digits int
+	format      format // settled by the time the command runs
+	digits      int
+	bundleWidth int
 
 	cmd        *cobra.Command
 	formats    []format
@@ -95,6 +96,7 @@ func addOutputFlags(cmd *cobra.Command, formats ...format) *output {
 	cmd.Flags().VarP((*outputFlag)(o), "output", "o", usage)
 	if len(formats) > 1 && slices.Contains(formats, formatText) {
 		cmd.Flags().IntVar(&o.digits, "digits", o.digits, "decimal places; bounds and intervals are rounded outwards")
+		o.addBundleFlag(cmd)
 	}
 	return o
 }
@@ -134,6 +136,9 @@ func prepareOutput(cmd *cobra.Command, args []string) error {
 func (o *output) prepare(args []string) error {
 	if o.digits < 0 || o.digits > maxDigits {
 		return usagef("--digits must be from 0 to %d", maxDigits)
+	}
+	if o.bundleWidth > 0 {
+		o.format = formatBundle
 	}
 	if implied := formatOf(o.path); implied != "" && len(o.formats) > 1 && !o.cmd.Flags().Changed("format") {
 		if !slices.Contains(o.formats, implied) {
@@ -177,6 +182,9 @@ func (o *output) hasFooter() bool { return slices.Contains(fullFormats, o.format
 // emit writes result as JSON or its document in any other format, and draws
 // the plot if one was asked for. The document is built only if it is needed.
 func (o *output) emit(result any, document func() *page.Document) error {
+	if o.format == formatBundle {
+		return o.emitBundle(result, document())
+	}
 	if o.format != formatJSON {
 		return o.emitDocument(document())
 	}
@@ -201,6 +209,9 @@ func (o *output) emitJSON(document func() *page.Document, encode func(*json.Enco
 }
 
 func (o *output) emitDocument(d *page.Document) error {
+	if o.format == formatBundle {
+		return o.emitBundle(nil, d)
+	}
 	options, err := o.pageOptions()
 	if err != nil {
 		return err

@@ -33,6 +33,8 @@ func Write(w io.Writer, c Chart, title string, format Format) error {
 		return s.writePNG(w)
 	case PDF:
 		return s.writePDF(w)
+	case JSON:
+		return s.writeJSON(w)
 	}
 	return fmt.Errorf("unknown image format %q", format)
 }

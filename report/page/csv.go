@@ -15,33 +15,20 @@ func WriteCSV(w io.Writer, d *Document, o Options) error {
 	if !found {
 		return errors.New("this result has no table to write as CSV; use another format")
 	}
-	split := make([]bool, len(table.Columns))
-	for _, row := range table.Rows {
-		for column, cell := range row[:min(len(row), len(split))] {
-			if _, isSpan := cell.(Span); isSpan {
-				split[column] = true
-			}
-		}
-	}
-	var record []string
+	table = table.withRangesSplit()
+	record := make([]string, len(table.Columns))
 	for column, name := range table.Columns {
-		if name = SpreadsheetText(name); split[column] {
-			record = append(record, name+" lower", name+" upper")
-		} else {
-			record = append(record, name)
-		}
+		record[column] = SpreadsheetText(name)
 	}
 	out := csv.NewWriter(w)
 	err := out.Write(record)
 	for row := 0; err == nil && row < len(table.Rows); row++ {
-		record = record[:0]
-		for column := range table.Columns {
-			var first, second string
-			if cells := table.Rows[row]; column < len(cells) && cells[column] != nil {
-				first, second = csvFields(cells[column], o.digits())
-			}
-			if record = append(record, first); split[column] {
-				record = append(record, second)
+		for column := range record {
+			cell := table.cell(row, column)
+			if number, ok := cell.(Number); ok {
+				record[column] = number.datum(o.digits())
+			} else {
+				record[column] = SpreadsheetText(cell.Show(o.digits()))
 			}
 		}
 		err = out.Write(record)
@@ -50,16 +37,42 @@ func WriteCSV(w io.Writer, d *Document, o Options) error {
 	return cmp.Or(err, out.Error())
 }
 
-// csvFields returns a cell's field, and the one after it in a column of ranges.
-func csvFields(cell Text, digits int) (first, second string) {
-	switch c := cell.(type) {
-	case Span:
-		return c.lower.datum(digits), c.upper.datum(digits)
-	case Number:
-		first = c.datum(digits)
-		return first, first
+// withRangesSplit returns the table with a column for each end in place of each column of ranges.
+func (t Table) withRangesSplit() Table {
+	var split Table
+	ranged := make([]bool, len(t.Columns))
+	for column, name := range t.Columns {
+		ranged[column] = t.columnHas(column, func(cell Text) bool {
+			_, isSpan := cell.(Span)
+			return isSpan
+		})
+		if ranged[column] {
+			split.Columns = append(split.Columns, name+" lower", name+" upper")
+		} else {
+			split.Columns = append(split.Columns, name)
+		}
 	}
-	return SpreadsheetText(cell.Show(digits)), ""
+	if !slices.Contains(ranged, true) {
+		return t
+	}
+	for row := range t.Rows {
+		var cells []Text
+		for column := range t.Columns {
+			cell := t.cell(row, column)
+			switch span, isSpan := cell.(Span); {
+			case !ranged[column]:
+				cells = append(cells, cell)
+			case isSpan:
+				cells = append(cells, span.lower, span.upper)
+			case isNumeric(cell):
+				cells = append(cells, cell, cell)
+			default:
+				cells = append(cells, cell, nil)
+			}
+		}
+		split.Rows = append(split.Rows, cells)
+	}
+	return split
 }
 
 func (d *Document) mainTable() (main Table, found bool) {

@@ -150,12 +150,24 @@ func flatten(blocks []Block, full bool) []Block {
 
 // MainFigure returns the figure marked Main, or else the first, if there is any.
 func (d *Document) MainFigure() (main Figure, found bool) {
+	if figures := d.figures(); len(figures) > 0 {
+		return figures[0], true
+	}
+	return Figure{}, false
+}
+
+// figures lists those of the full report, with the ones marked Main first.
+func (d *Document) figures() []Figure {
+	var main, others []Figure
 	for _, block := range flatten(d.Blocks, true) {
-		if figure, ok := block.(Figure); ok && (!found || figure.Main && !main.Main) {
-			main, found = figure, true
+		switch figure, ok := block.(Figure); {
+		case ok && figure.Main:
+			main = append(main, figure)
+		case ok:
+			others = append(others, figure)
 		}
 	}
-	return main, found
+	return append(main, others...)
 }
 
 // Options are the choices that a layout leaves to the user.

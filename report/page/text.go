@@ -14,14 +14,31 @@ import (
 
 // WriteText lays out the brief report for a terminal.
 func WriteText(w io.Writer, d *Document, o Options) error {
+	text, err := newTextLayout(o).document(d, false)
+	if err != nil {
+		return err
+	}
+	_, err = io.WriteString(w, text)
+	return err
+}
+
+type textLayout struct {
+	Options
+	tables *gridWriter
+}
+
+func newTextLayout(o Options) textLayout {
 	o.Width = cmp.Or(o.Width, DefaultWidth)
-	t := textLayout{o, &gridWriter{rules: textRules, padding: tw.PaddingNone}}
+	return textLayout{o, &gridWriter{rules: textRules, padding: tw.PaddingNone}}
+}
+
+func (t textLayout) document(d *Document, full bool) (string, error) {
 	var out strings.Builder
 	gap := ""
-	for _, block := range flatten(append([]Block{Heading(d.Title)}, d.Blocks...), false) {
+	for _, block := range flatten(append([]Block{Heading(d.Title)}, d.Blocks...), full) {
 		shown, err := t.block(block)
 		if err != nil {
-			return err
+			return "", err
 		}
 		if shown == "" {
 			continue
@@ -29,17 +46,12 @@ func WriteText(w io.Writer, d *Document, o Options) error {
 		_, heading := block.(Heading)
 		isTitle := out.Len() == 0
 		out.WriteString(gap + shown + "\n")
-		if gap = "\n"; heading && !isTitle {
+		gap = "\n"
+		if heading && !isTitle {
 			gap = ""
 		}
 	}
-	_, err := io.WriteString(w, out.String())
-	return err
-}
-
-type textLayout struct {
-	Options
-	tables *gridWriter
+	return out.String(), nil
 }
 
 func textRules() tw.Renderer {

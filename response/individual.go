@@ -139,7 +139,10 @@ func (s *Space) labels(v int) *labelTerms {
 			l.values = append(l.values, s.constant(score))
 		}
 		for level, value := range slices.Backward(l.values) {
-			l.byValue[value] = level
+			// The knots of a cut share their value, and a number names the one that is at it.
+			if len(variable.Points) == 0 || strings.IndexAny(variable.Levels[level], "<>") != 0 {
+				l.byValue[value] = level
+			}
 		}
 		s.labelTerms[v] = l
 	}

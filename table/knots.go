@@ -26,7 +26,7 @@ const (
 // one arm shows more often with a treatment than does an arm that takes the
 // treatment more. In a sample some arise by chance, and would tighten the bounds
 // falsely or make the table fit no population. So knots are dropped, weakest reversal
-// first, until each that is left has no reversal or one that chance does not explain.
+// first, until none is left, or one appears that chance does not explain.
 func (t *Table) chooseKnots(all *laws, required []Knot) []Knot {
 	ends := t.Records.ends()
 	fixed := slices.DeleteFunc(slices.Concat(ends, required), func(k Knot) bool {
@@ -48,6 +48,9 @@ func (t *Table) chooseKnots(all *laws, required []Knot) []Knot {
 		drop, weakest := -1, critical
 		for knot := range r.knots {
 			strength := r.strength(knot)
+			if strength >= critical {
+				return r.knots
+			}
 			if strength <= 0 || strength >= weakest {
 				continue
 			}

@@ -25,6 +25,8 @@ type Scale struct {
 	// Switching is set if participants may leave their arm's treatment, and are
 	// then known only to have outlived the switch.
 	Switching bool `json:"switching,omitempty"`
+
+	required []Knot
 }
 
 // Timed reports whether the outcome is a time to an event. The scale may be nil.
@@ -69,8 +71,16 @@ func (k Knot) String() string {
 	if size := math.Abs(k.Value); size >= 1e15 || (size > 0 && size < 1e-6) {
 		format = 'g'
 	}
-	// Adding zero turns −0 into 0.
-	return [...]string{"<", "", ">"}[k.Side-JustBelow] + strconv.FormatFloat(k.Value+0, format, -1, 64)
+	if k.Value == 0 {
+		k.Value = 0 // and not −0
+	}
+	return [...]string{"<", "", ">"}[k.Side-JustBelow] + strconv.FormatFloat(k.Value, format, -1, 64)
+}
+
+// Point is the knot's value as the decimal that it prints as, or nil if it is not finite.
+func (k Knot) Point() *big.Rat {
+	point, _ := ParseNumber(Knot{Value: k.Value}.String())
+	return point
 }
 
 // lastKnot returns the last knot at or before a place on the scale.
@@ -151,7 +161,7 @@ func (r *Records) checkHorizon(z Variable) error {
 }
 
 // Rescaled returns the table of the same measurement or time to an event, with
-// these knots among its own. Those beyond the ends of the scale are left out.
+// these knots as well as any required before. Those beyond the ends of the scale are left out.
 // Censoring matters only for a time, and may be empty to keep it as it is.
 func (t *Table) Rescaled(censoring Censoring, required ...Knot) (*Table, error) {
 	switch {
@@ -160,12 +170,12 @@ func (t *Table) Rescaled(censoring Censoring, required ...Knot) (*Table, error) 
 	case censoring != "" && censoring != IndependentCensoring && censoring != AnyCensoring:
 		return nil, fmt.Errorf("censoring is %s or %s, not %q", IndependentCensoring, AnyCensoring, string(censoring))
 	}
-	return t.onKnots(cmp.Or(censoring, t.Scale.Censoring), required)
+	return t.onKnots(cmp.Or(censoring, t.Scale.Censoring), slices.Concat(t.Scale.required, required))
 }
 
 // onKnots makes the table of t's records. Of t it needs only the variables and the design.
 func (t *Table) onKnots(censoring Censoring, required []Knot) (*Table, error) {
-	scale := new(Scale)
+	scale := &Scale{required: required}
 	if f := t.Records.FollowUp; f != nil {
 		scale.Horizon, scale.Censoring, scale.Switching = f.Horizon, censoring, f.Switch != nil
 	}
@@ -178,8 +188,7 @@ func (t *Table) onKnots(censoring Censoring, required []Knot) (*Table, error) {
 func (t *Table) fill(scale *Scale, laws []*law) (*Table, error) {
 	y := Variable{Name: t.Y.Name, Label: t.Y.Label}
 	for _, knot := range scale.Knots {
-		point, _ := ParseNumber(Knot{Value: knot.Value}.String())
-		y.Levels, y.Points = append(y.Levels, knot.String()), append(y.Points, point)
+		y.Levels, y.Points = append(y.Levels, knot.String()), append(y.Points, knot.Point())
 	}
 	scaled, err := New(t.Z, t.X, y, t.Strata)
 	if err != nil {

@@ -18,7 +18,7 @@ const module = "github.com/ivbounds/ivbounds"
 var floors = [][]string{
 	{"option", "internal/parallel", "internal/plain", "internal/polytope"},
 	{"table", "lp", "query", "."},
-	{"input", "dag", "internal/assume"},
+	{"input", "dag"},
 	{"scm"},
 	{"response"},
 	{"bounds"},

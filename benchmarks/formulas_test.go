@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/ivbounds/ivbounds/bounds"
+	"github.com/ivbounds/ivbounds/effect"
 	"github.com/ivbounds/ivbounds/iv"
 	"github.com/ivbounds/ivbounds/table"
 )
@@ -43,11 +44,11 @@ func BenchmarkSensitivity(b *testing.B) {
 		shape, over string
 		target      iv.Target
 	}{
-		{"2x2x2", iv.DefierShare, iv.ACE}, {"2x2x2", iv.DirectShare, iv.ACE},
-		{"2x2x2", iv.DefierShare, iv.CACE}, {"2x2x2", iv.DirectShare, iv.RR},
-		{"2x2x7", iv.DirectShare, iv.ACE}, {"2x2x7", iv.DefierShare, iv.CACE},
-		{"3x3x3", iv.DefierShare, iv.ACE}, {"3x3x3", iv.DirectShare, iv.ACE}, {"3x3x3", iv.DefierShare, iv.CACE},
-		{"4x4x4", iv.DefierShare, iv.ACE}, {"5x5x5", iv.DefierShare, iv.ACE}, {"20x2x2", iv.DefierShare, iv.ACE},
+		{"2x2x2", effect.DefierShare, iv.ACE}, {"2x2x2", effect.DirectShare, iv.ACE},
+		{"2x2x2", effect.DefierShare, iv.CACE}, {"2x2x2", effect.DirectShare, iv.RR},
+		{"2x2x7", effect.DirectShare, iv.ACE}, {"2x2x7", effect.DefierShare, iv.CACE},
+		{"3x3x3", effect.DefierShare, iv.ACE}, {"3x3x3", effect.DirectShare, iv.ACE}, {"3x3x3", effect.DefierShare, iv.CACE},
+		{"4x4x4", effect.DefierShare, iv.ACE}, {"5x5x5", effect.DefierShare, iv.ACE}, {"20x2x2", effect.DefierShare, iv.ACE},
 	} {
 		b.Run(fmt.Sprintf("%s/%s/%s", c.shape, c.over, c.target), func(b *testing.B) {
 			shape, _ := table.ParseShape(c.shape)

@@ -168,7 +168,7 @@ func BenchmarkMediationBounds(b *testing.B) {
 		data.Rows = append(data.Rows, table.JointRow{Levels: []int{i >> 2, i >> 1 & 1, i & 1}, Weight: big.NewRat(n, 1)})
 		data.Participants += n
 	}
-	for name, options := range map[string]effect.Options{"bounds": {EntryOptions: effect.EntryOptions{Interval: effect.NoInterval}}, "with-interval": {}} {
+	for name, options := range map[string]effect.Options{"bounds": {Interval: effect.NoInterval}, "with-interval": {}} {
 		job := func(diagram, text string) func() error {
 			return func() error {
 				_, err := effect.Query(context.Background(), parseDiagram(b, diagram), data, text, options)

@@ -75,7 +75,7 @@ func BenchmarkPlan(b *testing.B) {
 				return errorOf(trials.Plan(b.Context(), forecast, trials.PlanOptions{}))
 			}, func() error {
 				for range 2000 {
-					if _, err := iv.Analyze(b.Context(), sample, iv.Options{Ask: iv.Ask{Targets: []iv.Target{iv.ACE}}}); err != nil {
+					if _, err := iv.Analyze(b.Context(), sample, iv.Options{Targets: []iv.Target{iv.ACE}}); err != nil {
 						return err
 					}
 				}

@@ -89,7 +89,7 @@ func trialSweeps() []sweep {
 		}},
 		onShapes("check", shapes, func(ctx context.Context, t *table.Table) error { return errorOf(iv.Checks(ctx, t, iv.Options{})) }),
 		onShapes("sensitivity --over defiers", shapes, func(ctx context.Context, t *table.Table) error {
-			return errorOf(iv.Sensitivity(ctx, t, iv.SensitivityOptions{Over: iv.DefierShare}))
+			return errorOf(iv.Sensitivity(ctx, t, iv.SensitivityOptions{Over: effect.DefierShare}))
 		}),
 		onShapes("posterior", [3]string{"2x2x2", "3x2x3", "3x3x3"}, func(ctx context.Context, t *table.Table) error {
 			return errorOf(iv.Posterior(ctx, t, iv.PosteriorOptions{Seed: 1}))
@@ -113,7 +113,7 @@ func trialSweeps() []sweep {
 
 func verifyJob(b *testing.B, shape string) sweepJob {
 	t, _ := trialFile(b, shape)
-	result, err := iv.Analyze(b.Context(), t, iv.Options{EntryOptions: effect.EntryOptions{Interval: effect.NoInterval, Certificate: true}})
+	result, err := iv.Analyze(b.Context(), t, iv.Options{Interval: effect.NoInterval, Certificate: true})
 	text, err := json.Marshal(must(b, result, err))
 	return sweepJob{[]string{"verify", tempFile(b, "report.json", must(b, text, err))}, func(ctx context.Context) error {
 		var stored iv.Result

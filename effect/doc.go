@@ -1,11 +1,11 @@
-// Package effect answers a causal query from a diagram and data.
+// Package effect answers causal questions from a diagram, assumptions and a sample.
 //
-// [Query] gives an identified query its estimate and formula. Any other gets
-// bounds from the linear program over the diagram's response types: sharp ones
-// if the diagram is inputs feeding one block with a shared latent cause, and
-// otherwise outer ones, from the nearest diagram of that kind. With counts,
-// either comes with a confidence interval.
+// A [Study] holds those three, and [Study.Analyze] takes questions to a [Result]:
+// bounds, intervals and the checks of what they rest on. [NewTrial] makes the study
+// of a table under the instrument diagram, and [Query] does the same for one question
+// about any diagram. A diagram that is a trial gets the answers of a trial.
 //
-// An [Entry] is one answer as reports store it, and a [Bounder] makes entries
-// from any program.
+// A question goes to the first way of solving that takes it. One is the linear
+// program over response types. Another is the formula of an identified query.
+// [Verify] rechecks a result, whichever gave it.
 package effect

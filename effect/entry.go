@@ -2,21 +2,15 @@ package effect
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"fmt"
-	"math"
-	"slices"
-	"strings"
+	"math/big"
 
 	"github.com/ivbounds/ivbounds/bounds"
 	"github.com/ivbounds/ivbounds/infer"
+	"github.com/ivbounds/ivbounds/lp"
 	"github.com/ivbounds/ivbounds/query"
 )
-
-// Schema is the version of the JSON that reports are written in. It changes
-// only if a key is removed or takes another meaning.
-const Schema = 1
 
 // An Entry is the answer to one question, as reports store it.
 type Entry struct {
@@ -30,144 +24,122 @@ type Entry struct {
 	Query  string        `json:"query"`
 	Status bounds.Status `json:"status"`
 	// Span has the bounds. Its ends have no value if the status gives none.
-	Span
+	bounds.Span
 	// Exact is there for a table of up to 64 cells, and with a certificate.
-	Exact *Fractions `json:"exact,omitempty"`
+	Exact *bounds.Fractions `json:"exact,omitempty"`
 	// Fitted has, for an incompatible entry, the bounds at the model's best fit.
-	Fitted      *Span               `json:"fitted,omitempty"`
-	Interval    *Interval           `json:"interval,omitempty"`
+	Fitted *bounds.Span `json:"fitted,omitempty"`
+	// Interval has no ends if it is empty, which rejects the model.
+	Interval    *infer.Interval     `json:"interval,omitempty"`
 	Certificate *bounds.Certificate `json:"certificate,omitempty"`
+	// Verdict is there if the question has a value for no effect, or a margin, and no
+	// check rejects the model that it rests on.
+	Verdict *Verdict `json:"verdict,omitempty"`
+	// Binding has the terms of the bounds' formulas that give the two ends. It is
+	// there for the first question about a small trial.
+	Binding *Binding `json:"binding,omitempty"`
 
-	exact *Fractions // kept even where the JSON leaves it out
+	unrounded *bounds.Range // kept even where the JSON leaves Exact out
 }
 
-// An Interval is a confidence interval. Its ends have no value if it is empty,
-// which rejects the model.
-type Interval struct {
-	Method infer.Method `json:"method"`
-	Level  float64      `json:"level"`
-	Span
+// A Binding names the term of a formula that attains each end.
+type Binding struct {
+	Lower string `json:"lower"`
+	Upper string `json:"upper"`
 }
 
-// IntervalOf returns an interval as reports store it.
-func IntervalOf(i infer.Interval) *Interval {
-	return &Interval{i.Method, i.Level, Span{Number(i.Lower), Number(i.Upper)}}
-}
-
-// A Note is a remark on a result. Programs may rely on its code, not on its text.
-type Note struct {
-	Code string `json:"code"`
-	Text string `json:"text"`
-}
-
-// NoInterval is the method that asks for no intervals.
-const NoInterval infer.Method = "none"
-
-// DefaultLevel is the confidence level unless another is given.
-const DefaultLevel = 0.95
-
-// EntryOptions say what an [Entry] holds besides the bounds.
-type EntryOptions struct {
-	// Interval is the method, or NoInterval. By default it suits the question and data.
-	Interval infer.Method
-	// Level is the confidence level; zero means DefaultLevel.
-	Level float64
-	// Certificate asks for the proofs that [Entry.Verify] rechecks.
-	Certificate bool
-}
-
-// A Bounder turns questions about one program into entries. It is not safe for concurrent use.
-type Bounder struct {
-	Program *bounds.Program
-	// Inference is the program's sampling error, for further intervals and tests.
-	Inference *infer.Analysis
-
-	options EntryOptions
-	notes   []Note
-}
-
-// NewBounder returns a bounder for a program.
-func NewBounder(program *bounds.Program, options EntryOptions) *Bounder {
-	options.Level = cmp.Or(options.Level, DefaultLevel)
-	return &Bounder{Program: program, Inference: infer.New(program), options: options}
-}
-
-// Notes says what was left out of the entries so far, and why.
-func (b *Bounder) Notes() []Note { return b.notes }
-
-// Bound answers a question with its bounds, its fitted bounds if no population
-// fits, and its interval. The entry's target is "query".
-func (b *Bounder) Bound(ctx context.Context, question query.Expr) (Entry, error) {
-	entry, err := b.Sharp(ctx, question)
-	if err != nil {
-		return Entry{}, err
-	}
-	if entry.Status == bounds.Incompatible {
-		fitted, err := b.Inference.Fitted(ctx, question)
-		if err == nil {
-			entry.Fitted = new(SpanOf(fitted))
-		} else if err := b.Omit(err); err != nil {
-			return Entry{}, err
-		}
-	}
-	if b.options.Interval == NoInterval {
-		return entry, nil
-	}
-	interval, err := b.Inference.Interval(ctx, question, b.options.Interval, b.options.Level)
-	if err != nil {
-		return entry, b.Omit(err)
-	}
-	if entry.Interval = IntervalOf(interval); interval.Rejected() {
-		b.note("interval-empty", fmt.Sprintf("The exact method rejects the model at the %.4g%% level, so its interval is empty.", 100*(1-b.options.Level)))
-	}
-	if interval.Method == infer.Likelihood && b.Inference.DefaultMethod() != infer.Likelihood {
-		b.note("likelihood-unsupported", "The coverage study does not back the likelihood interval for a table this thin, or of this kind, "+
-			"so it may be too short. The exact interval is valid at any size.")
-	}
-	return entry, nil
-}
-
-// Sharp is [Bounder.Bound] without the fitted bounds and the interval.
-func (b *Bounder) Sharp(ctx context.Context, question query.Expr) (Entry, error) {
-	r, err := b.Inference.Bound(ctx, question)
-	if err != nil {
-		return Entry{}, err
-	}
-	if lower, upper := r.Floats(); math.Abs(lower) == math.MaxFloat64 || math.Abs(upper) == math.MaxFloat64 {
-		return Entry{}, fmt.Errorf("the bounds on %.200s are past the largest number that a report holds, about 1e308; use a larger unit", question)
-	}
-	return b.Entry(question, r), nil
-}
-
-// Entry writes up a range that is already known.
-func (b *Bounder) Entry(question query.Expr, r bounds.Range) Entry {
-	const maxExactCells = 64
-	entry := Entry{Target: "query", Query: question.String(), Status: r.Status, Span: SpanOf(r)}
-	if entry.Lower.Exists() {
-		entry.exact = fractionsOf(r)
-	}
-	if b.options.Certificate || b.Program.Problem().Table.Shape().Cells() <= maxExactCells {
-		entry.Exact = entry.exact
-	}
-	if b.options.Certificate {
-		entry.Certificate = r.Certificate()
+func newEntry(question query.Expr, r bounds.Range, withFractions bool) Entry {
+	entry := Entry{Target: "query", Query: question.String(), Status: r.Status, Span: r.Span(),
+		unrounded: &bounds.Range{Lower: r.Lower, Upper: r.Upper}}
+	if withFractions {
+		entry.Exact = r.Fractions()
 	}
 	return entry
 }
 
-// Omit turns an [infer.OmittedError] into a note whose code is "omitted-" and its
-// reason, and returns any other error.
-func (b *Bounder) Omit(err error) error {
-	if omitted, ok := errors.AsType[*infer.OmittedError](err); ok {
-		text := omitted.Error()
-		b.note("omitted-"+string(omitted.Reason), strings.ToUpper(text[:1])+text[1:]+".")
-		return nil
+// Range returns the entry's exact bounds. It fails if they are absent, or
+// disagree with the rounded ones.
+func (e Entry) Range() (bounds.Range, error) {
+	r := bounds.Range{Status: e.Status}
+	bounded := e.Status == bounds.Sharp || e.Status == bounds.Outer
+	switch {
+	case bounded && e.Exact != nil:
+		var err error
+		if r, err = e.Exact.Range(e.Status); err != nil {
+			return r, err
+		}
+	case bounded && e.unrounded != nil:
+		r.Lower, r.Upper = e.unrounded.Lower, e.unrounded.Upper
+	case bounded:
+		return r, errors.New("it has no exact bounds")
+	case e.Exact != nil:
+		return r, fmt.Errorf("it has exact bounds, though its status is %q", e.Status)
 	}
-	return err
+	if want := r.Span(); !e.Lower.Matches(want.Lower) || !e.Upper.Matches(want.Upper) {
+		return r, fmt.Errorf("its bounds %v to %v are not its exact bounds, %v to %v", e.Lower, e.Upper, want.Lower, want.Upper)
+	}
+	return r, nil
 }
 
-func (b *Bounder) note(code, text string) {
-	if note := (Note{code, text}); !slices.Contains(b.notes, note) {
-		b.notes = append(b.notes, note)
+// A Verdict says where a question's bounds and interval lie against no effect, or against a margin.
+type Verdict struct {
+	Against float64 `json:"against"`
+	// Margin is set if Against is the margin.
+	Margin bool `json:"margin,omitempty"`
+	// Bounds and Interval are empty if there are none.
+	Bounds   Side `json:"bounds,omitempty"`
+	Interval Side `json:"interval,omitempty"`
+}
+
+// A Side is where a range lies against a value.
+type Side string
+
+// The sides.
+const (
+	Above   Side = "above"
+	AtLeast Side = "at-least" // the lower end is the value
+	Equal   Side = "equal"    // both ends are
+	AtMost  Side = "at-most"  // the upper end is
+	Below   Side = "below"
+	Spans   Side = "spans"
+)
+
+// sideOf takes the signs of the two ends less the value.
+func sideOf(lower, upper int) Side {
+	switch {
+	case lower > 0:
+		return Above
+	case upper < 0:
+		return Below
+	case lower == 0 && upper == 0:
+		return Equal
+	case lower == 0:
+		return AtLeast
+	case upper == 0:
+		return AtMost
 	}
+	return Spans
+}
+
+// Judge compares the entry's exact bounds, and its interval, with a value.
+func (e Entry) Judge(against *big.Rat) (*Verdict, error) {
+	v := &Verdict{Against: lp.Float(against)}
+	if e.Lower.Exists() {
+		r, err := e.Range()
+		if err != nil {
+			return nil, err
+		}
+		lower, upper := -1, 1
+		if r.Lower != nil {
+			lower = r.Lower.Cmp(against)
+		}
+		if r.Upper != nil {
+			upper = r.Upper.Cmp(against)
+		}
+		v.Bounds = sideOf(lower, upper)
+	}
+	if i := e.Interval; i != nil && !i.Rejected() {
+		v.Interval = sideOf(cmp.Compare(i.Lower, v.Against), cmp.Compare(i.Upper, v.Against))
+	}
+	return v, nil
 }

@@ -2,7 +2,6 @@ package effect
 
 import (
 	"fmt"
-	"math/big"
 	"slices"
 	"strings"
 
@@ -10,14 +9,12 @@ import (
 	"github.com/ivbounds/ivbounds/table"
 )
 
-// MaxStrata is the most strata in a diagram's linear program.
-const MaxStrata = 1 << 14
+// maxStrata is the most strata in a diagram's linear program.
+const maxStrata = 1 << 14
 
 // A flattening is a diagram's data as the table of a [response.Model].
 type flattening struct {
 	table *table.Table
-	// excluded is the weight of the rows that lack an input.
-	excluded *big.Rat
 	// coarsened is set if a row lacks only some of the variables that make up X.
 	coarsened bool
 }
@@ -35,7 +32,7 @@ func flatten(model *response.Model, strata []string, data *table.Joint) (flatten
 	for _, v := range covariates {
 		size *= float64(len(v.Levels))
 	}
-	if size > MaxStrata || size*float64(model.Shape().Cells()) > table.MaxCells {
+	if size > maxStrata || size*float64(model.Shape().Cells()) > table.MaxCells {
 		return flattening{}, fmt.Errorf("%w: the covariates make %g strata; merge levels", response.ErrTooLarge, size)
 	}
 	var axes [4]axis
@@ -47,32 +44,65 @@ func flatten(model *response.Model, strata []string, data *table.Joint) (flatten
 	if len(strata) == 0 {
 		axes[3].Variable = table.Variable{}
 	}
-	t, err := table.New(axes[0].Variable, axes[1].Variable, axes[2].Variable, axes[3].Variable)
-	if err != nil {
-		return flattening{}, err
-	}
-	f := flattening{table: t, excluded: new(big.Rat)}
-	for _, row := range data.Rows {
+	f := flattening{}
+	cells := make([][]table.Cell, len(data.Rows))
+	for i, row := range data.Rows {
 		cell := table.Cell{Stratum: axes[3].level(row), Z: axes[0].level(row), X: axes[1].level(row), Y: axes[2].level(row)}
 		switch {
-		case row.Weight.Sign() == 0:
-			continue
-		case cell.Z == table.Missing || cell.Stratum == table.Missing:
-			f.excluded.Add(f.excluded, row.Weight)
-			continue
-		case data.Participants > 0:
-			err = t.Add(cell, row.Weight.Num().Int64())
+		case row.Weight.Sign() == 0 && data.Records == nil:
+		case cell.Z == table.Missing:
+			// Each arm may have them or not, and in either case they are somewhere in it.
+			for _, z := range axes[0].admitted(row) {
+				cells[i] = append(cells[i], table.Cell{Z: z, X: table.Missing, Y: table.Missing})
+			}
 		default:
-			err = t.AddProbability(cell, row.Weight)
-		}
-		if err != nil {
-			return flattening{}, err
-		}
-		if cell.X == table.Missing && slices.ContainsFunc(axes[1].columns, func(c int) bool { return row.Levels[c] != table.Missing }) {
-			f.coarsened = true
+			cells[i] = []table.Cell{cell}
+			known := func(column int) bool { return row.Levels[column] != table.Missing }
+			f.coarsened = f.coarsened || cell.X == table.Missing && slices.ContainsFunc(axes[1].columns, known)
 		}
 	}
-	return f, nil
+	f.table, err = tabulate(axes, data, cells)
+	return f, err
+}
+
+// tabulate puts each row of the data in its cells.
+func tabulate(axes [4]axis, data *table.Joint, cells [][]table.Cell) (*table.Table, error) {
+	z, x, y, strata := axes[0].Variable, axes[1].Variable, axes[2].Variable, axes[3].Variable
+	// A report's weighted cells come back without the weights of their participants.
+	if r := data.Records; r != nil && (r.Weight != nil || !data.Design.Weighted()) {
+		return table.FromRecords(z, x, y, strata, data.Design, recordsIn(r, cells))
+	}
+	t, err := table.New(z, x, y, strata)
+	if err != nil {
+		return nil, err
+	}
+	for i, row := range data.Rows {
+		for _, cell := range cells[i] {
+			if data.Participants > 0 && !data.Design.Weighted() {
+				err = t.Add(cell, row.Weight.Num().Int64())
+			} else {
+				err = t.AddProbability(cell, row.Weight)
+			}
+			if err != nil {
+				return nil, err
+			}
+		}
+	}
+	return t, nil
+}
+
+func recordsIn(joint *table.JointRecords, cells [][]table.Cell) *table.Records {
+	var sources, stratum, z, x, y []int32
+	for i, row := range joint.Row {
+		for _, c := range cells[row] {
+			sources = append(sources, int32(i))
+			stratum, z = append(stratum, int32(c.Stratum)), append(z, int32(c.Z))
+			x, y = append(x, int32(c.X)), append(y, int32(c.Y))
+		}
+	}
+	records := (&table.Records{Units: joint.Units}).Subset(sources)
+	records.Stratum, records.Z, records.X, records.Y = stratum, z, x, y
+	return records
 }
 
 // An axis is the joint level of some columns, the last running fastest.
@@ -99,7 +129,7 @@ func newAxis(group []table.Variable, data *table.Joint) (axis, error) {
 		a.Variable = table.Variable{Name: strings.Join(names, ","), Levels: labels, Unordered: true}
 	}
 	var err error
-	a.columns, err = columnsOf(data.Variables, names)
+	a.columns, err = table.Columns(data.Variables, names)
 	return a, err
 }
 
@@ -112,4 +142,21 @@ func (a axis) level(row table.JointRow) int {
 		level = level*a.sizes[i] + row.Levels[column]
 	}
 	return level
+}
+
+// admitted lists the joint levels that a row may have, given the values that it does not lack.
+func (a axis) admitted(row table.JointRow) []int {
+	joint := []int{0}
+	for i, column := range a.columns {
+		var longer []int
+		for _, earlier := range joint {
+			for level := range a.sizes[i] {
+				if row.Levels[column] == table.Missing || row.Levels[column] == level {
+					longer = append(longer, earlier*a.sizes[i]+level)
+				}
+			}
+		}
+		joint = longer
+	}
+	return joint
 }

@@ -1,124 +1,113 @@
 package effect
 
 import (
-	"fmt"
-	"slices"
-	"strings"
+	"context"
+	"errors"
 
-	"github.com/ivbounds/ivbounds/dag"
+	"github.com/ivbounds/ivbounds/bounds"
+	"github.com/ivbounds/ivbounds/infer"
+	"github.com/ivbounds/ivbounds/option"
 	"github.com/ivbounds/ivbounds/query"
 	"github.com/ivbounds/ivbounds/response"
 	"github.com/ivbounds/ivbounds/table"
 )
 
-// A Linear is the model over whose response types a diagram's query is bounded.
-type Linear struct {
-	Model *response.Model
-	// Relaxed says what the model allows that the diagram rules out. If it is
-	// empty the model's bounds are sharp for the diagram, and otherwise outer.
-	Relaxed string
+// A linearSolver answers by linear programming over response types.
+type linearSolver struct {
+	study     *Study
+	program   *bounds.Program
+	inference *infer.Analysis
+	// names are what the table's Z, X and Y are called in queries.
+	names [3]string
+	// description is set for a diagram's program.
+	description Program
 }
 
-// Variables returns a diagram's measured variables with the levels that they
-// have without data: 0 and 1, or as many as the levels attribute says.
-func Variables(g *dag.Graph) []table.Variable {
-	var variables []table.Variable
-	for _, name := range g.Observed() {
-		levels := 2
-		if node, _ := g.Node(name); node.Levels > 0 {
-			levels = node.Levels
-		}
-		variables = append(variables, table.Numbered(name, levels))
+// Problem returns the linear program of a trial under the assumptions.
+func (as Assumptions) Problem(t *table.Table) (bounds.Problem, error) {
+	model, err := response.Instrument(t, as.AllowDirectEffect())
+	return bounds.Problem{Table: t, Model: model, Assumptions: as.exprs()}, err
+}
+
+func (s *Study) newLinear(problem bounds.Problem, names [3]string) (*linearSolver, error) {
+	problem.Solver, problem.Progress = s.options.Solver, s.options.Progress
+	program, err := bounds.New(problem)
+	if err == nil {
+		return &linearSolver{study: s, program: program, inference: infer.New(program), names: names}, nil
 	}
-	return variables
-}
-
-// scopeOf returns the names and labels with which to parse queries about some variables.
-func scopeOf(variables []table.Variable) *query.Scope {
-	named := make([]query.Variable, len(variables))
-	for i, v := range variables {
-		named[i] = query.Variable{Name: v.Name, Levels: v.Levels}
+	if len(problem.Assumptions) > 0 && len(problem.Table.Samples()) > 0 && !IsTooLarge(err) {
+		err = option.Errorf("‹assume›: %w", err)
 	}
-	return query.NewScope(named...)
+	return nil, err
 }
 
-// Linearise returns the nearest model to a diagram in which a query and its
-// assumptions make a linear program. The variables give the levels: those of
-// the data, or [Variables].
-func Linearise(g *dag.Graph, variables []table.Variable, exprs ...query.Expr) (Linear, error) {
-	split, err := g.Split(exprs, nil)
+func (l *linearSolver) table() *table.Table { return l.program.Problem().Table }
+
+func (l *linearSolver) cells() int { return l.table().NumStrata() * l.table().Shape().Cells() }
+
+// relaxed reports whether the program allows more than the diagram and the data do.
+func (l *linearSolver) relaxed() bool { return l.description.Relaxed != "" }
+
+func (l *linearSolver) bound(ctx context.Context, question query.Expr) (Entry, error) {
+	r, err := l.inference.Bound(ctx, question)
 	if err != nil {
-		return Linear{}, err
+		return Entry{}, err
 	}
-	model, err := modelOf(split, variables, nil)
-	return Linear{model, addedConfounding(split)}, err
+	if r.Status == bounds.Sharp && l.relaxed() {
+		r.Status = bounds.Outer
+	}
+	return l.entry(question, r), nil
 }
 
-// modelOf leaves out the inputs that are strata.
-func modelOf(split dag.Split, variables []table.Variable, strata []string) (*response.Model, error) {
-	inputs, err := variablesNamed(variables, except(split.Inputs, strata))
+func (l *linearSolver) entry(question query.Expr, r bounds.Range) Entry {
+	const maxExactCells = 64
+	certify := l.study.options.Certificate
+	entry := newEntry(question, r, certify || l.table().Shape().Cells() <= maxExactCells)
+	if certify {
+		entry.Certificate = r.Certificate()
+	}
+	return entry
+}
+
+func (l *linearSolver) fit(ctx context.Context, question query.Expr) (*bounds.Span, error) {
+	r, err := l.inference.Fitted(ctx, question)
 	if err != nil {
 		return nil, err
 	}
-	responders, err := variablesNamed(variables, split.Block)
-	if err != nil {
-		return nil, err
-	}
-	block := make([]response.Variable, len(responders))
-	for i, v := range responders {
-		block[i] = response.Variable{Variable: v, Parents: except(split.Graph.Parents(v.Name), strata)}
-	}
-	return response.NewModel(inputs, block)
+	return new(r.Span()), nil
 }
 
-func except(names, unwanted []string) []string {
-	return slices.DeleteFunc(append([]string{}, names...), func(name string) bool { return slices.Contains(unwanted, name) })
-}
-
-func addedConfounding(split dag.Split) string {
-	if split.Shared {
-		return ""
-	}
-	added := "which the diagram confounds only in smaller groups"
-	if len(split.Added) > 0 {
-		added = "which adds " + listEdges(split.Added)
-	}
-	return fmt.Sprintf("one latent cause was allowed for all of %s, %s", strings.Join(split.Block, ", "), added)
-}
-
-func listEdges(edges []dag.Edge) string {
-	const shown = 8
-	var parts []string
-	for _, e := range edges[:min(len(edges), shown)] {
-		parts = append(parts, e.String())
-	}
-	if len(edges) > shown {
-		parts = append(parts, fmt.Sprintf("and %d more", len(edges)-shown))
-	}
-	return strings.Join(parts, ", ")
-}
-
-func joinClauses(clauses ...string) string {
-	return strings.Join(slices.DeleteFunc(clauses, func(c string) bool { return c == "" }), "; ")
-}
-
-// columnsOf finds each name among the variables.
-func columnsOf(variables []table.Variable, names []string) ([]int, error) {
-	columns := make([]int, len(names))
-	for i, name := range names {
-		columns[i] = slices.IndexFunc(variables, func(v table.Variable) bool { return v.Name == name })
-		if columns[i] < 0 {
-			return nil, fmt.Errorf("the data have no column for %s; add one, or mark it latent in the diagram", name)
+func (l *linearSolver) interval(ctx context.Context, question query.Expr, entry Entry, method infer.Method, level float64) (infer.Interval, error) {
+	s := l.study
+	if l != s.trial && s.estimand != nil && len(s.assumed) == 0 {
+		// The program's own interval would be the exact one, which is wide with many strata.
+		interval, err := s.estimand.interval(ctx, question, entry, method, level)
+		if err != nil || interval.Method != infer.Exact {
+			return interval, err
 		}
 	}
-	return columns, nil
+	interval, err := l.inference.Interval(ctx, question, method, level)
+	if err == nil && interval.Method == infer.Likelihood && l.inference.DefaultMethod() != infer.Likelihood {
+		s.notes.Addf("likelihood-unsupported", "The coverage study does not back the likelihood interval for a table this thin, or of this kind, "+
+			"so it may be too short. The exact interval is valid at any size.")
+	}
+	return interval, err
 }
 
-func variablesNamed(variables []table.Variable, names []string) ([]table.Variable, error) {
-	columns, err := columnsOf(variables, names)
-	named := make([]table.Variable, len(columns))
-	for i, column := range columns {
-		named[i] = variables[column]
+func (l *linearSolver) describe(d *Derivation) { d.Program = new(l.description) }
+
+func (l *linearSolver) prove(question query.Expr, entry Entry) error {
+	switch {
+	case entry.Certificate == nil:
+		return ErrNoCertificate
+	case entry.Status == bounds.Sharp && l.relaxed():
+		return errors.New("it claims sharp bounds, but they are outer: " + l.description.Relaxed)
+	case entry.Status == bounds.Outer && !l.relaxed():
+		return errors.New(`its status cannot be "outer"`)
 	}
-	return named, err
+	r, err := entry.Range()
+	if err != nil {
+		return err
+	}
+	return l.program.Verify(question, r, entry.Certificate)
 }

@@ -23,20 +23,25 @@ const (
 	adjusted   = "C -> {X Y}; X -> Y"
 )
 
-func ask(statements string, data *table.Joint, text string, assume ...string) *effect.Answer {
-	options := effect.Options{Assume: assume, EntryOptions: effect.EntryOptions{Certificate: true}}
+func ask(statements string, data *table.Joint, text string, assume ...string) *effect.Result {
+	options := effect.Options{Assume: assume, Certificate: true}
 	return must(effect.Query(context.Background(), diagram(statements), data, text, options))
 }
 
-func checkSpan(t *testing.T, what string, got effect.Span, lower, upper, tolerance float64) {
+func verify(r *effect.Result) error {
+	_, err := effect.Verify(context.Background(), r)
+	return err
+}
+
+func checkSpan(t *testing.T, what string, got bounds.Span, lower, upper, tolerance float64) {
 	t.Helper()
 	if !(math.Abs(float64(got.Lower)-lower) <= tolerance && math.Abs(float64(got.Upper)-upper) <= tolerance) {
 		t.Errorf("%s is %v, want %v to %v", what, got, lower, upper)
 	}
 }
 
-func hasNote(a *effect.Answer, code string) bool {
-	return slices.ContainsFunc(a.Notes, func(n effect.Note) bool { return n.Code == code })
+func hasNote(a *effect.Result, code string) bool {
+	return slices.ContainsFunc(a.Notes, func(n table.Note) bool { return n.Code == code })
 }
 
 func TestPublishedBounds(t *testing.T) {
@@ -50,7 +55,7 @@ func TestPublishedBounds(t *testing.T) {
 
 func TestOnlyASharedCauseMakesABlock(t *testing.T) {
 	data := counted("X M Y", 30, 10, 12, 25, 8, 14, 9, 40)
-	var first effect.Span
+	var first bounds.Span
 	for _, c := range []struct{ confounding, relaxed string }{
 		{"U -> {X M Y}; U [latent]", ""},
 		{"U -> {X V}; V -> {M Y}; {U V} [latent]", ""},
@@ -62,7 +67,7 @@ func TestOnlyASharedCauseMakesABlock(t *testing.T) {
 		if outer := a.Bounds[0].Status == bounds.Outer; outer != (c.relaxed != "") || outer != hasNote(a, "relaxed") || !strings.Contains(a.Program.Relaxed, c.relaxed) {
 			t.Errorf("with %s: status %s, relaxed by %q", c.confounding, a.Bounds[0].Status, a.Program.Relaxed)
 		}
-		if first == (effect.Span{}) {
+		if first == (bounds.Span{}) {
 			first = a.Bounds[0].Span
 		}
 		checkSpan(t, c.confounding, a.Bounds[0].Span, float64(first.Lower), float64(first.Upper), 0)
@@ -108,7 +113,7 @@ func TestTooManyStrataAreRefusedBeforeTheyAreMade(t *testing.T) {
 			t.Errorf("got %v", err)
 		}
 	})
-	if allocations > effect.MaxEstimateSteps/10 {
+	if allocations > 50_000 {
 		t.Errorf("the refusal took %v allocations", allocations)
 	}
 }
@@ -140,10 +145,36 @@ func TestMissingValuesStayIn(t *testing.T) {
 		t.Errorf("got %+v", a)
 	}
 
-	data = lipid()
-	addRow(data, 3, table.Missing, 1, 1)
-	if a = ask(instrument, data, ace); a.Data.Excluded != 3 || a.Data.Participants != 337 || !hasNote(a, "missing-input") || a.Verify() != nil {
-		t.Errorf("got %+v", a)
+	// Those who lack an input may be in either arm, so the bounds hold whichever it is.
+	for _, text := range []string{ace, "E[Y(X=1) - Y(X=0) | X=1]"} {
+		data = lipid()
+		addRow(data, 3, table.Missing, 1, 1)
+		a = ask(instrument, data, text)
+		got := a.Bounds[0]
+		if got.Status != bounds.Outer || a.Data.Excluded != 0 || a.Data.Participants != 340 || verify(a) != nil {
+			t.Errorf("%s: got %+v", text, a)
+		}
+		for inFirst := range int64(4) {
+			whole := ask(instrument, counted("Z X Y", 158, 14, 0, inFirst, 52, 12, 23, 81-inFirst), text).Bounds[0]
+			if got.Lower > whole.Lower || got.Upper < whole.Upper {
+				t.Errorf("%s: %v does not hold %v", text, got.Span, whole.Span)
+			}
+		}
+		if text == ace && got.Upper-got.Lower > 0.45 {
+			t.Errorf("three people cost the instrument: %v", got.Span)
+		}
+	}
+}
+
+// S is independent of Y given W and A, so Y is missing at random and the effect is exactly 0.36.
+func TestAnUnusedVariableMayTellOfMissingValues(t *testing.T) {
+	data := counted("A W S Y", 240, 60, 0, 0, 20, 30, 0, 0, 90, 60, 0, 0, 30, 120, 0, 0)
+	for i, n := range []int64{100, 50, 50, 150} {
+		addRow(data, n, i/2, i%2, 1, table.Missing)
+	}
+	e := ask("A -> W -> S; A -> Y; W <-> Y", data, "E[Y(A=1)] - E[Y(A=0)]").Bounds[0]
+	if e.Lower > 0.36+1e-12 || e.Upper < 0.36-1e-12 || e.Status == bounds.Sharp && e.Upper-e.Lower > 1e-12 {
+		t.Errorf("got %s bounds of %v", e.Status, e.Span)
 	}
 }
 
@@ -169,15 +200,15 @@ func TestAssumptions(t *testing.T) {
 
 	// An identified query needs no assumption, but the data can still contradict one.
 	a := ask("X -> Y", counted("X Y", 10, 30, 30, 10), ace, "monotone-response")
-	if a.Bounds[0].Status != bounds.Incompatible || *a.Program.PValue > 0.001 || a.Verify() != nil {
+	if a.Bounds[0].Status != bounds.Incompatible || *a.Program.PValue > 0.001 || verify(a) != nil {
 		t.Errorf("got %+v", a)
 	}
 }
 
 func TestIntervalsOfOneProportion(t *testing.T) {
-	interval := func(method infer.Method, events, n int64) effect.Span {
-		options := effect.Options{EntryOptions: effect.EntryOptions{Interval: method}}
-		return must(effect.Query(context.Background(), diagram("X -> Y"), counted("X Y", 7, 9, n-events, events), "E[Y(X=1)]", options)).Bounds[0].Interval.Span
+	interval := func(method infer.Method, events, n int64) bounds.Span {
+		options := effect.Options{Interval: method}
+		return must(effect.Query(context.Background(), diagram("X -> Y"), counted("X Y", 7, 9, n-events, events), "E[Y(X=1)]", options)).Bounds[0].Interval.Span()
 	}
 	checkSpan(t, "Clopper–Pearson", interval(infer.Exact, 12, 40),
 		distuv.Beta{Alpha: 12, Beta: 29}.Quantile(0.025), distuv.Beta{Alpha: 13, Beta: 28}.Quantile(0.975), 1e-9)
@@ -217,7 +248,7 @@ func TestMistakes(t *testing.T) {
 		{instrument, lipid(), "E[Y(X=1)] * E[Y(X=0)]", "", "neither linear"},
 		{instrument, lipid(), ace, "direct-effect<=0.1", "draw the arrow"},
 		{"X -> Y; X <-> Y", lipid(), ace, "monotone", "no instrument acts on X"},
-		{instrument, words, ace, "", "--levels Y=alive,dead"},
+		{instrument, words, ace, "", "‹levels› Y=alive,dead"},
 		{"Z -> X -> Y", words, "P(Y(X=1)=1)", "", "no plain order"},
 		{instrument, counted("Z X Y"), ace, "", "empty"},
 	} {
@@ -238,18 +269,18 @@ func TestVerifyCatchesAlterations(t *testing.T) {
 		"Z -> X -> Y; Z <-> X <-> Y": {{`"outer"`, `"sharp"`}},
 	} {
 		text := string(must(json.Marshal(ask(statements, lipid(), ace))))
-		verify := func(text string) error {
-			var a effect.Answer
+		verifyText := func(text string) error {
+			var a effect.Result
 			if err := json.Unmarshal([]byte(text), &a); err != nil {
 				t.Fatal(err)
 			}
-			return a.Verify()
+			return verify(&a)
 		}
-		if err := verify(text); err != nil {
+		if err := verifyText(text); err != nil {
 			t.Errorf("%s: %v", statements, err)
 		}
 		for _, edit := range edits {
-			if verify(strings.Replace(text, edit[0], edit[1], 1)) == nil {
+			if verifyText(strings.Replace(text, edit[0], edit[1], 1)) == nil {
 				t.Errorf("%s: %s can become %s", statements, edit[0], edit[1])
 			}
 		}

@@ -14,10 +14,10 @@ import (
 	"github.com/ivbounds/ivbounds/effect"
 )
 
-var proved = effect.Options{EntryOptions: effect.EntryOptions{Certificate: true, Interval: effect.NoInterval}}
+var proved = effect.Options{Certificate: true, Interval: effect.NoInterval}
 
 // checkTruth answers a query from a population's distribution, and checks exactly that the answer holds the truth.
-func checkTruth(t *testing.T, g *dag.Graph, p population, text string) *effect.Answer {
+func checkTruth(t *testing.T, g *dag.Graph, p population, text string) *effect.Result {
 	t.Helper()
 	a, err := effect.Query(context.Background(), g, p.data, text, proved)
 	if err != nil {
@@ -27,13 +27,13 @@ func checkTruth(t *testing.T, g *dag.Graph, p population, text string) *effect.A
 	if truth != nil && (r.Status != bounds.Sharp && r.Status != bounds.Outer || r.Lower != nil && r.Lower.Cmp(truth) > 0 || r.Upper != nil && r.Upper.Cmp(truth) < 0) {
 		t.Fatalf("%s is %v, but the answer is %s %v to %v by %v %v in %v", text, truth, r.Status, r.Lower, r.Upper, a.Formulas, a.Program, g)
 	}
-	if err := a.Verify(); err != nil {
+	if err := verify(a); err != nil {
 		t.Fatalf("%s in %v: %v", text, g, err)
 	}
 	return a
 }
 
-func isPoint(a *effect.Answer) bool { return a.Bounds[0].Lower == a.Bounds[0].Upper }
+func isPoint(a *effect.Result) bool { return a.Bounds[0].Lower == a.Bounds[0].Upper }
 
 // randomQuery fills a pattern's A, B, C and D with variables in causal order, and G with any other.
 func randomQuery(r *rand.Rand, n int, pattern string) string {

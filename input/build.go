@@ -45,7 +45,6 @@ func (t *trial) data(index int) (*Data, error) {
 		return nil, position{file: t.files[0].Name}.wrap(err)
 	}
 	d.Table.Account, d.Table.WithinArms = &d.Account, withinArms
-	d.Table.WithinArms = slices.ContainsFunc(d.Notes, func(n table.Note) bool { return n.Code == "equal-arms" })
 	return d, nil
 }
 

@@ -1,7 +1,6 @@
 package iv_test
 
 import (
-	"errors"
 	"fmt"
 	"math"
 	"math/big"
@@ -13,6 +12,7 @@ import (
 	"github.com/ivbounds/ivbounds/bounds"
 	"github.com/ivbounds/ivbounds/effect"
 	"github.com/ivbounds/ivbounds/iv"
+	"github.com/ivbounds/ivbounds/option"
 	"github.com/ivbounds/ivbounds/table"
 )
 
@@ -57,10 +57,10 @@ func TestTruthLiesWithinEveryBound(t *testing.T) {
 		options := everyTarget(shape)
 		defiers := s.mean(func(p person, _ int) int { return indicator(!slices.IsSorted(p.takes)) }, nil)
 		if options.Assume = []string{"defiers<=" + defiers.RatString()}; traits.monotone {
-			options.Assume = []string{iv.Monotone}
+			options.Assume = []string{effect.Monotone}
 		}
 		if traits.monotoneResponse {
-			options.Assume = append(options.Assume, iv.MonotoneResponse)
+			options.Assume = append(options.Assume, effect.MonotoneResponse)
 		}
 		if traits.directEffect {
 			affected := s.mean(func(p person, _ int) int { return indicator(!slices.Equal(p.has[0], p.has[1])) }, nil)
@@ -77,7 +77,7 @@ func TestTruthLiesWithinEveryBound(t *testing.T) {
 			}
 		}
 		for _, b := range r.Bounds {
-			if truth := s.truth(b.Entry); truth != nil && !holds(t, b.Entry, truth) {
+			if truth := s.truth(b); truth != nil && !holds(t, b, truth) {
 				t.Fatalf("society %d, assuming %v: %s is %v, outside %s %v", i, options.Assume, b.Query, truth, b.Status, b.Span)
 			}
 		}
@@ -87,8 +87,8 @@ func TestTruthLiesWithinEveryBound(t *testing.T) {
 func TestAssumptionsNestTheBounds(t *testing.T) {
 	t.Parallel()
 	// Each list assumes more than the one before.
-	chain := [][]string{{"direct-effect<=0.3"}, {"direct-effect<=0.05"}, nil, {"defiers<=0.1"}, {iv.Monotone},
-		{iv.Monotone, "P(Y(X=1) < Y(X=0)) <= 0.1"}, {iv.Monotone, iv.MonotoneResponse}}
+	chain := [][]string{{"direct-effect<=0.3"}, {"direct-effect<=0.05"}, nil, {"defiers<=0.1"}, {effect.Monotone},
+		{effect.Monotone, "P(Y(X=1) < Y(X=0)) <= 0.1"}, {effect.Monotone, effect.MonotoneResponse}}
 	random := rand.New(rand.NewPCG(5, 6))
 	narrowed := make([]int, len(chain))
 	for i := range 48 {
@@ -96,7 +96,7 @@ func TestAssumptionsNestTheBounds(t *testing.T) {
 		_, data := inDesign(t, random, shape, traits{monotone: true, monotoneResponse: true}, i)
 		options := everyTarget(shape)
 		options.Targets = slices.DeleteFunc(options.Targets, func(t iv.Target) bool { return t == iv.Natural })
-		var wider []iv.Bound
+		var wider []effect.Entry
 		for step, assume := range chain {
 			narrower := analyzed(t, data, assuming(options, assume...)).Bounds
 			for j, w := range wider {
@@ -127,9 +127,9 @@ func TestNoDirectEffectIsTheInstrument(t *testing.T) {
 // Tian and Pearl (2000) bound the probability of necessity from an experiment and a survey.
 func TestProbabilitiesOfCausation(t *testing.T) {
 	data := counted(t, shapeOf(3, 2, 2), []int64{700, 300, 0, 0, 0, 0, 400, 600, 350, 150, 150, 350})
-	options := iv.Options{Ask: iv.Ask{Queries: []string{"P(Y(X=0)=0 | Z=2, X=1, Y=1)"}}, EntryOptions: boundsOnly}
+	options := iv.Options{Queries: []string{"P(Y(X=0)=0 | Z=2, X=1, Y=1)"}, Interval: effect.NoInterval}
 	// max(0, (P(y) − P(y under x′)) / P(x, y)) and min(1, (P(y′ under x′) − P(x′, y′)) / P(x, y))
-	if got, want := *analyzed(t, data, options).Bounds[0].Exact, (effect.Fractions{Lower: "4/7", Upper: "1"}); got != want {
+	if got, want := *analyzed(t, data, options).Bounds[0].Exact, (bounds.Fractions{Lower: "4/7", Upper: "1"}); got != want {
 		t.Errorf("got %v, want %v", got, want)
 	}
 }
@@ -140,9 +140,9 @@ func TestConflictsNameTheLeastRelaxation(t *testing.T) {
 		assume []string
 		blamed []string
 	}{
-		{fluCounts, []string{iv.Monotone}, []string{iv.Monotone}},
+		{fluCounts, []string{effect.Monotone}, []string{effect.Monotone}},
 		{fluCounts, []string{"P(Y(X=1)=1) <= 0.9", "defiers <= 0.01%"}, []string{"defiers<=0.0001"}},
-		{fluCounts, []string{iv.Monotone, "P(Y(X=0)=1) >= 0.9"}, []string{iv.Monotone, "P(Y(X=0)=1) >= 0.9"}},                               // each fails alone
+		{fluCounts, []string{effect.Monotone, "P(Y(X=0)=1) >= 0.9"}, []string{effect.Monotone, "P(Y(X=0)=1) >= 0.9"}},                       // each fails alone
 		{lipidCounts, []string{"E[Y(X=1)] <= 0.6", "E[Y(X=1) - Y(X=0)] >= 0.7"}, []string{"E[Y(X=1)] <= 0.6", "E[Y(X=1) - Y(X=0)] >= 0.7"}}, // only together
 		{lipidCounts, []string{"Y(X=1) <= Y(X=0)"}, []string{"Y(X=1) <= Y(X=0)"}},
 		{lipidCounts, []string{"0.9 <= P(Y(X=1)=1)"}, []string{"0.9 <= P(Y(X=1) = 1)"}},
@@ -198,10 +198,10 @@ func TestOnlyWhatIsAssumedIsRejected(t *testing.T) {
 		{brokenCounts, iv.Options{}, true},
 		{brokenCounts, iv.Options{Assume: []string{"direct-effect<=0.9"}}, false},
 		{defiant, iv.Options{}, false},
-		{defiant, iv.Options{Assume: []string{iv.Monotone}}, true},
+		{defiant, iv.Options{Assume: []string{effect.Monotone}}, true},
 		{defiant, iv.Options{Assume: []string{"defiers<=0.1"}}, true},
-		{fluCounts, iv.Options{Assume: []string{iv.Monotone}}, false},
-		{fluCounts, iv.Options{Assume: []string{iv.Monotone}, EntryOptions: boundsOnly}, true},
+		{fluCounts, iv.Options{Assume: []string{effect.Monotone}}, false},
+		{fluCounts, iv.Options{Assume: []string{effect.Monotone}, Interval: effect.NoInterval}, true},
 	} {
 		r, err := iv.Checks(t.Context(), counted(t, table.Binary, c.counts), c.options)
 		if err != nil || r.Rejected() != c.rejected {
@@ -216,11 +216,11 @@ func TestVerdicts(t *testing.T) {
 	for _, c := range []struct {
 		counts []int64
 		margin *big.Rat
-		want   iv.Side
+		want   effect.Side
 	}{
-		{lipidCounts, nil, iv.Above}, {vitaminCounts, nil, iv.Spans},
-		{vitaminCounts, big.NewRat(-1, 5), iv.Above}, {vitaminCounts, big.NewRat(1, 100), iv.Below},
-		{exact, big.NewRat(1, 10), iv.Equal},
+		{lipidCounts, nil, effect.Above}, {vitaminCounts, nil, effect.Spans},
+		{vitaminCounts, big.NewRat(-1, 5), effect.Above}, {vitaminCounts, big.NewRat(1, 100), effect.Below},
+		{exact, big.NewRat(1, 10), effect.Equal},
 	} {
 		options := asking(iv.ACE, iv.RR, iv.Mean)
 		options.Margin = c.margin
@@ -239,10 +239,10 @@ func TestLadder(t *testing.T) {
 	options.Ladder, options.Assume = true, []string{"defiers<=0.5"}
 	ladder := analyzed(t, data, options).Ladder
 	// With nothing assumed, each person's other outcome may be anything: the width is 1.
-	if got, want := *ladder[0].Bounds[0].Exact, (effect.Fractions{Lower: "-49/337", Upper: "288/337"}); got != want {
+	if got, want := *ladder[0].Bounds[0].Exact, (bounds.Fractions{Lower: "-49/337", Upper: "288/337"}); got != want {
 		t.Errorf("with no instrument: got %v, want %v", got, want)
 	}
-	for i, assume := range [][]string{nil, {iv.Monotone}, {iv.MonotoneResponse}, {iv.Monotone, iv.MonotoneResponse}} {
+	for i, assume := range [][]string{nil, {effect.Monotone}, {effect.MonotoneResponse}, {effect.Monotone, effect.MonotoneResponse}} {
 		if want := analyzed(t, data, assuming(asking(iv.ACE), assume...)).Bounds[0].Exact; *ladder[i+1].Bounds[0].Exact != *want {
 			t.Errorf("%s: got %v, want %v", ladder[i+1].Name, ladder[i+1].Bounds[0].Exact, want)
 		}
@@ -254,7 +254,7 @@ func TestStrataAddUp(t *testing.T) {
 	s := randomSociety(random, table.Binary, traits{strata: 2})
 	data := s.table(t, table.Numbered("site", 2), inFull)
 	r := analyzed(t, data, asking(iv.ACE))
-	var lower, upper effect.Number
+	var lower, upper bounds.Number
 	for _, stratum := range r.Strata {
 		lower += stratum.Share * stratum.Bounds[0].Lower
 		upper += stratum.Share * stratum.Bounds[0].Upper
@@ -284,7 +284,7 @@ func TestProbabilitiesWithinArmsGiveNoArmSizes(t *testing.T) {
 	if _, err := iv.Analyze(t.Context(), twoSided, asking(iv.ATT)); err == nil || !strings.Contains(err.Error(), "sizes of the arms") {
 		t.Errorf("att: got the error %v", err)
 	}
-	r := analyzed(t, twoSided, iv.Options{Ask: iv.Ask{Queries: []string{"P(Y(X=0)=0 | Z=1, X=1, Y=1)"}}})
+	r := analyzed(t, twoSided, iv.Options{Queries: []string{"P(Y(X=0)=0 | Z=1, X=1, Y=1)"}})
 	if b := r.Bounds[0]; math.Abs(float64(b.Lower)-0.93) > 0.005 || b.Upper != 1 || b.Interval != nil { // Pearl's PeptAid example
 		t.Errorf("got %v, with the interval %v", b.Span, b.Interval)
 	}
@@ -302,8 +302,8 @@ func TestUnorderedArms(t *testing.T) {
 	if len(r.Checks) != 1 || len(r.Estimates) != 1 || r.Compliance != nil || len(r.Ladder) != 3 || r.Bounds[0].Exact.Lower != "1851/4730" {
 		t.Errorf("got %d checks, %d estimates, %d shares and %d rungs", len(r.Checks), len(r.Estimates), len(r.Compliance), len(r.Ladder))
 	}
-	for _, options := range []iv.Options{asking(iv.CACE), {Assume: []string{iv.Monotone}}, {Assume: []string{"defiers<=0.1"}}} {
-		if _, err := iv.Analyze(t.Context(), data, options); !strings.Contains(fmt.Sprint(err), "--z-levels") {
+	for _, options := range []iv.Options{asking(iv.CACE), {Assume: []string{effect.Monotone}}, {Assume: []string{"defiers<=0.1"}}} {
+		if _, err := iv.Analyze(t.Context(), data, options); !strings.Contains(fmt.Sprint(err), "‹z-levels›") {
 			t.Errorf("got the error %v", err)
 		}
 	}
@@ -328,23 +328,23 @@ func TestReversedContrastNegatesEveryDifference(t *testing.T) {
 
 func TestMistakesInOptions(t *testing.T) {
 	data := counted(t, shapeOf(2, 2, 3), []int64{1, 2, 3, 4, 5, 6, 6, 5, 4, 3, 2, 1})
-	query := func(text string) iv.Options { return iv.Options{Ask: iv.Ask{Queries: []string{text}}} }
+	query := func(text string) iv.Options { return iv.Options{Queries: []string{text}} }
 	for want, options := range map[string]iv.Options{
 		`no target "ate"`:            asking("ate"),
 		"needs a binary outcome":     asking(iv.PN),
-		`"2" is not a treatment`:     {Ask: iv.Ask{Contrast: []string{"2", "0"}}},
-		"with itself":                {Ask: iv.Ask{Contrast: []string{"1", "1.0"}}},
-		"two treatments":             {Ask: iv.Ask{Contrast: []string{"1"}}},
+		`"2" is not a treatment`:     {Contrast: []string{"2", "0"}},
+		"with itself":                {Contrast: []string{"1", "1.0"}},
+		"two treatments":             {Contrast: []string{"1"}},
 		"neither linear":             query("E[Y(X=1)] * E[Y(X=0)]"),
 		"about one person":           query("Y(X=1)"),
 		"named assumptions are":      {Assume: []string{"monotonic"}},
 		"a share from 0 to 1":        {Assume: []string{"defiers<=5"}},
 		"not an assumption":          {Assume: []string{"P(Y=1)"}},
-		"--level":                    {EntryOptions: effect.EntryOptions{Level: 95}},
-		"leave out --target natural": assuming(asking(iv.Natural), "direct-effect<=0.1"),
-		"a ratio is above zero":      {Ask: iv.Ask{Targets: []iv.Target{iv.RR}}, Margin: big.NewRat(-1, 10)},
+		"‹level›":                    {Level: 95},
+		"leave out ‹target› natural": assuming(asking(iv.Natural), "direct-effect<=0.1"),
+		"a ratio is above zero":      {Targets: []iv.Target{iv.RR}, Margin: big.NewRat(-1, 10)},
 	} {
-		if _, err := iv.Analyze(t.Context(), data, options); !errors.As(err, new(iv.OptionError)) || !strings.Contains(err.Error(), want) {
+		if _, err := iv.Analyze(t.Context(), data, options); !option.IsMistake(err) || !strings.Contains(err.Error(), want) {
 			t.Errorf("got the error %v, want one about %q", err, want)
 		}
 	}

@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/ivbounds/ivbounds/bounds"
+	"github.com/ivbounds/ivbounds/effect"
 	"github.com/ivbounds/ivbounds/iv"
 	"github.com/ivbounds/ivbounds/lp"
 	"github.com/ivbounds/ivbounds/table"
@@ -42,7 +43,7 @@ func TestUsualEstimates(t *testing.T) {
 		t.Fatalf("got %d estimates", len(estimates))
 	}
 	for _, e := range estimates {
-		if math.Abs(float64(e.Value)-want[e.Name]) > 1e-12 || !(e.Interval.Lower < e.Value && e.Value < e.Interval.Upper) {
+		if math.Abs(float64(e.Value)-want[e.Name]) > 1e-12 || !(e.Interval.Span().Lower < e.Value && e.Value < e.Interval.Span().Upper) {
 			t.Errorf("%s is %v in %v, want %v", e.Name, e.Value, e.Interval, want[e.Name])
 		}
 	}
@@ -121,14 +122,14 @@ func TestSolversMatchTheClosedForm(t *testing.T) {
 				if ace.Status != bounds.Sharp || ace.Exact.Lower != lower.RatString() || ace.Exact.Upper != upper.RatString() {
 					t.Fatalf("%v: got %s %v, want %v to %v", counts, ace.Status, ace.Exact, lower, upper)
 				}
-				if !holds(t, natural.Entry, lower) || !holds(t, natural.Entry, upper) {
+				if !holds(t, natural, lower) || !holds(t, natural, upper) {
 					t.Fatalf("%v: the natural bounds %v are inside the sharp ones", counts, natural.Span)
 				}
 				// Without defiers the natural bounds are sharp (Balke and Pearl 1997).
 				if monotone && *natural.Exact != *ace.Exact {
 					t.Fatalf("%v: the natural bounds %v are not the sharp ones", counts, natural.Span)
 				}
-				boundary += indicator(slices.ContainsFunc(r.Checks[0].Inequalities, func(q iv.Inequality) bool { return q.Margin == 0 }))
+				boundary += indicator(slices.ContainsFunc(r.Checks[0].Inequalities, func(q effect.Inequality) bool { return q.Margin == 0 }))
 			}
 			if infeasible < 100 || boundary < 100 {
 				t.Errorf("only %d infeasible tables and %d on the boundary", infeasible, boundary)

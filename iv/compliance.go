@@ -3,6 +3,7 @@ package iv
 import (
 	"context"
 
+	"github.com/ivbounds/ivbounds/effect"
 	"github.com/ivbounds/ivbounds/response"
 	"github.com/ivbounds/ivbounds/table"
 )
@@ -21,15 +22,11 @@ func complianceShares(t *table.Table) []Question {
 }
 
 func (a *analysis) addCompliance(ctx context.Context) error {
-	if !a.result.ModelCheck().Holds || a.Shape().Cells() > maxCellsForExtras {
+	if !a.result.fits() || a.Shape().Cells() > effect.MaxCellsForExtras {
 		return nil
 	}
-	model, err := a.model(a.assumed)
-	if err != nil {
-		return err
-	}
 	for _, q := range complianceShares(a.Table) {
-		entry, err := model.Sharp(ctx, q.Expr)
+		entry, err := a.study.Bound(ctx, q.Expr)
 		if err != nil {
 			return err
 		}

@@ -9,7 +9,6 @@ import (
 
 	"github.com/ivbounds/ivbounds/bounds"
 	"github.com/ivbounds/ivbounds/effect"
-	"github.com/ivbounds/ivbounds/internal/assume"
 	"github.com/ivbounds/ivbounds/lp"
 	"github.com/ivbounds/ivbounds/query"
 )
@@ -36,81 +35,100 @@ type Conflict struct {
 // measured as a direct effect, whose types grow as M^(QK).
 const maxCellsForDirectEffect = 32
 
-func (a *analysis) exclusion() assumption {
-	nobody := limitShare(a.Table, DirectShare, zero)
-	nobody.text = Exclusion
-	return nobody
+// exclusion is the instrument's own assumption, as a limit that can be relaxed.
+func (a *analysis) exclusion() (effect.Assumption, error) {
+	exclusion, err := nobody(a.Table, effect.DirectShare)
+	exclusion.Text = Exclusion
+	return exclusion, err
+}
+
+// fits reports whether some population has the table and all that is assumed.
+func (r *Result) fits() bool {
+	return !slices.ContainsFunc(r.Checks, func(c effect.Check) bool { return c.Assumed && !c.Holds })
 }
 
 // addConflicts blames the instrument if it fails alone. Otherwise it blames each
 // assumption whose removal is enough or, if none is, each that fails alone.
 func (a *analysis) addConflicts(ctx context.Context) error {
-	if a.result.ModelCheck().Holds {
+	if a.result.fits() {
 		return nil
 	}
-	if instrument := a.result.Checks[0]; instrument.Assumed && !instrument.Holds {
-		if a.Shape().Cells() <= maxCellsForDirectEffect {
-			for _, keeping := range []assumptions{a.assumed, nil} {
-				if err := a.blame(ctx, a.exclusion(), keeping); err != nil || a.result.Conflicts != nil {
-					return err
-				}
-			}
-		}
-		a.result.Conflicts = []Conflict{{Assumption: Exclusion, Keeping: []string{}}}
-		return nil
+	if instrument, _ := a.result.Check(effect.InstrumentCheck); instrument.Assumed && !instrument.Holds {
+		return a.blameInstrument(ctx)
 	}
-	for i, suspect := range a.assumed {
-		if err := a.blame(ctx, suspect, slices.Delete(slices.Clone(a.assumed), i, i+1)); err != nil {
+	assumed := a.assumed()
+	for i, suspect := range assumed {
+		if err := a.blame(ctx, suspect, slices.Delete(slices.Clone(assumed), i, i+1)); err != nil {
 			return err
 		}
 	}
 	if a.result.Conflicts != nil {
 		return nil
 	}
-	for _, suspect := range a.assumed {
-		alone, err := a.newModel(a.Table, assumptions{suspect}, a.assumed.direct())
+	for _, suspect := range assumed {
+		alone, err := a.without(effect.Assumption{}, effect.Assumptions{suspect})
 		if err != nil {
 			return err
 		}
-		fits, err := alone.Program.Feasible(ctx)
+		fits, err := alone.Program().Feasible(ctx)
 		if err == nil && !fits {
 			err = a.blame(ctx, suspect, nil)
 		}
-		if err != nil && !tooLarge(err) {
+		if err != nil && !effect.IsTooLarge(err) {
 			return err
 		}
 	}
 	return nil
 }
 
-// without returns the model in which a suspect is measured.
-func (a *analysis) without(suspect assumption, keeping assumptions) (*effect.Bounder, error) {
-	return a.newModel(a.Table, keeping, a.assumed.direct() || suspect.name == DirectShare)
+func (a *analysis) blameInstrument(ctx context.Context) error {
+	if a.Shape().Cells() <= maxCellsForDirectEffect {
+		exclusion, err := a.exclusion()
+		if err != nil {
+			return err
+		}
+		for _, keeping := range []effect.Assumptions{a.assumed(), nil} {
+			if err := a.blame(ctx, exclusion, keeping); err != nil || a.result.Conflicts != nil {
+				return err
+			}
+		}
+	}
+	a.result.Conflicts = []Conflict{{Assumption: Exclusion, Keeping: []string{}}}
+	return nil
+}
+
+// without returns the study in which a suspect is measured.
+func (a *analysis) without(suspect effect.Assumption, keeping effect.Assumptions) (*effect.Study, error) {
+	if a.assumed().AllowDirectEffect() || suspect.Name == effect.DirectShare {
+		keeping = keeping.WithDirectEffect()
+	}
+	return a.study.Assuming(keeping)
 }
 
 // blame records a conflict if the data fit without the suspect.
-func (a *analysis) blame(ctx context.Context, suspect assumption, keeping assumptions) error {
-	model, err := a.without(suspect, keeping)
+func (a *analysis) blame(ctx context.Context, suspect effect.Assumption, keeping effect.Assumptions) error {
+	study, err := a.without(suspect, keeping)
 	fits := false
 	if err == nil {
-		fits, err = model.Program.Feasible(ctx)
+		fits, err = study.Program().Feasible(ctx)
+	}
+	if effect.IsTooLarge(err) {
+		return nil
 	}
 	if !fits {
-		if tooLarge(err) {
-			return nil
-		}
 		return err
 	}
-	conflict := Conflict{Assumption: suspect.text, Keeping: keeping.texts()}
-	if quantity := suspect.limited(); quantity != nil {
-		r, err := boundBriefly(ctx, model.Program.Problem(), quantity)
-		if tooLarge(err) {
+	conflict := Conflict{Assumption: suspect.Text, Keeping: keeping.Texts()}
+	if quantity, _ := suspect.Quantity(); quantity != nil {
+		r, err := boundBriefly(ctx, study.Program().Problem(), quantity)
+		if effect.IsTooLarge(err) {
 			a.note("no-relaxation", "The least relaxation that fits is left out, since it would take long to find on a table of this size.")
 		} else if err != nil {
 			return err
 		}
-		if conflict.Relaxation = suspect.relaxedTo(r); conflict.Relaxation != "" {
-			conflict.Range = new(model.Entry(quantity, r))
+		conflict.Relaxation = relaxation(suspect, r)
+		if conflict.Relaxation != "" {
+			conflict.Range = new(study.Entry(quantity, r))
 		}
 	}
 	a.result.Conflicts = append(a.result.Conflicts, conflict)
@@ -145,41 +163,18 @@ func boundBriefly(ctx context.Context, problem bounds.Problem, quantity query.Ex
 	return r, err
 }
 
-// asLimit writes an assumption as a comparison of a quantity with a constant, if it is one.
-func (a assumption) asLimit() (quantity query.Expr, constant *big.Rat) {
-	if a.aboutEveryone() {
-		return assume.ShareBreaking(a.expr), zero
-	}
-	b, _ := a.expr.(query.Binary)
-	if !b.Op.IsComparison() {
-		return nil, nil
-	}
-	if n, ok := b.Right.(query.Number); ok {
-		return b.Left, n.Value
-	}
-	if n, ok := b.Left.(query.Number); ok {
-		return b.Right, n.Value
-	}
-	return join(b.Left, query.Sub, b.Right), zero
-}
-
-func (a assumption) limited() query.Expr {
-	quantity, _ := a.asLimit()
-	return quantity
-}
-
-// relaxedTo moves an assumption's constant to the near end of its quantity's
+// relaxation moves an assumption's constant to the near end of its quantity's
 // range. It returns "" if the constant is not outside that range.
-func (a assumption) relaxedTo(r bounds.Range) string {
-	quantity, constant := a.asLimit()
+func relaxation(a effect.Assumption, r bounds.Range) string {
+	quantity, constant := a.Quantity()
 	switch {
 	case r.Lower != nil && r.Lower.Cmp(constant) > 0:
 		most := query.Number{Value: roundUp(r.Lower)}
-		switch a.name {
-		case Monotone, DefierShare:
-			return DefierShare + "<=" + most.String()
-		case DirectShare:
-			return DirectShare + "<=" + most.String()
+		switch a.Name {
+		case effect.Monotone, effect.DefierShare:
+			return effect.DefierShare + "<=" + most.String()
+		case effect.DirectShare:
+			return effect.DirectShare + "<=" + most.String()
 		}
 		return join(quantity, query.LessEqual, most).String()
 	case r.Upper != nil && r.Upper.Cmp(constant) < 0:

@@ -3,7 +3,7 @@
 //
 // [Analyze] goes from a table to a [Result] in one call: sharp bounds with their
 // intervals, the usual estimates, and the checks of the instrument. [Checks] runs
-// the checks alone, and [Verify] rechecks a result's proofs without a solver.
+// the checks alone, and [Verify] rechecks a stored result.
 //
 // Named targets and assumptions are queries underneath. [Questions] and
 // [NewProblem] give them to callers who work with package bounds directly.

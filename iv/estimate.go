@@ -4,8 +4,10 @@ import (
 	"context"
 	"slices"
 
+	"github.com/ivbounds/ivbounds/bounds"
 	"github.com/ivbounds/ivbounds/effect"
 	"github.com/ivbounds/ivbounds/infer"
+	"github.com/ivbounds/ivbounds/table"
 )
 
 // The names of the usual estimates.
@@ -21,9 +23,13 @@ func (a *analysis) addEstimates(context.Context) error {
 	if err != nil {
 		return err
 	}
+	level := a.options.Level
+	if a.options.Interval == effect.NoInterval {
+		level = 0
+	}
 	for _, name := range []string{ITT, AsTreated, PerProtocol, Wald} {
 		for _, c := range contrasts {
-			estimate, ok := a.estimate(name, c, a.armsFor(c))
+			estimate, ok := a.estimate(name, c, a.armsFor(c), level)
 			repeated := slices.ContainsFunc(a.result.Estimates, func(e Estimate) bool {
 				return name == ITT && slices.Equal(e.Arms, estimate.Arms)
 			})
@@ -32,7 +38,7 @@ func (a *analysis) addEstimates(context.Context) error {
 			}
 		}
 	}
-	if a.HasMissing() && len(a.result.Estimates) > 0 {
+	if slices.ContainsFunc(a.result.Estimates, func(e Estimate) bool { return e.CompleteCases }) {
 		a.note("complete-cases", "The bounds keep those with missing values and assume nothing of why. "+
 			"The usual estimates leave them out, which assumes that they are like the rest.")
 	}
@@ -61,7 +67,8 @@ func (a *analysis) armsAreTreatments() bool {
 }
 
 // estimate reports false if the data cannot give the estimate, or it has no meaning for them.
-func (a *analysis) estimate(name string, treatments, arms contrast) (Estimate, bool) {
+// A level of 0 asks for no interval.
+func (a *analysis) estimate(name string, treatments, arms contrast, level float64) (Estimate, bool) {
 	e := Estimate{Name: name, Contrast: treatments.labels(a.X), Arms: arms.labels(a.Z)}
 	// With more treatments than two, only matching labels say which one an arm assigns.
 	assigned := a.armsAreTreatments() || max(treatments.hi-treatments.lo, treatments.lo-treatments.hi) == len(a.X.Levels)-1
@@ -70,7 +77,7 @@ func (a *analysis) estimate(name string, treatments, arms contrast) (Estimate, b
 	case ITT:
 		e.Contrast = nil
 	case AsTreated:
-		compute, meaningful, e.Arms = infer.AsTreated, !a.sizesUnknown(), nil
+		compute, meaningful, e.Arms = infer.AsTreated, !a.WithinArms, nil
 	case PerProtocol:
 		compute, meaningful = infer.PerProtocol, meaningful && assigned
 	case Wald:
@@ -81,14 +88,20 @@ func (a *analysis) estimate(name string, treatments, arms contrast) (Estimate, b
 	if !meaningful {
 		return e, false
 	}
-	level := a.options.Level
-	if a.options.Interval == effect.NoInterval {
-		level = 0
-	}
 	estimate, ok := compute(a.Table, infer.Contrast{HighArm: arms.hi, LowArm: arms.lo, High: treatments.hi, Low: treatments.lo}, level)
-	e.Value, e.Participants = effect.Number(estimate.Value), estimate.Participants
-	if estimate.Interval != nil {
-		e.Interval = effect.IntervalOf(*estimate.Interval)
-	}
+	e.Value, e.Participants = bounds.Number(estimate.Value), estimate.Participants
+	e.Interval, e.CompleteCases = estimate.Interval, a.leavesOut(name, arms)
 	return e, ok
+}
+
+// leavesOut reports whether an estimate drops anyone for a missing value.
+func (a *analysis) leavesOut(name string, arms contrast) bool {
+	for c := range a.Cells() {
+		compared := name == AsTreated || c.Z == arms.hi || c.Z == arms.lo
+		lacksNeeded := c.Y == table.Missing || c.X == table.Missing && name != ITT
+		if compared && lacksNeeded {
+			return true
+		}
+	}
+	return false
 }

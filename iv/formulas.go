@@ -10,6 +10,7 @@ import (
 	"github.com/ivbounds/ivbounds/bounds"
 	"github.com/ivbounds/ivbounds/dag"
 	"github.com/ivbounds/ivbounds/effect"
+	"github.com/ivbounds/ivbounds/option"
 	"github.com/ivbounds/ivbounds/query"
 	"github.com/ivbounds/ivbounds/response"
 	"github.com/ivbounds/ivbounds/table"
@@ -107,7 +108,7 @@ func Derive(ctx context.Context, o DeriveOptions) (*Derivation, error) {
 	for _, v := range []table.Variable{o.Z, o.X, o.Y} {
 		for i, label := range v.Levels[:min(len(v.Levels), bounds.DeriveWideCells)] {
 			if first, _ := v.Level(label); first != i {
-				return nil, optionErrorf("two levels of %s have the label %q; give each its own", v.Name, label)
+				return nil, option.Errorf("two levels of %s have the label %q; give each its own", v.Name, label)
 			}
 		}
 	}
@@ -115,24 +116,24 @@ func Derive(ctx context.Context, o DeriveOptions) (*Derivation, error) {
 		o.Targets = []Target{ACE}
 	}
 	if slices.Contains(o.Targets, Natural) {
-		return nil, optionErrorf("only sharp bounds are derived, and the natural bounds are not sharp; ask for ace")
+		return nil, option.Errorf("only sharp bounds are derived, and the natural bounds are not sharp; ask for ace")
 	}
 	questions, err := Questions(t, o.Ask)
 	if err != nil {
 		return nil, err
 	}
-	assumed, err := parseAssumptions(t, o.Assume)
+	assumed, err := effect.ParseAssumptions(t, o.Assume...)
 	if err != nil {
 		return nil, err
 	}
 	if slices.Contains(o.Targets, ACE) && len(assumed) == 0 && !o.TwoSample && aceIsPastDerive(t.Shape()) {
 		return nil, fmt.Errorf("%w: with nothing assumed, the average effect's are past the limits for a %v table", bounds.ErrFormulasTooLarge, t.Shape())
 	}
-	problem, err := assumed.problem(t, assumed.direct())
+	problem, err := assumed.Problem(t)
 	if err != nil {
 		return nil, err
 	}
-	return derive(ctx, problem, questions, assumed.texts())
+	return derive(ctx, problem, questions, assumed.Texts())
 }
 
 // aceIsPastDerive reports whether a shape includes one of the three least for which
@@ -145,18 +146,13 @@ func aceIsPastDerive(s table.Shape) bool {
 }
 
 // DeriveDiagram returns the formulas for a query about a diagram, under
-// assumptions about everyone. Both are as for [effect.ParseQuestion].
+// assumptions about everyone. Both are as for [effect.Query].
 func DeriveDiagram(ctx context.Context, g *dag.Graph, question string, assume ...string) (*Derivation, error) {
-	variables := effect.Variables(g)
-	asked, assumed, err := effect.ParseQuestion(g, variables, question, assume)
-	if err != nil {
-		return nil, OptionError{err}
-	}
-	linear, err := effect.Linearise(g, variables, append([]query.Expr{asked}, assumed...)...)
+	linear, err := effect.Linearise(g, question, assume...)
 	if err != nil {
 		return nil, err
 	}
-	d, err := derive(ctx, bounds.Problem{Model: linear.Model, Assumptions: assumed}, []Question{{Target: Query, Expr: asked}}, append([]string{}, assume...))
+	d, err := derive(ctx, linear.Problem, []Question{{Target: Query, Expr: linear.Question}}, linear.Assumed.Texts())
 	if err == nil && linear.Relaxed != "" {
 		d.Status, d.Relaxed = bounds.Outer, linear.Relaxed
 	}

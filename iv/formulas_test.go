@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/ivbounds/ivbounds/bounds"
+	"github.com/ivbounds/ivbounds/effect"
 	"github.com/ivbounds/ivbounds/iv"
 	"github.com/ivbounds/ivbounds/table"
 )
@@ -20,7 +21,7 @@ func TestBindingTermsEqualTheBounds(t *testing.T) {
 		if b.Binding == nil {
 			t.Fatalf("%v: no binding terms for %s bounds", counts, b.Status)
 		}
-		terms := analyzed(t, data, iv.Options{Ask: iv.Ask{Queries: []string{b.Binding.Lower, b.Binding.Upper}}, EntryOptions: boundsOnly}).Bounds
+		terms := analyzed(t, data, iv.Options{Queries: []string{b.Binding.Lower, b.Binding.Upper}, Interval: effect.NoInterval}).Bounds
 		if terms[0].Exact.Lower != b.Exact.Lower || terms[1].Exact.Upper != b.Exact.Upper {
 			t.Errorf("%v: %+v are %v and %v, want %v", counts, b.Binding, terms[0].Exact, terms[1].Exact, b.Exact)
 		}
@@ -44,7 +45,7 @@ func TestDeriveRefusesAtOnceWhatItCannotFinish(t *testing.T) {
 func ExampleDerive() {
 	d, err := iv.Derive(context.Background(), iv.DeriveOptions{
 		Z: table.Numbered("Z", 2), X: table.Numbered("X", 2), Y: table.Numbered("Y", 2),
-		Assume: []string{iv.Monotone},
+		Assume: []string{effect.Monotone},
 	})
 	if err != nil {
 		log.Fatal(err)

@@ -10,6 +10,7 @@ import (
 
 	"github.com/ivbounds/ivbounds/bounds"
 	"github.com/ivbounds/ivbounds/effect"
+	"github.com/ivbounds/ivbounds/option"
 	"github.com/ivbounds/ivbounds/table"
 )
 
@@ -17,7 +18,7 @@ import (
 // have the variables of like. It compares the highest treatment with the lowest.
 func NewBatch(like *table.Table, target Target, assume ...string) (*bounds.Batch, error) {
 	if target == Mean || target == Natural {
-		return nil, optionErrorf("a batch bounds one contrast sharply, so it cannot take the target %s", target)
+		return nil, option.Errorf("a batch bounds one contrast sharply, so it cannot take the target %s", target)
 	}
 	questions, err := Questions(like, Ask{Targets: []Target{target}})
 	if err != nil {
@@ -56,7 +57,7 @@ type Summary struct {
 	Assumptions []string
 	Margin      *float64
 	Groups      []GroupSummary
-	Notes       []effect.Note
+	Notes       table.Notes
 }
 
 // A GroupSummary is one group's bounds, or the reason that it has none.
@@ -64,10 +65,10 @@ type GroupSummary struct {
 	Participants int64
 	Bounds       []effect.Entry
 	// Check is of all that is assumed. It is nil with [effect.NoInterval].
-	Check *Check
+	Check *effect.Check
 	Err   error
 
-	notes []effect.Note
+	notes table.Notes
 }
 
 // Summarise bounds every group. With [effect.NoInterval], tables of counts get
@@ -77,17 +78,18 @@ func (g Groups) Summarise(ctx context.Context, options Options) (*Summary, error
 	if err != nil {
 		return nil, err
 	}
-	summary := &Summary{Like: first.Table, Assumptions: first.result.Assumptions, Margin: first.result.Margin, Groups: make([]GroupSummary, g.Len)}
+	summary := &Summary{Like: first.Table, Assumptions: first.assumed().Texts(), Margin: first.result.Margin, Groups: make([]GroupSummary, g.Len)}
+	batchable := options.Interval == effect.NoInterval && first.allLinear()
 	err = inOrder(ctx, g, func() func(*table.Table) (GroupSummary, error) {
 		quick := &quickWorker{analysis: first, batches: make([]*bounds.Batch, len(first.questions))}
 		return func(t *table.Table) (GroupSummary, error) {
-			if options.Interval == effect.NoInterval && t.HasCounts() && sameLevels(t, first.Table) {
+			if batchable && t.Multinomial() && sameLevels(t, first.Table) {
 				return quick.summarise(ctx, t)
 			}
 			return summarise(ctx, t, options)
 		}
 	}, func(i int, group GroupSummary, err error) error {
-		first.keepNotes(group.notes...)
+		first.study.Notes().Add(group.notes...)
 		group.Err, group.notes = err, nil
 		summary.Groups[i] = group
 		return nil
@@ -95,7 +97,7 @@ func (g Groups) Summarise(ctx context.Context, options Options) (*Summary, error
 	if err != nil {
 		return nil, err
 	}
-	summary.Notes = first.result.Notes
+	summary.Notes = *first.study.Notes()
 	return summary, nil
 }
 
@@ -120,6 +122,14 @@ func (g Groups) first(options Options) (*analysis, error) {
 	return nil, failure
 }
 
+// allLinear reports whether the linear program answers every question.
+func (a *analysis) allLinear() bool {
+	return !slices.ContainsFunc(a.questions, func(q Question) bool {
+		_, refusal := a.study.Program().Check(q.Expr)
+		return refusal != nil
+	})
+}
+
 func sameLevels(a, b *table.Table) bool {
 	return slices.Equal(a.Z.Levels, b.Z.Levels) && slices.Equal(a.X.Levels, b.X.Levels) && slices.Equal(a.Y.Levels, b.Y.Levels)
 }
@@ -132,26 +142,22 @@ func summarise(ctx context.Context, t *table.Table, options Options) (GroupSumma
 	if err == nil {
 		err = a.refuseUnknownSizes(ctx)
 	}
-	if err == nil {
-		err = a.addBounds(ctx)
-	}
 	if err != nil {
 		return GroupSummary{}, err
 	}
 	group := GroupSummary{Participants: t.Participants()}
-	for _, b := range a.result.Bounds {
-		group.Bounds = append(group.Bounds, b.Entry)
+	if group.Bounds, err = a.answer(ctx, a.study, a.questions); err != nil {
+		return GroupSummary{}, err
 	}
 	if options.Interval != effect.NoInterval {
-		planned := slices.DeleteFunc(a.plannedChecks(), func(c plannedCheck) bool { return !c.assumed })
-		check, err := a.check(ctx, planned[len(planned)-1])
+		check, err := a.study.ModelCheck(ctx)
 		if err != nil {
 			return GroupSummary{}, err
 		}
 		check.Inequalities = nil
 		group.Check = &check
 	}
-	group.notes = a.result.Notes
+	group.notes = *a.study.Notes()
 	return group, nil
 }
 
@@ -170,12 +176,13 @@ func (w *quickWorker) summarise(ctx context.Context, t *table.Table) (GroupSumma
 		w.counts = append(w.counts, t.Count(shape.Cell(i)))
 		complete += w.counts[i]
 	}
-	plain := complete == t.Participants() && t.Prevalence() == nil
+	plain := complete == t.Participants()
 
 	group := GroupSummary{Participants: t.Participants(), Bounds: make([]effect.Entry, len(w.questions))}
 	for i, q := range w.questions {
 		e := &group.Bounds[i]
-		if e.Target, e.Contrast, e.Treatment = string(q.Target), q.Contrast, q.Treatment; q.Target == Query {
+		q.name(e)
+		if q.Target == Query {
 			e.Query = q.Expr.String()
 		}
 		var r bounds.Range
@@ -187,15 +194,15 @@ func (w *quickWorker) summarise(ctx context.Context, t *table.Table) (GroupSumma
 		case err != nil:
 		case q.Target == Natural:
 			if plain {
-				if e.Span, e.Status = naturalOfCounts(shape, w.counts, contrastOf(t, q.Contrast)); e.Status != "" {
-					continue
-				}
+				e.Span, e.Status = naturalOfCounts(shape, w.counts, contrastOf(t, q.Contrast))
 			}
-			r = observe(t).natural(contrastOf(t, q.Contrast))
+			if e.Status == "" {
+				r = naturalBounds(t, contrastOf(t, q.Contrast))
+			}
 		case plain:
 			var lower, upper float64
 			lower, upper, e.Status, err = w.batches[i].Floats(ctx, w.counts)
-			e.Span = effect.Span{Lower: effect.Number(lower), Upper: effect.Number(upper)}
+			e.Span = bounds.Span{Lower: bounds.Number(lower), Upper: bounds.Number(upper)}
 		default:
 			r, err = w.batches[i].Bound(ctx, t)
 		}
@@ -203,14 +210,14 @@ func (w *quickWorker) summarise(ctx context.Context, t *table.Table) (GroupSumma
 			return GroupSummary{}, err
 		}
 		if r.Status != "" {
-			e.Status, e.Span = r.Status, effect.SpanOf(r)
+			e.Status, e.Span = r.Status, r.Span()
 		}
 	}
 	return group, nil
 }
 
 func (a *analysis) batch(q Question) (*bounds.Batch, error) {
-	problem, err := a.assumed.problem(a.Table, a.assumed.direct())
+	problem, err := a.assumed().Problem(a.Table)
 	if err != nil {
 		return nil, err
 	}
@@ -235,24 +242,24 @@ func inOrder[T any](ctx context.Context, g Groups, newWorker func() func(*table.
 		for _, work := range workers {
 			wg.Go(func() {
 				for i := int(next.Add(1) - 1); i < size && ctx.Err() == nil; i = int(next.Add(1) - 1) {
-					var t *table.Table
-					var none T
-					if t, errs[i] = g.Table(start + i); errs[i] == nil {
-						answers[i], errs[i] = work(t)
-					} else {
-						answers[i] = none
+					var answer T
+					t, err := g.Table(start + i)
+					if err == nil {
+						answer, err = work(t)
 					}
+					answers[i], errs[i] = answer, err
 					if g.Progress != nil {
 						g.Progress(int(done.Add(1)), g.Len)
 					}
 				}
 			})
 		}
-		if wg.Wait(); ctx.Err() != nil {
+		wg.Wait()
+		if ctx.Err() != nil {
 			return ctx.Err()
 		}
 		for i := range size {
-			if _, fatal := errors.AsType[OptionError](errs[i]); fatal {
+			if option.IsMistake(errs[i]) {
 				return errs[i]
 			}
 			if err := visit(start+i, answers[i], errs[i]); err != nil {

@@ -5,7 +5,9 @@ import (
 	"math/rand/v2"
 	"testing"
 
+	"github.com/ivbounds/ivbounds/effect"
 	"github.com/ivbounds/ivbounds/iv"
+	"github.com/ivbounds/ivbounds/option"
 	"github.com/ivbounds/ivbounds/table"
 )
 
@@ -22,7 +24,7 @@ func TestSummariesMatchFullAnalyses(t *testing.T) {
 		}
 		return tables[i], nil
 	}}
-	options := iv.Options{EntryOptions: boundsOnly}
+	options := iv.Options{Interval: effect.NoInterval}
 	summary, err := groups.Summarise(t.Context(), options)
 	if err != nil {
 		t.Fatal(err)
@@ -48,7 +50,7 @@ func TestSummariesMatchFullAnalyses(t *testing.T) {
 func TestAMistakeInOptionsStopsAllGroups(t *testing.T) {
 	groups := iv.Groups{Len: 3, Table: func(int) (*table.Table, error) { return table.FromCounts(table.Binary, lipidCounts...) }}
 	err := groups.Each(t.Context(), iv.Analyze, asking("ate"), func(int, *iv.Result, error) error { return nil })
-	if !errors.As(err, new(iv.OptionError)) {
+	if !option.IsMistake(err) {
 		t.Errorf("got the error %v", err)
 	}
 }

@@ -19,8 +19,6 @@ var (
 	subtleCounts  = []int64{2, 15, 51, 32, 27, 25, 8, 40, 1, 45, 14, 40} // 3x2x2: meets (3.25), yet nothing fits
 )
 
-var boundsOnly = effect.EntryOptions{Interval: effect.NoInterval}
-
 func shapeOf(arms, treatments, outcomes int) table.Shape {
 	return table.Shape{Arms: arms, Treatments: treatments, Outcomes: outcomes}
 }
@@ -44,7 +42,7 @@ func analyzed(t testing.TB, data *table.Table, options iv.Options) *iv.Result {
 }
 
 func asking(targets ...iv.Target) iv.Options {
-	return iv.Options{Ask: iv.Ask{Targets: targets}, EntryOptions: boundsOnly}
+	return iv.Options{Targets: targets, Interval: effect.NoInterval}
 }
 
 func assuming(options iv.Options, assume ...string) iv.Options {

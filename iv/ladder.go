@@ -8,7 +8,6 @@ import (
 	"github.com/ivbounds/ivbounds/bounds"
 	"github.com/ivbounds/ivbounds/effect"
 	"github.com/ivbounds/ivbounds/query"
-	"github.com/ivbounds/ivbounds/table"
 )
 
 // A Rung has the bounds under one standard set of assumptions, whatever the
@@ -32,20 +31,20 @@ func (a *analysis) addLadder(ctx context.Context) error {
 		return nil
 	}
 	questions := a.headline()
-	for _, name := range []string{NoInstrument, InstrumentAlone, Monotone, MonotoneResponse, BothMonotone} {
-		if (name == Monotone || name == BothMonotone) && a.Z.Unordered {
+	for _, name := range []string{NoInstrument, InstrumentAlone, effect.Monotone, effect.MonotoneResponse, BothMonotone} {
+		if (name == effect.Monotone || name == BothMonotone) && a.Z.Unordered {
 			continue
 		}
-		if name == NoInstrument && a.sizesUnknown() {
+		if name == NoInstrument && a.WithinArms {
 			a.note("no-rung", "The ladder starts at the instrument: pooling the arms would need their sizes.")
 			continue
 		}
 		var entries []effect.Entry
-		model, err := a.rung(name, questions[0].Expr)
+		study, err := a.rung(name, questions[0].Expr)
 		if err == nil {
-			entries, err = a.answer(ctx, model, questions)
+			entries, err = a.answer(ctx, study, questions)
 		}
-		if tooLarge(err) {
+		if effect.IsTooLarge(err) {
 			a.note("no-rung", "The ladder's rung %q is left out: %v.", name, err)
 			continue
 		} else if err != nil {
@@ -53,65 +52,47 @@ func (a *analysis) addLadder(ctx context.Context) error {
 		}
 		rung := Rung{Name: name, Bounds: entries}
 		if entries[0].Status == bounds.Incompatible {
-			var check Check
-			if err := a.test(ctx, model, &check); err != nil {
+			if rung.PValue, err = study.PValue(ctx); err != nil {
 				return err
-			}
-			if check.PValue.Exists() {
-				rung.PValue = new(float64(check.PValue))
 			}
 		}
 		a.result.Ladder = append(a.result.Ladder, rung)
-		a.keepNotes(model.Notes()...)
 	}
 	return nil
 }
 
-func (a *analysis) rung(name string, question query.Expr) (*effect.Bounder, error) {
+func (a *analysis) rung(name string, question query.Expr) (*effect.Study, error) {
 	var texts []string
 	switch name {
 	case NoInstrument:
 		return a.withoutInstrument(question)
-	case Monotone, MonotoneResponse:
+	case effect.Monotone, effect.MonotoneResponse:
 		texts = []string{name}
 	case BothMonotone:
-		texts = []string{Monotone, MonotoneResponse}
+		texts = []string{effect.Monotone, effect.MonotoneResponse}
 	case InstrumentAlone:
 	default:
 		return nil, fmt.Errorf("there is no rung %q", name)
 	}
-	assumed, err := parseAssumptions(a.Table, texts)
+	assumed, err := effect.ParseAssumptions(a.Table, texts...)
 	if err != nil {
 		return nil, err
 	}
-	return a.model(assumed)
+	return a.study.Assuming(assumed)
 }
 
 // withoutInstrument pools the arms. A question that names Z needs them apart, and
 // gets a model in which assignment may act on everyone's outcome.
-func (a *analysis) withoutInstrument(question query.Expr) (*effect.Bounder, error) {
+func (a *analysis) withoutInstrument(question query.Expr) (*effect.Study, error) {
 	// Each of two samples has its own mix of arms, so pooling would set two populations side by side.
 	if mentionsArm(question) || a.TwoSample() {
-		return a.newModel(a.Table, nil, true)
+		return a.study.Assuming(effect.Assumptions{}.WithDirectEffect())
 	}
-	pooled, err := a.rebuilt(table.Variable{Name: a.Z.Name, Levels: []string{"all"}}, func(c table.Cell) (table.Cell, int64) {
-		c.Z = 0
-		return c, 1
-	})
+	pooled, err := a.Pooled()
 	if err != nil {
 		return nil, err
 	}
-	return a.newModel(pooled, nil, false)
+	return a.study.WithTable(pooled, nil)
 }
 
-func mentionsArm(question query.Expr) bool {
-	setsArm := func(s query.Setting) bool { return s.Name == "Z" }
-	for node := range query.Walk(question) {
-		v, _ := node.(query.Var)
-		e, _ := node.(query.Expect)
-		if v.Name == "Z" || slices.ContainsFunc(v.Do, setsArm) || slices.ContainsFunc(e.Do, setsArm) {
-			return true
-		}
-	}
-	return false
-}
+func mentionsArm(question query.Expr) bool { return slices.Contains(query.Mentioned(question), "Z") }

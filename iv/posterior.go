@@ -11,6 +11,7 @@ import (
 	"github.com/ivbounds/ivbounds/effect"
 	"github.com/ivbounds/ivbounds/infer"
 	"github.com/ivbounds/ivbounds/lp"
+	"github.com/ivbounds/ivbounds/option"
 	"github.com/ivbounds/ivbounds/query"
 	"github.com/ivbounds/ivbounds/table"
 )
@@ -88,15 +89,17 @@ type QuestionPosterior struct {
 // question and assumptions. It needs counts that are not case-control data.
 func Posterior(ctx context.Context, t *table.Table, options PosteriorOptions) (*PosteriorResult, error) {
 	if slices.Contains(options.Targets, Natural) {
-		return nil, optionErrorf("natural is another way to bound ace, not a quantity with a posterior of its own; ask for ace")
+		return nil, option.Errorf("natural is another way to bound ace, not a quantity with a posterior of its own; ask for ace")
 	}
 	if len(options.Targets) == 0 && len(options.Queries) == 0 {
 		options.Targets = []Target{ACE}
 	}
-	if options.Draws = cmp.Or(options.Draws, infer.DefaultDraws); options.Draws < infer.MinDraws || options.Draws > infer.MaxDraws {
-		return nil, optionErrorf("--draws must be from %d to %d", infer.MinDraws, infer.MaxDraws)
+	options.Draws = cmp.Or(options.Draws, infer.DefaultDraws)
+	if options.Draws < infer.MinDraws || options.Draws > infer.MaxDraws {
+		return nil, option.Errorf("‹draws› must be from %d to %d", infer.MinDraws, infer.MaxDraws)
 	}
-	a, err := newAnalysis(t, Options{Ask: options.Ask, Assume: options.Assume, Margin: options.Margin, EntryOptions: effect.EntryOptions{Level: options.Level}})
+	a, err := newAnalysis(t, Options{Targets: options.Targets, Queries: options.Queries, Contrast: options.Contrast,
+		Assume: options.Assume, Margin: options.Margin, Level: options.Level})
 	if err != nil {
 		return nil, err
 	}
@@ -107,15 +110,11 @@ func Posterior(ctx context.Context, t *table.Table, options PosteriorOptions) (*
 	if err != nil {
 		return nil, err
 	}
-	model, err := a.model(a.assumed)
-	if err != nil {
-		return nil, err
-	}
 	var questions []query.Expr
 	for _, q := range a.questions {
 		questions = append(questions, q.Expr)
 	}
-	draws, err := infer.SamplePosterior(ctx, model.Program, questions,
+	draws, err := infer.SamplePosterior(ctx, a.study.Program(), questions,
 		infer.PosteriorOptions{Prior: prior, Draws: options.Draws, Seed: options.Seed, Progress: options.Progress})
 	if err != nil {
 		return nil, err
@@ -129,25 +128,25 @@ func Posterior(ctx context.Context, t *table.Table, options PosteriorOptions) (*
 	for _, e := range prior.Exceptions {
 		r.Prior.Exceptions = append(r.Prior.Exceptions, PriorWeight{e.Who.String(), e.Weight})
 	}
-	if r.Result, err = a.run(ctx, a.addBounds, a.addChecks, a.addConflicts); err != nil {
-		return nil, err
-	}
-	for i, b := range r.Bounds {
-		r.Posteriors = append(r.Posteriors, questionPosterior(b, draws.Questions[i], r.Level))
-	}
 	a.note("prior-inside-bounds", "The data can fix the bounds, but not the position between them: that comes from the prior at any sample size.")
 	if t.HasMissing() {
 		a.note("missing-prior", "Each true cell has its own chance of going unrecorded, with a flat prior, so values are not taken to be missing at random.")
 	}
+	if r.Result, err = a.run(ctx, a.addConflicts); err != nil {
+		return nil, err
+	}
+	for i, b := range r.Bounds {
+		r.Posteriors = append(r.Posteriors, r.questionPosterior(b, draws.Questions[i]))
+	}
 	return r, nil
 }
 
-func questionPosterior(b Bound, draws infer.QuestionDraws, level float64) QuestionPosterior {
+func (r *PosteriorResult) questionPosterior(b effect.Entry, draws infer.QuestionDraws) QuestionPosterior {
 	p := QuestionPosterior{Target: b.Target, Contrast: b.Contrast, Treatment: b.Treatment, Query: b.Query}
-	if b.Verdict != nil {
-		p.Against = &b.Verdict.Against
+	if against, _ := r.against(b); against != nil {
+		p.Against = new(lp.Float(against))
 	}
-	describe := func(d infer.Draws) *Distribution { return distributionOf(d, level, p.Against, draws.Linear) }
+	describe := func(d infer.Draws) *Distribution { return distributionOf(d, r.Level, p.Against, draws.Linear) }
 	p.Prior, p.Posterior = describe(draws.Prior), describe(draws.Value)
 	p.LowerBound, p.UpperBound = describe(draws.Lower), describe(draws.Upper)
 	return p
@@ -158,22 +157,22 @@ func parsePrior(t *table.Table, texts []string) (prior infer.Prior, err error) {
 		colon := strings.LastIndex(text, ":")
 		number, ok := table.ParseNumber(strings.TrimSpace(text[colon+1:]))
 		if !ok {
-			return prior, optionErrorf("--prior %s: give a weight for every type, such as 0.5, or for some, such as 'Y(X=1) < Y(X=0): 0.1'", text)
+			return prior, option.Errorf("‹prior› %s: give a weight for every type, such as 0.5, or for some, such as 'Y(X=1) < Y(X=0): 0.1'", text)
 		}
 		weight := lp.Float(number)
 		if weight < infer.MinPriorWeight || weight > infer.MaxPriorWeight {
-			return prior, optionErrorf("--prior %s: a weight must be from %g to %.0f; to rule types out, use --assume", text, infer.MinPriorWeight, infer.MaxPriorWeight)
+			return prior, option.Errorf("‹prior› %s: a weight must be from %g to %.0f; to rule types out, use ‹assume›", text, infer.MinPriorWeight, infer.MaxPriorWeight)
 		}
 		if colon < 0 {
 			prior.Weight = weight
 			continue
 		}
-		who, err := query.Parse(text[:colon], Scope(t))
+		who, err := effect.Parse(t, text[:colon])
 		if err != nil {
-			return prior, optionErrorf("--prior: %w", err)
+			return prior, option.Errorf("‹prior›: %w", err)
 		}
-		if !query.IsEvent(who) || !(assumption{expr: who}).aboutEveryone() {
-			return prior, optionErrorf("--prior %s: before the colon, put a statement about one person, such as Y(X=1) < Y(X=0)", text)
+		if !query.IsEvent(who) || query.AboutPopulation(who) {
+			return prior, option.Errorf("‹prior› %s: before the colon, put a statement about one person, such as Y(X=1) < Y(X=0)", text)
 		}
 		prior.Exceptions = append(prior.Exceptions, infer.PriorException{Who: who, Weight: weight})
 	}

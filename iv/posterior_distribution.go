@@ -6,22 +6,22 @@ import (
 
 	"gonum.org/v1/gonum/stat"
 
-	"github.com/ivbounds/ivbounds/effect"
+	"github.com/ivbounds/ivbounds/bounds"
 	"github.com/ivbounds/ivbounds/infer"
 )
 
 // A Distribution sums up the draws of one quantity.
 type Distribution struct {
 	// Mean and SD have no value for a ratio, which may lack them.
-	Mean   effect.Number `json:"mean"`
-	SD     effect.Number `json:"sd"`
-	Median effect.Number `json:"median"`
+	Mean   bounds.Number `json:"mean"`
+	SD     bounds.Number `json:"sd"`
+	Median bounds.Number `json:"median"`
 	// Span is the credible interval, with equal tails.
-	effect.Span
+	bounds.Span
 	// Above and Below are the chances of lying strictly on each side of
 	// [QuestionPosterior].Against. Without that, they have no value.
-	Above effect.Number `json:"above"`
-	Below effect.Number `json:"below"`
+	Above bounds.Number `json:"above"`
+	Below bounds.Number `json:"below"`
 	infer.Mixing
 	Draws infer.Draws `json:"-"`
 }
@@ -30,20 +30,20 @@ func distributionOf(draws infer.Draws, level float64, against *float64, hasMomen
 	if draws == nil {
 		return nil
 	}
-	sorted, none := draws.Sorted(), effect.Number(math.NaN())
-	quantile := func(p float64) effect.Number { return effect.Number(stat.Quantile(p, stat.Empirical, sorted, nil)) }
+	sorted, none := draws.Sorted(), bounds.Number(math.NaN())
+	quantile := func(p float64) bounds.Number { return bounds.Number(stat.Quantile(p, stat.Empirical, sorted, nil)) }
 	d := &Distribution{
-		Mean: none, SD: none, Median: quantile(0.5), Span: effect.Span{Lower: quantile((1 - level) / 2), Upper: quantile((1 + level) / 2)},
+		Mean: none, SD: none, Median: quantile(0.5), Span: bounds.Span{Lower: quantile((1 - level) / 2), Upper: quantile((1 + level) / 2)},
 		Above: none, Below: none, Mixing: draws.Mixing(), Draws: draws,
 	}
 	if hasMoments {
 		mean, sd := stat.MeanStdDev(sorted, nil)
-		d.Mean, d.SD = effect.Number(mean), effect.Number(sd)
+		d.Mean, d.SD = bounds.Number(mean), bounds.Number(sd)
 	}
 	if against != nil {
 		n := len(sorted)
-		d.Below = effect.Number(sort.SearchFloat64s(sorted, *against)) / effect.Number(n)
-		d.Above = effect.Number(n-sort.Search(n, func(i int) bool { return sorted[i] > *against })) / effect.Number(n)
+		d.Below = bounds.Number(sort.SearchFloat64s(sorted, *against)) / bounds.Number(n)
+		d.Above = bounds.Number(n-sort.Search(n, func(i int) bool { return sorted[i] > *against })) / bounds.Number(n)
 	}
 	return d
 }

@@ -4,7 +4,8 @@ import (
 	"math/big"
 	"slices"
 
-	"github.com/ivbounds/ivbounds/internal/assume"
+	"github.com/ivbounds/ivbounds/effect"
+	"github.com/ivbounds/ivbounds/option"
 	"github.com/ivbounds/ivbounds/query"
 	"github.com/ivbounds/ivbounds/table"
 )
@@ -69,8 +70,13 @@ type Question struct {
 // Null is [Target.Null] of the question's target.
 func (q Question) Null() *big.Rat { return q.Target.Null() }
 
+// name says in an entry which question it answers.
+func (q Question) name(e *effect.Entry) {
+	e.Target, e.Contrast, e.Treatment = string(q.Target), q.Contrast, q.Treatment
+}
+
 // Questions spells out what is asked about a table: the targets in order, each
-// for every contrast, and then the queries. Its errors are [OptionError]s.
+// for every contrast, and then the queries. Its errors are [option.Error]s.
 func Questions(t *table.Table, ask Ask) ([]Question, error) {
 	contrasts, err := findContrasts(t, ask.Contrast)
 	if err != nil {
@@ -78,7 +84,8 @@ func Questions(t *table.Table, ask Ask) ([]Question, error) {
 	}
 	targets := ask.Targets
 	if len(targets) == 0 && len(ask.Queries) == 0 {
-		if targets = []Target{ACE, Mean}; len(t.Y.Levels) == 2 {
+		targets = []Target{ACE, Mean}
+		if len(t.Y.Levels) == 2 {
 			targets = append(targets, RR, Natural)
 		}
 	}
@@ -101,9 +108,9 @@ func Questions(t *table.Table, ask Ask) ([]Question, error) {
 		}
 	}
 	for _, text := range ask.Queries {
-		expr, err := query.Parse(text, Scope(t))
+		expr, err := effect.Parse(t, text)
 		if err != nil {
-			return nil, optionErrorf("--query: %w", err)
+			return nil, option.Errorf("‹query›: %w", err)
 		}
 		questions = append(questions, Question{Target: Query, Expr: expr})
 	}
@@ -114,20 +121,20 @@ func Questions(t *table.Table, ask Ask) ([]Question, error) {
 func (t Target) suits(data *table.Table) error {
 	switch {
 	case !slices.Contains(Targets(), t):
-		return optionErrorf("there is no target %q; choose from %v, or write it out with --query", string(t), Targets())
+		return option.Errorf("there is no target %q; choose from %v, or write it out with ‹query›", string(t), Targets())
 	case t == CACE && data.Z.Unordered:
 		return needsArmOrder(data, "the target cace")
 	case (t == PN || t == PS) && len(data.Y.Levels) != 2:
-		return optionErrorf("the target %s needs a binary outcome, and %s has %d levels; cut it in two, as in --y '%[2]s>=%[4]s', or ask for increase and decrease",
+		return option.Errorf("the target %s needs a binary outcome, and %s has %d levels; cut it in two, as in ‹y› '%[2]s>=%[4]s', or ask for increase and decrease",
 			t, data.Y.Name, len(data.Y.Levels), data.Y.Levels[len(data.Y.Levels)/2])
 	case t == RR && slices.ContainsFunc(data.Y.Scores(), func(score *big.Rat) bool { return score.Sign() < 0 }):
-		return optionErrorf("the target rr is a ratio of means, which has no meaning when %s can be negative; ask for ace", data.Y.Name)
+		return option.Errorf("the target rr is a ratio of means, which has no meaning when %s can be negative; ask for ace", data.Y.Name)
 	}
 	return nil
 }
 
 func needsArmOrder(t *table.Table, what string) error {
-	return optionErrorf("%s needs an order of the arms (%s); give it with --z-levels, lowest first", what, listed(t.Z.Levels))
+	return option.Errorf("%s needs an order of the arms (%s); give it with ‹z-levels›, lowest first", what, listed(t.Z.Levels))
 }
 
 // A contrast has the positions of two levels.
@@ -147,22 +154,23 @@ func findContrasts(t *table.Table, labels []string) ([]contrast, error) {
 			contrasts = append(contrasts, contrast{x, 0})
 		}
 		if contrasts == nil {
-			return nil, optionErrorf("%s has one level, so there is nothing to compare; name the other with --x-levels", t.X.Name)
+			return nil, option.Errorf("%s has one level, so there is nothing to compare; name the other with ‹x-levels›", t.X.Name)
 		}
 		return contrasts, nil
 	}
 	if len(labels) != 2 {
-		return nil, optionErrorf("--contrast takes two treatments, HI,LO, not %d; put a label that has a comma in double quotes", len(labels))
+		return nil, option.Errorf("‹contrast› takes two treatments, HI,LO, not %d; put a label that has a comma in double quotes", len(labels))
 	}
 	var levels [2]int
 	for i, label := range labels {
-		var found bool
-		if levels[i], found = t.X.Level(label); !found {
-			return nil, optionErrorf("--contrast: %q is not a treatment; the levels of %s are %s", label, t.X.Name, listed(t.X.Levels))
+		level, found := t.X.Level(label)
+		levels[i] = level
+		if !found {
+			return nil, option.Errorf("‹contrast›: %q is not a treatment; the levels of %s are %s", label, t.X.Name, listed(t.X.Levels))
 		}
 	}
 	if levels[0] == levels[1] {
-		return nil, optionErrorf("--contrast compares %q with itself; name two different treatments", labels[0])
+		return nil, option.Errorf("‹contrast› compares %q with itself; name two different treatments", labels[0])
 	}
 	return []contrast{{levels[0], levels[1]}}, nil
 }
@@ -182,9 +190,9 @@ func (t terms) compare(target Target, c contrast) query.Expr {
 	case Decrease:
 		return chance(join(hi, query.Less, lo), nil)
 	case PN:
-		return chance(join(lo, query.Equal, t.y[0]), assume.All(t.took(c.hi), t.had(1)))
+		return chance(join(lo, query.Equal, t.y[0]), query.All(t.took(c.hi), t.had(1)))
 	case PS:
-		return chance(join(hi, query.Equal, t.y[1]), assume.All(t.took(c.lo), t.had(0)))
+		return chance(join(hi, query.Equal, t.y[1]), query.All(t.took(c.lo), t.had(0)))
 	}
 	return join(mean(hi, nil), query.Sub, mean(lo, nil))
 }

@@ -13,40 +13,38 @@ import (
 
 // Options say what to analyse and how. The zero value gives the default report.
 type Options struct {
-	Ask
-	// Assume lists the assumptions, as for [NewProblem]. By default there are none.
-	Assume []string
+	// Targets, Queries and Contrast say what to bound, as in [Ask].
+	Targets  []Target
+	Queries  []string
+	Contrast []string
 	// Margin, if set, takes the place of no effect in the verdict on the first
 	// question, and on others that are measured on its scale.
 	Margin *big.Rat
 	// Ladder asks for the first target's bounds under each standard set of assumptions.
 	Ladder bool
 
-	// EntryOptions choose the intervals and certificates. With [effect.NoInterval]
-	// there are no p-values either.
-	effect.EntryOptions
-	// Alpha is the level at which a check rejects; zero means 1 − Level.
-	Alpha float64
-
-	// Solver is nil for the default.
-	Solver lp.Solver
-	// Progress, if set, is told of further pivots, perhaps from several goroutines at once.
-	Progress func(pivots int)
+	// The rest are as in [effect.Options].
+	Assume      []string
+	Interval    infer.Method
+	Level       float64
+	Alpha       float64
+	Certificate bool
+	Solver      lp.Solver
+	Progress    func(pivots int)
 }
 
-// A Result is the analysis of one table. Its JSON is what [Verify] reads back.
-type Result struct {
-	Schema int `json:"schema"`
-	// Group names the table, if it is one of many.
-	Group *string `json:"group,omitempty"`
-	Data  Data    `json:"data"`
-	// Assumptions are those made beyond the instrument, in a standard spelling.
-	Assumptions []string `json:"assumptions"`
-	Margin      *float64 `json:"margin,omitempty"`
+func (o Options) ask() Ask { return Ask{Targets: o.Targets, Queries: o.Queries, Contrast: o.Contrast} }
 
-	Bounds    []Bound    `json:"bounds"`
+func (o Options) ofStudy() effect.Options {
+	return effect.Options{Assume: o.Assume, Interval: o.Interval, Level: o.Level, Alpha: o.Alpha,
+		Certificate: o.Certificate, Solver: o.Solver, Progress: o.Progress}
+}
+
+// A Result is the analysis of one trial. Its JSON is what [Verify] reads back.
+type Result struct {
+	effect.Result
+	Margin    *float64   `json:"margin,omitempty"`
 	Estimates []Estimate `json:"estimates"`
-	Checks    []Check    `json:"checks"`
 	// Conflicts say what the data contradict, if no population fits.
 	Conflicts []Conflict `json:"conflicts,omitempty"`
 	// Compliance has, for two ordered arms and two treatments, the range of each
@@ -54,27 +52,27 @@ type Result struct {
 	Compliance []effect.Entry `json:"compliance,omitempty"`
 	Ladder     []Rung         `json:"ladder,omitempty"`
 	Strata     []Stratum      `json:"strata,omitempty"`
-	Notes      []effect.Note  `json:"notes"`
 
-	// Table is the table analysed. After decoding JSON, get it from [Data.Table].
+	// Table is the table analysed. After decoding JSON, get it from [table.Data.Table].
 	Table *table.Table `json:"-"`
 }
 
-// A Bound is the answer to one [Question].
-type Bound struct {
-	effect.Entry
-	// Verdict is there if the target has a value for no effect, or a margin.
-	Verdict *Verdict `json:"verdict,omitempty"`
-	// Binding has the terms of the formulas of [Derive] that give the two ends. It is
-	// there for the first question, if it has formulas and the table has at most
-	// 12 cells, no strata and no missing values.
-	Binding *Binding `json:"binding,omitempty"`
+// Bound finds the first entry for a target, such as [ACE].
+func (r *Result) Bound(target Target) (effect.Entry, bool) {
+	return first(r.Bounds, func(e effect.Entry) bool { return e.Target == string(target) })
 }
 
-// A Binding names the term of a formula that attains each end.
-type Binding struct {
-	Lower string `json:"lower"`
-	Upper string `json:"upper"`
+// Estimate finds the first of the usual estimates with a name, such as [ITT].
+func (r *Result) Estimate(name string) (Estimate, bool) {
+	return first(r.Estimates, func(e Estimate) bool { return e.Name == name })
+}
+
+func first[T any](list []T, wanted func(T) bool) (item T, found bool) {
+	i := slices.IndexFunc(list, wanted)
+	if i < 0 {
+		return item, false
+	}
+	return list[i], true
 }
 
 // An Estimate is one of the usual point estimates, shown for comparison.
@@ -84,46 +82,11 @@ type Estimate struct {
 	// Contrast and Arms have the labels of the treatments and arms that it compares, if any.
 	Contrast []string      `json:"contrast,omitempty"`
 	Arms     []string      `json:"arms,omitempty"`
-	Value    effect.Number `json:"value"`
+	Value    bounds.Number `json:"value"`
 	// Participants is the number of people that it uses.
-	Participants int64            `json:"participants"`
-	Interval     *effect.Interval `json:"interval,omitempty"`
-}
-
-// A Check asks whether any population fits the data under one model.
-type Check struct {
-	// Name is InstrumentCheck, MonotonicityCheck or AssumptionsCheck.
-	Name string `json:"name"`
-	// Assumed is set if the bounds rest on this model.
-	Assumed bool `json:"assumed"`
-	// Holds is set if some population reproduces the table exactly.
-	Holds bool `json:"holds"`
-	// PValue allows for sampling error, by the test that Method names. It may have no value.
-	PValue effect.Number `json:"p_value"`
-	Method infer.Method  `json:"method,omitempty"`
-	// Rejected is set if PValue is at most Alpha, or has no value and Holds is not set.
-	Alpha    float64 `json:"alpha"`
-	Rejected bool    `json:"rejected"`
-	// Inequalities are the classic implications of the model, met or not.
-	Inequalities []Inequality `json:"inequalities,omitempty"`
-	// Violated has at least one inequality unless the check holds.
-	Violated []Inequality `json:"violated"`
-	// Certificate proves Holds, as the lower bound on the constant 0, or its opposite.
-	Certificate *bounds.Certificate `json:"certificate,omitempty"`
-}
-
-// Rejected reports whether the data reject a model on which the bounds rest.
-func (r *Result) Rejected() bool {
-	return slices.ContainsFunc(r.Checks, func(c Check) bool { return c.Assumed && c.Rejected })
-}
-
-// ModelCheck returns the check of everything that the bounds rest on, taken together.
-func (r *Result) ModelCheck() Check {
-	var strictest Check
-	for _, c := range r.Checks {
-		if c.Assumed {
-			strictest = c
-		}
-	}
-	return strictest
+	Participants int64 `json:"participants"`
+	// CompleteCases is set if it leaves out someone for a missing value, and so assumes
+	// that they are like the rest.
+	CompleteCases bool            `json:"complete_cases,omitempty"`
+	Interval      *infer.Interval `json:"interval,omitempty"`
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/ivbounds/ivbounds/bounds"
 	"github.com/ivbounds/ivbounds/effect"
 	"github.com/ivbounds/ivbounds/lp"
+	"github.com/ivbounds/ivbounds/option"
 	"github.com/ivbounds/ivbounds/table"
 )
 
@@ -42,17 +43,17 @@ type SensitivityOptions struct {
 
 // A SensitivityResult has the bounds as one quantity varies.
 type SensitivityResult struct {
-	Schema      int      `json:"schema"`
-	Over        string   `json:"over"`
-	Data        Data     `json:"data"`
-	Assumptions []string `json:"assumptions"`
+	Schema      int        `json:"schema"`
+	Over        string     `json:"over"`
+	Data        table.Data `json:"data"`
+	Assumptions []string   `json:"assumptions"`
 	// FitsFrom is the least value at which some population fits, if there is any.
-	FitsFrom      effect.Number `json:"fits_from"`
+	FitsFrom      bounds.Number `json:"fits_from"`
 	FitsFromExact *big.Rat      `json:"fits_from_exact,omitempty"`
 	// Curve is that of the first question, and Further has those of any others.
 	Curve
-	Further []Curve       `json:"further,omitempty"`
-	Notes   []effect.Note `json:"notes"`
+	Further []Curve     `json:"further,omitempty"`
+	Notes   table.Notes `json:"notes"`
 
 	// Table is the table analysed.
 	Table *table.Table `json:"-"`
@@ -68,14 +69,14 @@ type Curve struct {
 	Treatment string   `json:"treatment,omitempty"`
 	Query     string   `json:"query"`
 	// Against is no effect, or the margin if Margin is set. A mean has none without a margin.
-	Against effect.Number `json:"against"`
+	Against bounds.Number `json:"against"`
 	Margin  bool          `json:"margin,omitempty"`
 	// Sign is Above or Below if the bounds lie strictly on that side of Against
 	// between SignHoldsFrom and SignHoldsUntil, which otherwise have no value.
 	// For a share, that is from FitsFrom; and until 1 if the sign is never lost.
-	Sign                Side          `json:"sign,omitempty"`
-	SignHoldsFrom       effect.Number `json:"sign_holds_from"`
-	SignHoldsUntil      effect.Number `json:"sign_holds_until"`
+	Sign                effect.Side   `json:"sign,omitempty"`
+	SignHoldsFrom       bounds.Number `json:"sign_holds_from"`
+	SignHoldsUntil      bounds.Number `json:"sign_holds_until"`
 	SignHoldsUntilExact *big.Rat      `json:"sign_holds_until_exact,omitempty"`
 	// Stretches divide all shares from 0 to 1, or the grid's prevalences, by what is found.
 	Stretches []Stretch `json:"stretches"`
@@ -93,14 +94,14 @@ type Stretch struct {
 // with, their side: Above, Below, or Spans even if they only touch it.
 type Finding struct {
 	Status bounds.Status `json:"status"`
-	Side   Side          `json:"side,omitempty"`
+	Side   effect.Side   `json:"side,omitempty"`
 }
 
 // A Point is the bounds at one value of the varied quantity.
 type Point struct {
 	At     float64       `json:"at"`
 	Status bounds.Status `json:"status"`
-	effect.Span
+	bounds.Span
 }
 
 // Sensitivity follows the sharp bounds as an assumption is relaxed, or as the
@@ -130,9 +131,9 @@ func Sensitivity(ctx context.Context, t *table.Table, o SensitivityOptions) (*Se
 			"For a confidence interval at any one value, use analyze.")
 	}
 	r := s.swept
-	r.Data, r.Curve, r.Further, r.Notes = dataOf(t), s.curves[0], s.curves[1:], s.result.Notes
+	r.Data, r.Curve, r.Further, r.Notes = t.Data(), s.curves[0], s.curves[1:], s.study.AllNotes()
 	if o.Over == Prevalence {
-		r.Notes = slices.DeleteFunc(r.Notes, func(n effect.Note) bool { return n.Code == "case-control" })
+		r.Notes = slices.DeleteFunc(r.Notes, func(n table.Note) bool { return n.Code == "case-control" })
 	}
 	return r, nil
 }
@@ -153,19 +154,20 @@ func newSweep(ctx context.Context, t *table.Table, o SensitivityOptions) (*sweep
 	if len(o.Targets) == 0 && len(o.Queries) == 0 {
 		o.Targets = []Target{ACE}
 	}
-	a, err := newAnalysis(t, Options{Ask: o.Ask, Assume: o.Assume, Margin: o.Margin, Solver: o.Solver, Progress: o.Progress,
-		EntryOptions: effect.EntryOptions{Interval: effect.NoInterval}})
+	a, err := newAnalysis(t, Options{Targets: o.Targets, Queries: o.Queries, Contrast: o.Contrast, Assume: o.Assume,
+		Margin: o.Margin, Solver: o.Solver, Progress: o.Progress, Interval: effect.NoInterval})
 	switch {
 	case err != nil:
 		return nil, err
-	case o.Over == DefierShare && t.Z.Unordered:
-		return nil, needsArmOrder(t, "--over defiers")
-	case a.assumed.has(o.Over) || (o.Over == DefierShare && a.assumed.has(Monotone)):
-		return nil, optionErrorf("--over %s varies what --assume fixes; leave that assumption out", o.Over)
+	case o.Over == effect.DefierShare && t.Z.Unordered:
+		return nil, needsArmOrder(t, "‹over› defiers")
+	case a.assumed().Has(o.Over) || (o.Over == effect.DefierShare && a.assumed().Has(effect.Monotone)):
+		return nil, option.Errorf("‹over› %s varies what ‹assume› fixes; leave that assumption out", o.Over)
 	}
-	stated := a.assumed
-	if o.Over == DirectShare { // a limit that changes the model and rules nothing out
-		a.assumed = append(slices.Clone(stated), limitShare(t, DirectShare, one))
+	if o.Over == effect.DirectShare {
+		if a.study, err = a.study.Assuming(a.assumed().WithDirectEffect()); err != nil {
+			return nil, err
+		}
 	}
 	if err := a.ask(); err != nil {
 		return nil, err
@@ -173,48 +175,43 @@ func newSweep(ctx context.Context, t *table.Table, o SensitivityOptions) (*sweep
 	if err := a.refuseUnknownSizes(ctx); err != nil {
 		return nil, err
 	}
-	a.assumed = stated
-	none := effect.Number(math.NaN())
+	none := bounds.Number(math.NaN())
 	s := &sweep{analysis: a, SensitivityOptions: o,
-		swept: &SensitivityResult{Schema: effect.Schema, Over: o.Over, Assumptions: stated.texts(), FitsFrom: none, Table: t}}
+		swept: &SensitivityResult{Schema: effect.Schema, Over: o.Over, Assumptions: a.assumed().Texts(), FitsFrom: none, Table: t}}
 	for i, q := range a.questions {
 		c := Curve{Target: q.Target, Contrast: q.Contrast, Treatment: q.Treatment, Query: q.Expr.String(),
 			Against: none, SignHoldsFrom: none, SignHoldsUntil: none}
 		against := q.Null()
-		if c.Margin = o.Margin != nil && (i == 0 || onOneScale(q.Target, a.questions[0].Target)); c.Margin {
+		c.Margin = o.Margin != nil && (i == 0 || onOneScale(q.Target, a.questions[0].Target))
+		if c.Margin {
 			against = o.Margin
 		} else if against == nil && q.Target != Mean {
 			against = zero
 		}
 		if against != nil {
-			c.Against = effect.Number(lp.Float(against))
+			c.Against = bounds.Number(lp.Float(against))
 		}
 		s.against, s.curves = append(s.against, against), append(s.curves, c)
 	}
 	return s, nil
 }
 
-// onOneScale reports whether a margin for one target is one for the other too.
-func onOneScale(a, b Target) bool {
-	return (a == b && a != Query) || (a.Null() != nil && b.Null() != nil && a.Null().Cmp(b.Null()) == 0)
-}
-
 func (o SensitivityOptions) check() error {
 	switch {
-	case !slices.Contains([]string{DefierShare, DirectShare, Prevalence}, o.Over):
-		return optionErrorf("--over must be %s, %s or %s", DefierShare, DirectShare, Prevalence)
+	case !slices.Contains([]string{effect.DefierShare, effect.DirectShare, Prevalence}, o.Over):
+		return option.Errorf("‹over› must be %s, %s or %s", effect.DefierShare, effect.DirectShare, Prevalence)
 	case slices.Contains(o.Targets, Natural):
-		return optionErrorf("only sharp bounds are followed, and the natural bounds are not sharp; ask for ace")
+		return option.Errorf("only sharp bounds are followed, and the natural bounds are not sharp; ask for ace")
 	case o.Points != 0 && (o.Points < 2 || o.Points > MaxPoints):
-		return optionErrorf("--points must be from 2 to %d", MaxPoints)
+		return option.Errorf("‹points› must be from 2 to %d", MaxPoints)
 	}
 	for _, end := range []*big.Rat{o.From, o.To} {
 		switch {
 		case end == nil:
 		case end.Sign() < 0 || end.Cmp(one) > 0:
-			return optionErrorf("--from and --to must be shares from 0 to 1")
+			return option.Errorf("‹from› and ‹to› must be shares from 0 to 1")
 		case o.Over == Prevalence && end.IsInt():
-			return optionErrorf("--from and --to must lie strictly between 0 and 1 for a prevalence")
+			return option.Errorf("‹from› and ‹to› must lie strictly between 0 and 1 for a prevalence")
 		}
 	}
 	return nil
@@ -223,7 +220,7 @@ func (o SensitivityOptions) check() error {
 // evenGrid returns points values, from one to another.
 func evenGrid(from, to *big.Rat, points int) ([]*big.Rat, error) {
 	if from.Cmp(to) >= 0 {
-		return nil, optionErrorf("the grid would run from %v to %v; give a --from that is below --to", lp.Float(from), lp.Float(to))
+		return nil, option.Errorf("the grid would run from %v to %v; give a ‹from› that is below ‹to›", lp.Float(from), lp.Float(to))
 	}
 	step := new(big.Rat).Sub(to, from)
 	step.Quo(step, big.NewRat(int64(points-1), 1))
@@ -235,6 +232,5 @@ func evenGrid(from, to *big.Rat, points int) ([]*big.Rat, error) {
 }
 
 func pointOf(at *big.Rat, r bounds.Range) Point {
-	lower, upper := r.Floats()
-	return Point{lp.Float(at), r.Status, effect.Span{Lower: effect.Number(lower), Upper: effect.Number(upper)}}
+	return Point{lp.Float(at), r.Status, r.Span()}
 }

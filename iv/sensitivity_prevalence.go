@@ -51,7 +51,8 @@ func (s *sweep) overPrevalence(ctx context.Context) error {
 			} else if err := s.bisect(ctx, i, last, p); err != nil {
 				return err
 			}
-			if last = p; step%between == 0 {
+			last = p
+			if step%between == 0 {
 				c.Points = append(c.Points, pointOf(at, p.Range))
 			}
 		}
@@ -59,7 +60,7 @@ func (s *sweep) overPrevalence(ctx context.Context) error {
 	}
 	stretches := s.curves[0].Stretches
 	if i := slices.IndexFunc(stretches, func(s Stretch) bool { return s.Status != bounds.Incompatible }); i >= 0 {
-		s.swept.FitsFrom = effect.Number(stretches[i].From)
+		s.swept.FitsFrom = bounds.Number(stretches[i].From)
 	}
 	s.note("prevalence-scan", "Prevalences were scanned in %d equal steps, and each change was narrowed by bisection to nine digits. "+
 		"A stretch that lies wholly within one step can be missed.", len(grid)-1)
@@ -71,20 +72,20 @@ func (s *sweep) probe(ctx context.Context, question int, prevalence *big.Rat) (p
 	if err != nil {
 		return probe{}, err
 	}
-	model, err := s.newModel(t, s.assumed, s.assumed.direct())
+	study, err := s.study.WithTable(t, s.assumed())
 	if err != nil {
 		return probe{}, err
 	}
-	r, err := model.Program.Bound(ctx, s.questions[question].Expr)
+	r, err := study.Program().Bound(ctx, s.questions[question].Expr)
 	p := probe{prevalence, r, Finding{Status: r.Status}}
 	switch against := s.against[question]; {
 	case against == nil || r.Status != bounds.Sharp:
 	case r.Lower != nil && r.Lower.Cmp(against) > 0:
-		p.found.Side = Above
+		p.found.Side = effect.Above
 	case r.Upper != nil && r.Upper.Cmp(against) < 0:
-		p.found.Side = Below
+		p.found.Side = effect.Below
 	default:
-		p.found.Side = Spans
+		p.found.Side = effect.Spans
 	}
 	return p, err
 }
@@ -118,8 +119,8 @@ func (s *sweep) bisect(ctx context.Context, question int, low, high probe) error
 // or with none stated, the first that has.
 func (c *Curve) pickSign(stated *big.Rat) {
 	for _, s := range c.Stretches {
-		if (s.Side == Above || s.Side == Below) && (stated == nil || (s.From <= lp.Float(stated) && lp.Float(stated) <= s.To)) {
-			c.Sign, c.SignHoldsFrom, c.SignHoldsUntil = s.Side, effect.Number(s.From), effect.Number(s.To)
+		if (s.Side == effect.Above || s.Side == effect.Below) && (stated == nil || (s.From <= lp.Float(stated) && lp.Float(stated) <= s.To)) {
+			c.Sign, c.SignHoldsFrom, c.SignHoldsUntil = s.Side, bounds.Number(s.From), bounds.Number(s.To)
 			return
 		}
 	}

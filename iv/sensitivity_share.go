@@ -12,19 +12,16 @@ import (
 )
 
 func (s *sweep) overShare(ctx context.Context) error {
-	model, err := s.newModel(s.Table, s.assumed, s.Over == DirectShare || s.assumed.direct())
+	none, err := nobody(s.Table, s.Over)
 	if err != nil {
 		return err
 	}
-	share := Defiers
-	if s.Over == DirectShare {
-		share = DirectEffect
-	}
+	share, _ := none.Quantity()
 	relaxations := make([]*bounds.Relaxation, len(s.questions))
 	from := cmp.Or(s.From, zero)
 	settled := from
 	for i, q := range s.questions {
-		if relaxations[i], err = model.Program.Relax(ctx, q.Expr, share(s.Table)); err != nil {
+		if relaxations[i], err = s.study.Program().Relax(ctx, q.Expr, share); err != nil {
 			return err
 		}
 		if err := s.curves[i].findTipping(ctx, relaxations[i], s.against[i]); err != nil {
@@ -37,7 +34,7 @@ func (s *sweep) overShare(ctx context.Context) error {
 		}
 	}
 	if least := relaxations[0].Least; least != nil {
-		s.swept.FitsFrom, s.swept.FitsFromExact = effect.Number(lp.Float(least)), least
+		s.swept.FitsFrom, s.swept.FitsFromExact = bounds.Number(lp.Float(least)), least
 	}
 	grid, err := evenGrid(from, cmp.Or(s.To, roundShareUp(settled)), cmp.Or(s.Points, 101))
 	if err != nil {
@@ -66,10 +63,10 @@ func (c *Curve) findTipping(ctx context.Context, r *bounds.Relaxation, against *
 		endStretch(r.Least, Finding{Status: bounds.Incompatible})
 	}
 	if against != nil && last.Status == bounds.Sharp {
-		last.Side = Spans
-		for _, side := range []Side{Above, Below} {
+		last.Side = effect.Spans
+		for _, side := range []effect.Side{effect.Above, effect.Below} {
 			reaches := r.LowerReaches
-			if side == Below {
+			if side == effect.Below {
 				reaches = r.UpperReaches
 			}
 			until, err := reaches(ctx, against)
@@ -84,7 +81,7 @@ func (c *Curve) findTipping(ctx context.Context, r *bounds.Relaxation, against *
 				continue
 			}
 			c.Sign, c.SignHoldsUntilExact = side, until
-			c.SignHoldsFrom, c.SignHoldsUntil = effect.Number(lp.Float(r.Least)), effect.Number(lp.Float(until))
+			c.SignHoldsFrom, c.SignHoldsUntil = bounds.Number(lp.Float(r.Least)), bounds.Number(lp.Float(until))
 			break
 		}
 	}

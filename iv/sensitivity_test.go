@@ -2,7 +2,6 @@ package iv_test
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"log"
 	"math"
@@ -10,7 +9,9 @@ import (
 	"testing"
 
 	"github.com/ivbounds/ivbounds/bounds"
+	"github.com/ivbounds/ivbounds/effect"
 	"github.com/ivbounds/ivbounds/iv"
+	"github.com/ivbounds/ivbounds/option"
 	"github.com/ivbounds/ivbounds/table"
 )
 
@@ -24,11 +25,11 @@ func swept(t *testing.T, data *table.Table, o iv.SensitivityOptions) *iv.Sensiti
 }
 
 func TestCurvesEqualSeparateAnalyses(t *testing.T) {
-	for _, over := range []string{iv.DefierShare, iv.DirectShare} {
+	for _, over := range []string{effect.DefierShare, effect.DirectShare} {
 		for _, counts := range [][]int64{fluCounts, brokenCounts} {
 			data := counted(t, table.Binary, counts)
 			options := assuming(asking(iv.ACE, iv.RR, iv.ATT, iv.CACE, iv.PN), "P(Y(X=1) < Y(X=0)) <= 0.3")
-			r := swept(t, data, iv.SensitivityOptions{Over: over, Ask: options.Ask, Assume: options.Assume, Points: 11})
+			r := swept(t, data, iv.SensitivityOptions{Over: over, Ask: iv.Ask{Targets: options.Targets}, Assume: options.Assume, Points: 11})
 			for i := range r.Points {
 				limit := fmt.Sprint(over, "<=", r.Points[i].At)
 				alone := analyzed(t, data, assuming(options, options.Assume[0], limit))
@@ -44,7 +45,7 @@ func TestCurvesEqualSeparateAnalyses(t *testing.T) {
 
 func TestTippingPointsInClosedForm(t *testing.T) {
 	// The fewest defiers are the amounts by which (3.27) fails, here in one cell.
-	r := swept(t, counted(t, table.Binary, fluCounts), iv.SensitivityOptions{Over: iv.DefierShare})
+	r := swept(t, counted(t, table.Binary, fluCounts), iv.SensitivityOptions{Over: effect.DefierShare})
 	if want := new(big.Rat).Sub(big.NewRat(30, 1389), big.NewRat(31, 1472)); r.FitsFromExact.Cmp(want) != 0 || r.SignHoldsUntil.Exists() {
 		t.Errorf("fits from %v and holds until %v, want %v and no value", r.FitsFromExact, r.SignHoldsUntil, want)
 	}
@@ -52,16 +53,16 @@ func TestTippingPointsInClosedForm(t *testing.T) {
 	for _, c := range []struct {
 		counts []int64
 		margin *big.Rat
-		sign   iv.Side
+		sign   effect.Side
 		until  string
 	}{
-		{[]int64{70, 30, 0, 0, 0, 0, 40, 60}, nil, iv.Above, "3/10"},
-		{[]int64{70, 30, 0, 0, 0, 0, 40, 60}, big.NewRat(1, 10), iv.Above, "1/5"},
-		{[]int64{40, 60, 0, 0, 0, 0, 70, 30}, nil, iv.Below, "3/10"},
-		{[]int64{70, 30, 0, 0, 0, 0, 40, 60}, big.NewRat(-9, 10), iv.Above, "1/1"},
+		{[]int64{70, 30, 0, 0, 0, 0, 40, 60}, nil, effect.Above, "3/10"},
+		{[]int64{70, 30, 0, 0, 0, 0, 40, 60}, big.NewRat(1, 10), effect.Above, "1/5"},
+		{[]int64{40, 60, 0, 0, 0, 0, 70, 30}, nil, effect.Below, "3/10"},
+		{[]int64{70, 30, 0, 0, 0, 0, 40, 60}, big.NewRat(-9, 10), effect.Above, "1/1"},
 		{[]int64{70, 30, 0, 0, 0, 0, 40, 60}, big.NewRat(3, 10), "", "<nil>"},
 	} {
-		r := swept(t, counted(t, table.Binary, c.counts), iv.SensitivityOptions{Over: iv.DirectShare, Margin: c.margin, Points: 2})
+		r := swept(t, counted(t, table.Binary, c.counts), iv.SensitivityOptions{Over: effect.DirectShare, Margin: c.margin, Points: 2})
 		if r.FitsFrom != 0 || r.Sign != c.sign || fmt.Sprint(r.SignHoldsUntilExact) != c.until {
 			t.Errorf("%+v: from %v, %q until %v", c, r.FitsFrom, r.Sign, r.SignHoldsUntilExact)
 		}
@@ -87,7 +88,7 @@ func TestPrevalenceInClosedForm(t *testing.T) {
 	if len(got) != len(want) || len(r.Points) != 2 {
 		t.Fatalf("got %+v", r.Curve)
 	}
-	for i, side := range []iv.Side{iv.Above, iv.Below, iv.Above} {
+	for i, side := range []effect.Side{effect.Above, effect.Below, effect.Above} {
 		if got[i].Side != side || math.Abs(got[i].From-want[i].From)+math.Abs(got[i].To-want[i].To) > 1e-9 {
 			t.Errorf("stretch %d is %+v, want %s in %+v", i, got[i], side, want[i])
 		}
@@ -95,7 +96,7 @@ func TestPrevalenceInClosedForm(t *testing.T) {
 
 	// Without defiers, P(X=1, Y=1 | Z) must not fall: 10k/(20k+10) ≤ 15k/(20k+30) from k = 3/2.
 	data = counted(t, table.Binary, []int64{10, 10, 0, 10, 0, 5, 30, 15})
-	r = swept(t, data, iv.SensitivityOptions{Over: iv.Prevalence, Assume: []string{iv.Monotone}})
+	r = swept(t, data, iv.SensitivityOptions{Over: iv.Prevalence, Assume: []string{effect.Monotone}})
 	if math.Abs(float64(r.FitsFrom)-0.6) > 1e-9 || r.Stretches[0].Status != bounds.Incompatible {
 		t.Errorf("fits from %v, want 0.6: %+v", r.FitsFrom, r.Stretches)
 	}
@@ -104,16 +105,16 @@ func TestPrevalenceInClosedForm(t *testing.T) {
 func TestSensitivityRefusals(t *testing.T) {
 	for name, o := range map[string]iv.SensitivityOptions{
 		"nothing varied":  {},
-		"fixed as well":   {Over: iv.DefierShare, Assume: []string{iv.Monotone}},
-		"limited as well": {Over: iv.DirectShare, Assume: []string{"direct-effect<=0.1"}},
-		"not sharp":       {Over: iv.DefierShare, Ask: iv.Ask{Targets: []iv.Target{iv.Natural}}},
-		"not linear":      {Over: iv.DefierShare, Ask: iv.Ask{Queries: []string{"E[Y(X=1)] * E[Y(X=0)]"}}},
-		"one point":       {Over: iv.DefierShare, Points: 1},
-		"backwards":       {Over: iv.DefierShare, From: big.NewRat(1, 2), To: big.NewRat(1, 4)},
-		"not a share":     {Over: iv.DefierShare, To: big.NewRat(5, 1)},
+		"fixed as well":   {Over: effect.DefierShare, Assume: []string{effect.Monotone}},
+		"limited as well": {Over: effect.DirectShare, Assume: []string{"direct-effect<=0.1"}},
+		"not sharp":       {Over: effect.DefierShare, Ask: iv.Ask{Targets: []iv.Target{iv.Natural}}},
+		"not linear":      {Over: effect.DefierShare, Ask: iv.Ask{Queries: []string{"E[Y(X=1)] * E[Y(X=0)]"}}},
+		"one point":       {Over: effect.DefierShare, Points: 1},
+		"backwards":       {Over: effect.DefierShare, From: big.NewRat(1, 2), To: big.NewRat(1, 4)},
+		"not a share":     {Over: effect.DefierShare, To: big.NewRat(5, 1)},
 		"no controls":     {Over: iv.Prevalence, To: big.NewRat(1, 1)},
 	} {
-		if _, err := iv.Sensitivity(t.Context(), counted(t, table.Binary, lipidCounts), o); !errors.As(err, new(iv.OptionError)) {
+		if _, err := iv.Sensitivity(t.Context(), counted(t, table.Binary, lipidCounts), o); !option.IsMistake(err) {
 			t.Errorf("%s: got %v", name, err)
 		}
 	}
@@ -124,7 +125,7 @@ func ExampleSensitivity() {
 	if err != nil {
 		log.Fatal(err)
 	}
-	r, err := iv.Sensitivity(context.Background(), lipid, iv.SensitivityOptions{Over: iv.DirectShare})
+	r, err := iv.Sensitivity(context.Background(), lipid, iv.SensitivityOptions{Over: effect.DirectShare})
 	if err != nil {
 		log.Fatal(err)
 	}

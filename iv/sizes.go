@@ -15,10 +15,11 @@ import (
 // refuseUnknownSizes stops an analysis whose answers turn on the arms' sizes,
 // when the table does not give them. It tries sizes that lean each way.
 func (a *analysis) refuseUnknownSizes(ctx context.Context) error {
-	if !a.sizesUnknown() {
+	if !a.WithinArms {
 		return nil
 	}
-	plain := a.NumStrata() == 1 && !slices.ContainsFunc(a.assumed, func(s assumption) bool { return s.name == "" || s.name == DirectShare })
+	written := func(s effect.Assumption) bool { return s.Name == "" || s.Name == effect.DirectShare }
+	plain := a.NumStrata() == 1 && !slices.ContainsFunc(a.assumed(), written)
 	suspects := slices.DeleteFunc(slices.Clone(a.questions), func(q Question) bool {
 		return plain && !slices.Contains([]Target{ATT, PN, PS, Query}, q.Target)
 	})
@@ -26,17 +27,13 @@ func (a *analysis) refuseUnknownSizes(ctx context.Context) error {
 		return nil
 	}
 	suspects = append(suspects, Question{Expr: number(0)}) // whether anything fits at all
-	arms, samples := a.Shape().Arms, a.Shape().Arms*a.NumStrata()
-	var leaning [2]*effect.Bounder
-	for way := range leaning {
-		t, err := a.rebuilt(a.Z, func(c table.Cell) (table.Cell, int64) {
-			rank := [2]int{c.Stratum*arms + c.Z, samples - 1 - c.Stratum*arms - c.Z}[way]
-			return c, int64(1 + 999*rank)
-		})
-		if err == nil {
-			leaning[way], err = a.newModel(t, a.assumed, a.assumed.direct())
-		}
+	var leaning [2]*effect.Study
+	for i := range leaning {
+		t, err := leaningSizes(a.Table, i == 0)
 		if err != nil {
+			return err
+		}
+		if leaning[i], err = a.study.WithTable(t, a.assumed()); err != nil {
 			return err
 		}
 	}
@@ -47,29 +44,47 @@ func (a *analysis) refuseUnknownSizes(ctx context.Context) error {
 		}
 		if !same {
 			return fmt.Errorf("%s depends on the sizes of the arms, which probabilities within each arm do not give; "+
-				"give counts or joint probabilities, or name the arm, as in --query 'E[Y(X=1) - Y(X=0) | X=1, Z=1]'", q.name())
+				"give counts or joint probabilities, or name the arm, as in ‹query› 'E[Y(X=1) - Y(X=0) | X=1, Z=1]'", q.inWords())
 		}
 	}
 	return nil
 }
 
-func agree(ctx context.Context, models [2]*effect.Bounder, question query.Expr) (bool, error) {
+// leaningSizes returns a table of probabilities whose later samples, or earlier ones, are far the larger.
+func leaningSizes(t *table.Table, later bool) (*table.Table, error) {
+	leaning, err := table.New(t.Z, t.X, t.Y, t.Strata)
+	if err != nil {
+		return nil, err
+	}
+	arms := t.Shape().Arms
+	for c := range t.Cells() {
+		rank := c.Stratum*arms + c.Z
+		if !later {
+			rank = arms*t.NumStrata() - 1 - rank
+		}
+		weight := t.Weight(c)
+		if err := leaning.AddProbability(c, weight.Mul(weight, big.NewRat(int64(1+999*rank), 1))); err != nil {
+			return nil, err
+		}
+	}
+	return leaning, nil
+}
+
+func agree(ctx context.Context, studies [2]*effect.Study, question query.Expr) (bool, error) {
 	var ranges [2]bounds.Range
-	for i, model := range models {
-		var err error
-		if ranges[i], err = model.Program.Bound(ctx, question); err != nil {
+	for i, study := range studies {
+		entry, err := study.Bound(ctx, question)
+		if err != nil {
+			return false, err
+		}
+		if ranges[i], err = entry.Range(); err != nil {
 			return false, err
 		}
 	}
-	return sameRange(ranges[0], ranges[1]), nil
+	return ranges[0].Equal(ranges[1]), nil
 }
 
-func sameRange(a, b bounds.Range) bool {
-	same := func(a, b *big.Rat) bool { return a == b || (a != nil && b != nil && a.Cmp(b) == 0) }
-	return a.Status == b.Status && same(a.Lower, b.Lower) && same(a.Upper, b.Upper)
-}
-
-func (q Question) name() string {
+func (q Question) inWords() string {
 	switch q.Target {
 	case "":
 		return "whether the assumptions fit"

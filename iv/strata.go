@@ -6,6 +6,7 @@ import (
 
 	"github.com/ivbounds/ivbounds/bounds"
 	"github.com/ivbounds/ivbounds/effect"
+	"github.com/ivbounds/ivbounds/query"
 )
 
 // A Stratum has the first target's bounds within one stratum.
@@ -13,21 +14,24 @@ type Stratum struct {
 	Label        string `json:"stratum"`
 	Participants int64  `json:"participants"`
 	// Share is the stratum's weight in the standardised result.
-	Share  effect.Number  `json:"share"`
+	Share  bounds.Number  `json:"share"`
 	Bounds []effect.Entry `json:"bounds"`
 }
 
 func (a *analysis) addStrata(ctx context.Context) error {
-	questions := a.headline()
+	if len(a.Strata.Levels) == 0 {
+		return nil
+	}
+	questions, shares := a.headline(), a.Shares().Strata
 	for i, label := range a.Strata.Levels {
-		if a.shares[i].Sign() == 0 {
+		if shares[i].Sign() == 0 {
 			continue
 		}
-		model, outer, err := a.stratum(i)
+		study, outer, err := a.stratum(i, shares[i])
 		if err != nil {
 			return err
 		}
-		entries, err := a.answer(ctx, model, questions)
+		entries, err := a.answer(ctx, study, questions)
 		if err != nil {
 			return err
 		}
@@ -37,24 +41,26 @@ func (a *analysis) addStrata(ctx context.Context) error {
 				a.note("stratum-limits", "A limit is on the whole population, so each stratum's own bounds let it have all that the limit allows.")
 			}
 		}
-		a.result.Strata = append(a.result.Strata, Stratum{label, a.Stratum(i).Participants(), rounded(a.shares[i]), entries})
+		a.result.Strata = append(a.result.Strata, Stratum{label, a.Stratum(i).Participants(), bounds.Rounded(shares[i]), entries})
 	}
 	return nil
 }
 
-// stratum returns the model of one stratum alone. A limit on the whole population
+// stratum returns the study of one stratum alone. A limit on the whole population
 // says less of a part, so with one the stratum's bounds are only outer.
-func (a *analysis) stratum(i int) (model *effect.Bounder, outer bool, err error) {
-	var assumed assumptions
-	for _, s := range a.assumed {
-		if s.aboutEveryone() {
+func (a *analysis) stratum(i int, share *big.Rat) (study *effect.Study, outer bool, err error) {
+	var assumed effect.Assumptions
+	for _, s := range a.assumed() {
+		switch {
+		case !query.AboutPopulation(s.Expr):
 			assumed = append(assumed, s)
-			continue
-		}
-		if outer = true; s.limit != nil {
-			assumed = append(assumed, limitShare(a.Table, s.name, new(big.Rat).Quo(s.limit, a.shares[i])))
+		case s.Limit != nil:
+			outer = true
+			assumed = append(assumed, s.WithLimit(new(big.Rat).Quo(s.Limit, share)))
+		default:
+			outer = true
 		}
 	}
-	model, err = a.newModel(a.Stratum(i), assumed, assumed.direct())
-	return model, outer, err
+	study, err = a.study.WithTable(a.Stratum(i), assumed)
+	return study, outer, err
 }

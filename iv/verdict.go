@@ -1,82 +1,51 @@
 package iv
 
 import (
-	"cmp"
 	"math/big"
 	"strconv"
 
 	"github.com/ivbounds/ivbounds/effect"
-	"github.com/ivbounds/ivbounds/lp"
 )
 
-// A Verdict says where a question's bounds and interval lie against no effect, or against a margin.
-type Verdict struct {
-	Against float64 `json:"against"`
-	// Margin is set if Against is the margin.
-	Margin bool `json:"margin,omitempty"`
-	// Bounds and Interval are empty if there are none.
-	Bounds   Side `json:"bounds,omitempty"`
-	Interval Side `json:"interval,omitempty"`
+// against returns what an entry is compared with, or nil if nothing. The margin is on
+// the scale of the first entry.
+func (r *Result) against(e effect.Entry) (value *big.Rat, isMargin bool) {
+	first := r.Bounds[0]
+	if r.Margin == nil || e.Query != first.Query && !onOneScale(Target(e.Target), Target(first.Target)) {
+		return Target(e.Target).Null(), false
+	}
+	// As the decimal that it prints as, so that a bound of exactly 1/10 equals 0.1.
+	value, _ = new(big.Rat).SetString(strconv.FormatFloat(*r.Margin, 'g', -1, 64))
+	return value, true
 }
 
-// A Side is where a range lies against a value.
-type Side string
-
-// The sides.
-const (
-	Above   Side = "above"
-	AtLeast Side = "at-least" // the lower end is the value
-	Equal   Side = "equal"    // both ends are
-	AtMost  Side = "at-most"  // the upper end is
-	Below   Side = "below"
-	Spans   Side = "spans"
-)
-
-// sideOf takes the signs of the two ends less the value.
-func sideOf(lower, upper int) Side {
-	switch {
-	case lower > 0:
-		return Above
-	case upper < 0:
-		return Below
-	case lower == 0 && upper == 0:
-		return Equal
-	case lower == 0:
-		return AtLeast
-	case upper == 0:
-		return AtMost
-	}
-	return Spans
+// onOneScale reports whether a margin for one target is one for the other too.
+func onOneScale(a, b Target) bool {
+	return (a == b && a != Query) || (a.Null() != nil && b.Null() != nil && a.Null().Cmp(b.Null()) == 0)
 }
 
-// verdictOn judges an entry. The margin is on the scale of the first entry.
-func verdictOn(entry, first effect.Entry, margin *float64) (*Verdict, error) {
-	against := Target(entry.Target).Null()
-	sameScale := entry.Query == first.Query || onOneScale(Target(entry.Target), Target(first.Target))
-	v := &Verdict{Margin: margin != nil && sameScale}
-	if v.Margin { // as the decimal that it prints as, so that a bound of exactly 1/10 equals 0.1
-		against, _ = new(big.Rat).SetString(strconv.FormatFloat(*margin, 'g', -1, 64))
+// verdictOn is [Result.judge], unless a check rejects a model on which the entry rests.
+func (r *Result) verdictOn(e effect.Entry) (*effect.Verdict, error) {
+	rejected := r.Rejected()
+	if Target(e.Target) == Natural {
+		instrument, _ := r.Check(effect.InstrumentCheck)
+		rejected = instrument.Rejected
 	}
+	if rejected {
+		return nil, nil
+	}
+	return r.judge(e)
+}
+
+func (r *Result) judge(e effect.Entry) (*effect.Verdict, error) {
+	against, isMargin := r.against(e)
 	if against == nil {
 		return nil, nil
 	}
-	v.Against = lp.Float(against)
-	if entry.Lower.Exists() {
-		r, err := entry.Range()
-		if err != nil {
-			return nil, err
-		}
-		lower, upper := -1, 1
-		if r.Lower != nil {
-			lower = r.Lower.Cmp(against)
-		}
-		if r.Upper != nil {
-			upper = r.Upper.Cmp(against)
-		}
-		v.Bounds = sideOf(lower, upper)
+	verdict, err := e.Judge(against)
+	if err != nil {
+		return nil, err
 	}
-	if i := entry.Interval; i != nil && i.Lower.Exists() {
-		v.Interval = sideOf(cmp.Compare(float64(i.Lower), v.Against), cmp.Compare(float64(i.Upper), v.Against))
-	}
-	return v, nil
+	verdict.Margin = isMargin
+	return verdict, nil
 }

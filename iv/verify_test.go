@@ -16,14 +16,14 @@ import (
 	"github.com/ivbounds/ivbounds/table"
 )
 
-func verifyJSON(t *testing.T, report any) (iv.Verified, error) {
+func verifyJSON(t *testing.T, report any) (effect.Verified, error) {
 	text, err := json.Marshal(report)
 	if err != nil {
 		t.Fatal(err)
 	}
 	var r iv.Result
 	if err := json.Unmarshal(text, &r); err != nil {
-		return iv.Verified{}, err
+		return effect.Verified{}, err
 	}
 	return iv.Verify(t.Context(), &r)
 }
@@ -36,7 +36,7 @@ func certified(options iv.Options) iv.Options {
 func TestEveryReportVerifies(t *testing.T) {
 	t.Parallel()
 	random := rand.New(rand.NewPCG(11, 12))
-	assumptions := [][]string{nil, {iv.Monotone}, {"defiers<=0.05", iv.MonotoneResponse}, {"direct-effect<=0.1", iv.Monotone},
+	assumptions := [][]string{nil, {effect.Monotone}, {"defiers<=0.05", effect.MonotoneResponse}, {"direct-effect<=0.1", effect.Monotone},
 		{"P(Y(X=1) < Y(X=0)) <= 0.01"}, {"X <= Z"}, {"Y(X=1) < Y(X=1)"}}
 	fits := 0
 	for i := range 56 {
@@ -138,8 +138,8 @@ func TestEveryAlterationIsCaught(t *testing.T) {
 		counts  []int64
 		options iv.Options
 	}{
-		"sharp":        {lipidCounts, iv.Options{Ask: iv.Ask{Targets: []iv.Target{iv.ACE, iv.RR, iv.Natural}}, Margin: big.NewRat(1, 2)}},
-		"incompatible": {fluCounts, assuming(asking(iv.ACE), iv.Monotone)},
+		"sharp":        {lipidCounts, iv.Options{Targets: []iv.Target{iv.ACE, iv.RR, iv.Natural}, Margin: big.NewRat(1, 2)}},
+		"incompatible": {fluCounts, assuming(asking(iv.ACE), effect.Monotone)},
 	} {
 		c.options.Certificate = true
 		result := analyzed(t, counted(t, table.Binary, c.counts), c.options)

@@ -31,6 +31,15 @@ func IsMistake(err error) bool {
 	return found
 }
 
+// Plain returns an error that reads as err does, and is no mistake in the options.
+// It serves where the options came from a file, such as a stored report.
+func Plain(err error) error {
+	if IsMistake(err) {
+		return errors.New(err.Error())
+	}
+	return err
+}
+
 // Name returns an option's name as a message writes it.
 func Name(name string) string { return "‹" + name + "›" }
 

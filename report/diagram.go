@@ -88,7 +88,7 @@ type Implications struct {
 	// Alpha and Data are set if the implications were tested.
 	Alpha float64        `json:"alpha,omitempty"`
 	Data  *table.Account `json:"data,omitempty"`
-	Notes []effect.Note  `json:"notes,omitempty"`
+	Notes []table.Note   `json:"notes,omitempty"`
 }
 
 // Implication is an independence, with its test if there are data.
@@ -98,13 +98,13 @@ type Implication struct {
 }
 
 // AddTests records a test for each implication.
-func (r *Implications) AddTests(tests []dag.Test, alpha float64, data table.Account, notes []effect.Note) {
+func (r *Implications) AddTests(tests []dag.Test, alpha float64, data table.Account, notes []table.Note) {
 	for i := range tests {
 		r.List[i].Test = &tests[i]
 	}
 	r.Alpha, r.Data, r.Notes = alpha, &data, notes
 	if data.Missing > 0 {
-		r.Notes = append(r.Notes, effect.Note{Code: "complete-cases",
+		r.Notes = append(r.Notes, table.Note{Code: "complete-cases",
 			Text: "Each test uses those who have all of its variables, so it also assumes that values are missing completely at random."})
 	}
 }
@@ -131,7 +131,7 @@ func (r Implications) Document() *page.Document {
 	if !r.Complete {
 		d.Add(page.Warningf("The list stops at %d; raise --limit for more.", n))
 	}
-	d.Add(noteTexts(nil, r.Notes))
+	d.Add(noteTexts(r.Notes))
 	return d
 }
 

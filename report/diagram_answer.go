@@ -1,39 +1,34 @@
 package report
 
 import (
-	"slices"
-
 	"github.com/ivbounds/ivbounds/bounds"
 	"github.com/ivbounds/ivbounds/effect"
-	"github.com/ivbounds/ivbounds/infer"
 	"github.com/ivbounds/ivbounds/report/page"
 	"github.com/ivbounds/ivbounds/table"
 )
 
-// DiagramAnswer is the result of "query --data".
-type DiagramAnswer struct {
-	*effect.Answer
-	Files []table.File `json:"files"`
-}
-
-// Document words the result.
-func (r DiagramAnswer) Document() *page.Document {
+// Query words the result of [effect.Query].
+func Query(r *effect.Result) *page.Document {
 	e := r.Bounds[0]
-	d := page.New("A query on a diagram", r.finding(e))
-	if r.Program != nil && r.Program.PValue != nil {
-		p, verdict := *r.Program.PValue, "Sampling error could explain that"
-		if e.Interval != nil && p <= 1-e.Interval.Level {
-			verdict = "Sampling error is unlikely to explain that"
+	d := page.New("A query on a diagram")
+	d.Add(misfit(r))
+	subject := e.Query
+	if e.Fitted != nil {
+		subject = "At the best fit, " + subject
+	}
+	if rejectedByTest(r) {
+		d.Add(page.Paragraphf("For reference only: %v", answerWords(subject, e, "")))
+	} else {
+		d.Add(page.Answerf("%v", answerWords(subject, e, statusWords(e))))
+	}
+	var failed page.List
+	for _, c := range r.Checks {
+		if !c.Holds && c.Name != effect.IndependenceCheck {
+			failed = append(failed, checkWords(r, c))
 		}
-		d.Add(page.Paragraphf("%s (%v).", verdict, page.PEquals(p)))
 	}
-	if e.Fitted != nil && e.Fitted.Lower.Exists() {
-		d.Add(page.Paragraphf("At the best fit, the bounds are %v.", spanText(*e.Fitted)))
-	}
-	if i := e.Interval; i != nil && i.Lower.Exists() {
-		d.Add(page.Paragraphf("The %s is %v (%s).", intervalHeading(i), spanText(i.Span), i.Method))
-	}
-	var remarks []effect.Note
+	d.Add(listOf(failed))
+	var remarks table.Notes
 	for _, note := range r.Notes {
 		if note.Code == effect.DiagramRejected || note.Code == effect.EmptyStratum {
 			d.Add(page.Warningf("%s", note.Text))
@@ -42,31 +37,11 @@ func (r DiagramAnswer) Document() *page.Document {
 		}
 	}
 	if len(r.Assumptions) > 0 {
-		d.Add(page.Paragraphf("Assumed, beside the diagram: %s.", andList(r.Assumptions)))
+		d.Add(page.Paragraphf("Assumed, beside the diagram: %s.", assumptionList(r.Assumptions)))
 	}
-	if r.Identified {
-		d.Add(page.Paragraphf("The diagram identifies the query, by %s:", byNumber(len(r.Formulas), "this formula", "these formulas")))
-		for _, formula := range r.Formulas {
-			d.Add(page.Preformatted(formula.Text))
-		}
-	}
-	if p := r.Program; p != nil {
-		inputs := ""
-		if len(p.Inputs) > 0 {
-			inputs = ", with " + andList(p.Inputs) + byNumber(len(p.Inputs), " as the input", " as the inputs")
-		}
-		if len(p.Strata) > 0 {
-			inputs += ", within strata of " + andList(p.Strata)
-		}
-		// A formula's own likelihood interval does allow for error in them.
-		fixed, fromFormula := "", r.Identified && len(r.Assumptions) == 0 && e.Interval != nil && e.Interval.Method == infer.Likelihood
-		if shares := slices.Concat(p.Inputs, p.Strata); len(shares) > 0 && e.Interval != nil && !fromFormula {
-			fixed = " The interval takes the shares of " + andList(shares) + " as known."
-		}
-		d.Add(page.Paragraphf("The linear program is over the response types of %s%s.%s", andList(p.Block), inputs, fixed))
-	}
+	d.Add(derivationWords(r.Derivation, e)...)
 	d.AddFull(page.Heading("Diagram"), page.Preformatted(r.Diagram))
-	notes := noteTexts(nil, remarks)
+	notes := noteTexts(remarks)
 	switch data := r.Data; {
 	case data.Participants == 0:
 	case data.Missing == 0 && data.Excluded == 0:
@@ -79,19 +54,37 @@ func (r DiagramAnswer) Document() *page.Document {
 	return d
 }
 
-func (r DiagramAnswer) finding(e effect.Entry) page.Block {
-	lower, upper := page.Lower(float64(e.Lower)), page.Upper(float64(e.Upper))
+// statusWords is a further sentence on whether some bounds can be improved.
+func statusWords(e effect.Entry) string {
 	switch {
-	case e.Status == bounds.Incompatible && len(r.Assumptions) > 0:
-		return page.Warningf("No population with this diagram and these assumptions fits the data, so %s has no bounds.", e.Query)
-	case e.Status == bounds.Incompatible:
-		return page.Warningf("No population with this diagram fits the data, so %s has no bounds.", e.Query)
-	case e.Status == bounds.Undefined:
-		return page.Answerf("%s is undefined: its denominator is zero.", e.Query)
-	case e.Lower == e.Upper:
-		return page.Answerf("%s = %v", e.Query, page.Estimate(float64(e.Lower)))
 	case e.Status == bounds.Outer:
-		return page.Answerf("%s is between %v and %v. These are outer bounds: valid, but perhaps wide.", e.Query, lower, upper)
+		return " These are outer bounds: valid, but perhaps wide."
+	case e.Status == bounds.Sharp && e.Lower != e.Upper:
+		return " These bounds are sharp."
 	}
-	return page.Answerf("%s is between %v and %v. These bounds are sharp.", e.Query, lower, upper)
+	return ""
+}
+
+func derivationWords(r *effect.Derivation, e effect.Entry) []page.Block {
+	var blocks []page.Block
+	if r.Identified {
+		blocks = append(blocks, page.Paragraphf("The diagram identifies the query, by %s:", byNumber(len(r.Formulas), "this formula", "these formulas")))
+		for _, formula := range r.Formulas {
+			blocks = append(blocks, page.Preformatted(formula.Text))
+		}
+	}
+	if p := r.Program; p != nil {
+		inputs := ""
+		if len(p.Inputs) > 0 {
+			inputs = ", with " + andList(p.Inputs) + byNumber(len(p.Inputs), " as the input", " as the inputs")
+		}
+		if len(p.Strata) > 0 {
+			inputs += ", within strata of " + andList(p.Strata)
+		}
+		blocks = append(blocks, page.Paragraphf("The linear program is over the response types of %s%s.", andList(p.Block), inputs))
+	}
+	if e.Interval != nil {
+		blocks = append(blocks, page.Paragraphf("The interval is by the %s method.", e.Interval.Method))
+	}
+	return blocks
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/ivbounds/ivbounds/effect"
 	"github.com/ivbounds/ivbounds/iv"
 	"github.com/ivbounds/ivbounds/report/chart"
 	"github.com/ivbounds/ivbounds/report/page"
@@ -41,7 +42,7 @@ type plan struct {
 }
 
 func (p plan) reference() page.Text {
-	return referenceWords(&iv.Verdict{Against: p.Against, Margin: p.Margin})
+	return referenceWords(&effect.Verdict{Against: p.Against, Margin: p.Margin})
 }
 
 // aim completes "to show that the effect …".

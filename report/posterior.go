@@ -5,16 +5,15 @@ import (
 	"math"
 	"strings"
 
-	"github.com/ivbounds/ivbounds/effect"
+	"github.com/ivbounds/ivbounds/bounds"
 	"github.com/ivbounds/ivbounds/iv"
 	"github.com/ivbounds/ivbounds/report/chart"
 	"github.com/ivbounds/ivbounds/report/page"
-	"github.com/ivbounds/ivbounds/table"
 )
 
 // Posterior words the result of [iv.Posterior].
-func Posterior(result *iv.PosteriorResult, account table.Account) *page.Document {
-	p := posterior{result, trial{result.Result, trialWords{result.Table}, account}}
+func Posterior(result *iv.PosteriorResult) *page.Document {
+	p := posterior{result, newTrial(result.Result)}
 	d := page.New("Bayesian analysis of the effect of treatment received")
 	d.Add(page.Paragraphf("%v", p.trial.source()))
 	d.Add(p.warnings()...)
@@ -28,7 +27,7 @@ func Posterior(result *iv.PosteriorResult, account table.Account) *page.Document
 	d.AddFull(p.trial.data(true)[1:]...)
 	d.AddFull(p.trial.checks(), p.trial.inequalities())
 	d.AddFull(page.Heading("Methods"))
-	d.Add(p.methods(), noteTexts(account.Notes, result.Notes), p.records())
+	d.Add(p.methods(), noteTexts(result.Notes), p.records())
 	return d
 }
 
@@ -43,7 +42,7 @@ func (p posterior) warnings() []page.Block {
 		blocks = append(blocks, page.Warningf("The data reject the model (%v). A posterior takes the model for granted, so the one below cannot be trusted; "+
 			"\"ivbounds check\" shows what fails.", page.PEquals(float64(check.PValue))))
 	} else if !check.Holds {
-		blocks = append(blocks, p.trial.misfit(check))
+		blocks = append(blocks, misfit(&p.Result.Result))
 	}
 	if s := p.Sampler; !s.Converged {
 		blocks = append(blocks, page.Warningf("The chains have not mixed (R-hat %.3f, effective sample size %.0f; wanted: at most 1.01, at least 400), "+
@@ -53,7 +52,7 @@ func (p posterior) warnings() []page.Block {
 }
 
 // chanceWords writes a share of draws, which cannot show a chance to be exactly 0 or 1.
-func chanceWords(share effect.Number) page.Text {
+func chanceWords(share bounds.Number) page.Text {
 	switch {
 	case !share.Exists():
 		return page.Estimate(math.NaN())
@@ -66,11 +65,11 @@ func chanceWords(share effect.Number) page.Text {
 }
 
 // likelierSide returns the side of Against that the posterior favours, and how to read its chance.
-func likelierSide(q iv.QuestionPosterior) (string, func(*iv.Distribution) effect.Number) {
+func likelierSide(q iv.QuestionPosterior) (string, func(*iv.Distribution) bounds.Number) {
 	if q.Posterior.Below > q.Posterior.Above {
-		return "below", func(d *iv.Distribution) effect.Number { return d.Below }
+		return "below", func(d *iv.Distribution) bounds.Number { return d.Below }
 	}
-	return "above", func(d *iv.Distribution) effect.Number { return d.Above }
+	return "above", func(d *iv.Distribution) bounds.Number { return d.Above }
 }
 
 func (p posterior) answer(i int) page.Block {
@@ -78,7 +77,7 @@ func (p posterior) answer(i int) page.Block {
 	if len(p.Assumptions) > 0 {
 		opening = "assuming " + assumptionList(p.Assumptions) + ", "
 	}
-	subject := sentenceCase(opening + p.trial.subject(b.Entry))
+	subject := sentenceCase(opening + p.trial.subject(b))
 	if q.Posterior == nil {
 		return page.Answerf("%s is undefined: its denominator is zero in every population.", subject)
 	}
@@ -121,7 +120,7 @@ func distributionsOf(q iv.QuestionPosterior) []namedDistribution {
 
 func (p posterior) question(i int) []page.Block {
 	q, b := p.Posteriors[i], p.Bounds[i]
-	label := p.trial.label(b.Entry)
+	label := p.trial.label(b)
 	if q.Posterior == nil {
 		return []page.Block{page.Heading(label), page.Paragraphf("Undefined: its denominator is always zero.")}
 	}
@@ -149,11 +148,11 @@ func (p posterior) question(i int) []page.Block {
 	if i == 0 {
 		blocks = append(blocks, page.Brief{page.Figure{Chart: forest}})
 	}
-	if b.Lower.Exists() && b.Interval != nil && b.Interval.Lower.Exists() {
+	if b.Lower.Exists() && b.Interval != nil && !b.Interval.Rejected() {
 		blocks = append(blocks, page.Paragraphf("With no prior, the sample gives %v, and the %s confidence interval is %v.",
-			spanText(b.Span), level, spanText(b.Interval.Span)))
+			spanText(b.Span), level, spanText(b.Interval.Span())))
 	}
-	return append(blocks, page.Full{page.Figure{Caption: "Prior and posterior of " + p.trial.subject(b.Entry), Chart: densityOf(q, label), Main: i == 0}})
+	return append(blocks, page.Full{page.Figure{Caption: "Prior and posterior of " + p.trial.subject(b), Chart: densityOf(q, label), Main: i == 0}})
 }
 
 func densityOf(q iv.QuestionPosterior, axis string) chart.Density {
@@ -183,7 +182,7 @@ func (p posterior) methods() page.Block {
 
 func (p posterior) records() page.Data {
 	t := page.Table{Columns: strings.Fields("target contrast treatment query distribution mean sd median level lower upper against above below r_hat ess_bulk ess_tail")}
-	value := func(n effect.Number) page.Number { return page.Estimate(float64(n)) }
+	value := func(n bounds.Number) page.Number { return page.Estimate(float64(n)) }
 	for _, q := range p.Posteriors {
 		against := math.NaN()
 		if q.Against != nil {

@@ -9,7 +9,6 @@ import (
 	"github.com/ivbounds/ivbounds/iv"
 	"github.com/ivbounds/ivbounds/report/chart"
 	"github.com/ivbounds/ivbounds/report/page"
-	"github.com/ivbounds/ivbounds/table"
 )
 
 // A sweep is a sensitivity analysis being worded.
@@ -24,18 +23,18 @@ type sweepWords struct{ title, quantity, axis string }
 
 func sweepWordsFor(over string) sweepWords {
 	switch over {
-	case iv.DefierShare:
+	case effect.DefierShare:
 		return sweepWords{"Sensitivity to defiers", "the share of defiers", "Defiers, at most"}
-	case iv.DirectShare:
+	case effect.DirectShare:
 		return sweepWords{"Sensitivity to a direct effect of assignment", "the share on whom assignment acts directly", "Direct effect, at most"}
 	}
 	return sweepWords{"Sensitivity to the prevalence", "the prevalence", "Prevalence"}
 }
 
 // Sensitivity words the result of [iv.Sensitivity].
-func Sensitivity(result *iv.SensitivityResult, account table.Account) *page.Document {
+func Sensitivity(result *iv.SensitivityResult) *page.Document {
 	s := sweep{result, trialWords{result.Table}, sweepWordsFor(result.Over)}
-	read := trial{Result: &iv.Result{Data: result.Data, Table: result.Table}, trialWords: s.trialWords, account: account}
+	read := newTrial(&iv.Result{Result: effect.Result{Data: result.Data}, Table: result.Table})
 	d := page.New(s.title, page.Brief{page.Paragraphf("%v", read.source())})
 	if len(s.Assumptions) > 0 {
 		d.Add(page.Paragraphf("Assumed throughout: %s.", assumptionList(s.Assumptions)))
@@ -57,7 +56,7 @@ func Sensitivity(result *iv.SensitivityResult, account table.Account) *page.Docu
 	}
 	d.AddFull(page.Heading("Data"))
 	d.AddFull(read.data(true)...)
-	d.Add(noteTexts(account.Notes, s.Notes), records)
+	d.Add(noteTexts(s.Notes), records)
 	return d
 }
 
@@ -82,7 +81,7 @@ func (s sweep) fit() page.Block {
 }
 
 func curveReference(c iv.Curve) page.Text {
-	return referenceWords(&iv.Verdict{Against: float64(c.Against), Margin: c.Margin})
+	return referenceWords(&effect.Verdict{Against: float64(c.Against), Margin: c.Margin})
 }
 
 func (s sweep) finding(c iv.Curve) []page.Block {
@@ -118,7 +117,7 @@ func (s sweep) stretches(c iv.Curve, subject string) []page.Block {
 			found = page.Words("it is undefined")
 		case stretch.Side == "":
 			found = page.Words("it has the bounds below")
-		case stretch.Side == iv.Spans:
+		case stretch.Side == effect.Spans:
 			found = page.Textf("its bounds include %v", curveReference(c))
 		default:
 			found = page.Textf("it is %s %v", stretch.Side, curveReference(c))

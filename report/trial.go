@@ -8,18 +8,19 @@ import (
 
 	"github.com/ivbounds/ivbounds/bounds"
 	"github.com/ivbounds/ivbounds/effect"
+	"github.com/ivbounds/ivbounds/infer"
 	"github.com/ivbounds/ivbounds/iv"
 	"github.com/ivbounds/ivbounds/report/page"
 	"github.com/ivbounds/ivbounds/table"
 )
 
 // Analysis words the result of [iv.Analyze].
-func Analysis(result *iv.Result, account table.Account) *page.Document {
-	t := trial{result, trialWords{result.Table}, account}
+func Analysis(result *iv.Result) *page.Document {
+	t := newTrial(result)
 	d := page.New("Bounds on the effect of treatment X on outcome Y, with assignment Z")
 	d.Add(page.Brief(t.data(false)))
 	d.Add(t.answers()...)
-	notes := noteTexts(nil, result.Notes)
+	notes := noteTexts(result.Notes)
 	d.Add(page.Brief{t.results(fewContrasts), t.forest(false), slices.Concat(t.checks(), t.compliance(), t.binding(), page.List(notes))})
 	d.AddFull(t.estimands()...)
 	d.AddFull(page.Heading("All results"), t.results(len(t.Estimates)), t.forest(true), listOf(t.binding()))
@@ -50,6 +51,10 @@ type trial struct {
 	*iv.Result
 	trialWords
 	account table.Account
+}
+
+func newTrial(result *iv.Result) trial {
+	return trial{result, trialWords{result.Table}, result.Table.Account.OrEmpty()}
 }
 
 // trialWords names the quantities of a table's trial.
@@ -145,13 +150,13 @@ func (w trialWords) versus(name string, pair []string) string {
 // assumptionWords puts an assumption in words.
 func assumptionWords(assumption string) string {
 	switch name, limit, _ := strings.Cut(assumption, "<="); name {
-	case iv.Monotone:
+	case effect.Monotone:
 		return "no defiers"
-	case iv.MonotoneResponse:
+	case effect.MonotoneResponse:
 		return "monotone response"
-	case iv.DefierShare:
+	case effect.DefierShare:
 		return "a defier share of at most " + limit
-	case iv.DirectShare:
+	case effect.DirectShare:
 		return "a direct effect of assignment in a share of at most " + limit
 	case iv.Exclusion:
 		return "no direct effect of assignment"
@@ -181,19 +186,19 @@ func sentenceCase(text string) string {
 	return text
 }
 
-func spanText(s effect.Span) page.Span { return page.Range(float64(s.Lower), float64(s.Upper)) }
+func spanText(s bounds.Span) page.Span { return page.Range(float64(s.Lower), float64(s.Upper)) }
 
 // noSpan stands in an empty cell of a column of ranges.
 func noSpan() page.Span { return page.Range(math.NaN(), math.NaN()) }
 
 // fittedSpan returns an entry's bounds at the best fit, if it has any, less the fit's rounding error.
-func fittedSpan(e effect.Entry) *effect.Span {
+func fittedSpan(e effect.Entry) *bounds.Span {
 	if e.Fitted == nil {
 		return nil
 	}
 	const steps = 1e8
-	tidy := func(n effect.Number) effect.Number { return effect.Number(math.Round(float64(n)*steps) / steps) }
-	return &effect.Span{Lower: tidy(e.Fitted.Lower), Upper: tidy(e.Fitted.Upper)}
+	tidy := func(n bounds.Number) bounds.Number { return bounds.Number(math.Round(float64(n)*steps) / steps) }
+	return &bounds.Span{Lower: tidy(e.Fitted.Lower), Upper: tidy(e.Fitted.Upper)}
 }
 
 // boundsCell shows an entry's bounds, or what takes their place.
@@ -213,14 +218,14 @@ func boundsCell(e effect.Entry) page.Text {
 	return page.Words("no fit")
 }
 
-func intervalCell(i *effect.Interval) page.Text {
+func intervalCell(i *infer.Interval) page.Text {
 	switch {
 	case i == nil:
 		return noSpan()
-	case !i.Lower.Exists():
+	case !i.Span().Lower.Exists():
 		return page.Words("rejected")
 	}
-	return spanText(i.Span)
+	return spanText(i.Span())
 }
 
 // fittedLegend explains the brackets of [boundsCell], if any entry has them.
@@ -232,7 +237,7 @@ func fittedLegend(entries []effect.Entry) string {
 }
 
 // intervalHeading returns "95% interval", or "" if none of these exists.
-func intervalHeading(intervals ...*effect.Interval) string {
+func intervalHeading(intervals ...*infer.Interval) string {
 	for _, i := range intervals {
 		if i != nil {
 			return page.Textf("%v interval", page.Given(i.Level).Percent()).Show(0)
@@ -241,8 +246,8 @@ func intervalHeading(intervals ...*effect.Interval) string {
 	return ""
 }
 
-func intervalsOf(entries []effect.Entry) []*effect.Interval {
-	intervals := make([]*effect.Interval, len(entries))
+func intervalsOf(entries []effect.Entry) []*infer.Interval {
+	intervals := make([]*infer.Interval, len(entries))
 	for i, e := range entries {
 		intervals[i] = e.Interval
 	}
@@ -262,24 +267,13 @@ func withoutBlankColumns(t page.Table) page.Table {
 	return t
 }
 
-func (t trial) entries() []effect.Entry {
-	entries := make([]effect.Entry, len(t.Bounds))
-	for i, b := range t.Bounds {
-		entries[i] = b.Entry
+// noteTexts lists some notes, each once.
+func noteTexts(lists ...table.Notes) page.Notes {
+	var notes table.Notes
+	notes.Add(slices.Concat(lists...)...)
+	var texts page.Notes
+	for _, note := range notes {
+		texts = append(texts, page.Words(note.Text))
 	}
-	return entries
-}
-
-// noteTexts lists the reader's notes and then the analysis's, each once.
-func noteTexts(read []table.Note, analysed []effect.Note) page.Notes {
-	var notes page.Notes
-	for _, note := range read {
-		notes = append(notes, page.Words(note.Text))
-	}
-	for _, note := range analysed {
-		if !slices.Contains(notes, page.Text(page.Words(note.Text))) {
-			notes = append(notes, page.Words(note.Text))
-		}
-	}
-	return notes
+	return texts
 }

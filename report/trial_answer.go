@@ -15,7 +15,7 @@ import (
 const fewContrasts = 2
 
 // headline returns the bounds that get a sentence: those of the first target.
-func (t trial) headline() []iv.Bound {
+func (t trial) headline() []effect.Entry {
 	n := 1
 	for n < len(t.Bounds) && t.Bounds[n].Target == t.Bounds[0].Target && iv.Target(t.Bounds[0].Target) != iv.Query {
 		n++
@@ -27,63 +27,49 @@ func (t trial) headline() []iv.Bound {
 }
 
 func (t trial) answers() []page.Block {
-	var blocks []page.Block
-	check := t.ModelCheck()
-	if !check.Holds {
-		blocks = append(blocks, t.misfit(check))
+	blocks := []page.Block{misfit(&t.Result.Result)}
+	if rejectedByTest(&t.Result.Result) {
+		return blocks
 	}
 	for _, b := range t.headline() {
-		// Numbers from a rejected model stay in the table, and out of the answer.
-		if !check.Rejected || !check.PValue.Exists() {
-			blocks = append(blocks, t.answer(b))
-		}
+		blocks = append(blocks, t.answer(b))
 	}
 	return blocks
 }
 
-// misfit says whether a failure to fit is noise or a rejection.
-func (t trial) misfit(check iv.Check) page.Block {
-	model := "the instrument"
-	if len(t.Assumptions) > 0 && (t.Checks[0].Holds || !t.Checks[0].Assumed) {
-		model = "the assumption of " + assumptionList(t.Assumptions)
-	} else if len(t.Assumptions) > 0 {
-		model += " with " + assumptionList(t.Assumptions)
-	}
-	switch p := page.PEquals(float64(check.PValue)); {
-	case !check.PValue.Exists():
-		return page.Warningf("The data contradict %s, so there are no sharp bounds. Without a p-value, nothing says whether that is chance.", model)
-	case check.Rejected:
-		return page.Warningf("The data reject %s (%v), so bounds that rest on it cannot be trusted. Any below are for reference only; see the checks.", model, p)
-	default:
-		return page.Paragraphf("The sample does not quite fit %s, but is within sampling error of it (%v).", model, p)
-	}
-}
-
-func (t trial) answer(b iv.Bound) page.Block {
-	opening, span := "", b.Span
+func (t trial) answer(b effect.Entry) page.Block {
+	opening := ""
 	if len(t.Assumptions) > 0 && iv.Target(b.Target) != iv.Natural {
 		opening = "assuming " + assumptionList(t.Assumptions) + ", "
 	}
 	if b.Fitted != nil {
-		opening, span = "at the best fit, ", *fittedSpan(b.Entry)
+		opening = "at the best fit, "
 	}
 	if t.Data.Strata != nil {
 		opening += "over all strata, "
 	}
-	subject := sentenceCase(opening + t.subject(b.Entry))
+	return page.Answerf("%v%s", answerWords(sentenceCase(opening+t.subject(b)), b, ""), cutWords(t.account))
+}
+
+// answerWords gives an entry's bounds, or those of the best fit, and then its interval.
+func answerWords(subject string, e effect.Entry, afterBounds string) page.Text {
+	span := e.Span
+	if e.Fitted != nil {
+		span = *fittedSpan(e)
+	}
 	var parts []page.Text
 	switch {
 	case span.Lower.Exists():
-		parts = append(parts, page.Textf("%s is %v%v.", subject, spanWords(span), boundsVerdict(b.Verdict)))
-	case b.Status == bounds.Undefined:
+		parts = append(parts, page.Textf("%s is %v%v.%s", subject, spanWords(span), boundsVerdict(e.Verdict), afterBounds))
+	case e.Status == bounds.Undefined:
 		parts = append(parts, page.Textf("%s is undefined: its denominator is zero in every population that fits.", subject))
 	default:
 		parts = append(parts, page.Textf("%s has no sharp bounds on this sample.", subject))
 	}
-	if i := b.Interval; i != nil && i.Lower.Exists() {
-		parts = append(parts, page.Textf("The %s is %v%v.", intervalHeading(i), spanText(i.Span), intervalVerdict(b.Verdict)))
+	if i := e.Interval; i != nil && !i.Rejected() {
+		parts = append(parts, page.Textf("The %s is %v%v.", intervalHeading(i), spanText(i.Span()), intervalVerdict(e.Verdict)))
 	}
-	return page.Answerf("%v%s", page.Join(" ", parts...), cutWords(t.account))
+	return page.Join(" ", parts...)
 }
 
 // cutWords is a further sentence on what cutting a dose assumes, if X was made that way.
@@ -99,7 +85,7 @@ func cutWords(account table.Account) string {
 	return fmt.Sprintf(" X is %s, which assumes that %s matters only through %s.", x.Definition(), x.Name, cut)
 }
 
-func spanWords(s effect.Span) page.Text {
+func spanWords(s bounds.Span) page.Text {
 	lower, upper := float64(s.Lower), float64(s.Upper)
 	switch {
 	case lower == upper:
@@ -115,7 +101,7 @@ func spanWords(s effect.Span) page.Text {
 }
 
 // referenceWords names what a verdict compares with.
-func referenceWords(v *iv.Verdict) page.Text {
+func referenceWords(v *effect.Verdict) page.Text {
 	switch {
 	case v.Margin:
 		return page.Textf("the margin of %v", page.Given(v.Against))
@@ -125,30 +111,30 @@ func referenceWords(v *iv.Verdict) page.Text {
 	return page.Given(v.Against)
 }
 
-func boundsVerdict(v *iv.Verdict) page.Text {
+func boundsVerdict(v *effect.Verdict) page.Text {
 	if v == nil || v.Bounds == "" {
 		return page.Words("")
 	}
 	if !v.Margin && v.Against == 0 {
-		return page.Words(map[iv.Side]string{
-			iv.Above: ", so it is positive", iv.AtLeast: ", so it is not negative",
-			iv.Below: ", so it is negative", iv.AtMost: ", so it is not positive",
-			iv.Spans: ", so its sign is not determined",
+		return page.Words(map[effect.Side]string{
+			effect.Above: ", so it is positive", effect.AtLeast: ", so it is not negative",
+			effect.Below: ", so it is negative", effect.AtMost: ", so it is not positive",
+			effect.Spans: ", so its sign is not determined",
 		}[v.Bounds])
 	}
-	return page.Textf(", so it %s %v", map[iv.Side]string{
-		iv.Above: "is above", iv.AtLeast: "is not below", iv.Equal: "equals",
-		iv.Below: "is below", iv.AtMost: "is not above", iv.Spans: "may lie on either side of",
+	return page.Textf(", so it %s %v", map[effect.Side]string{
+		effect.Above: "is above", effect.AtLeast: "is not below", effect.Equal: "equals",
+		effect.Below: "is below", effect.AtMost: "is not above", effect.Spans: "may lie on either side of",
 	}[v.Bounds], referenceWords(v))
 }
 
-func intervalVerdict(v *iv.Verdict) page.Text {
+func intervalVerdict(v *effect.Verdict) page.Text {
 	switch {
-	case v == nil || v.Bounds == iv.Spans:
+	case v == nil || v.Bounds == effect.Spans:
 		return page.Words("")
-	case v.Interval == iv.Above || v.Interval == iv.Below:
+	case v.Interval == effect.Above || v.Interval == effect.Below:
 		return page.Textf(", wholly %s %v", v.Interval, referenceWords(v))
-	case v.Bounds == iv.Above || v.Bounds == iv.Below:
+	case v.Bounds == effect.Above || v.Bounds == effect.Below:
 		return page.Textf(", which includes %v, so that finding may be chance", referenceWords(v))
 	}
 	return page.Textf(", which includes %v", referenceWords(v))

@@ -11,6 +11,7 @@ import (
 	"github.com/ivbounds/ivbounds/input"
 	"github.com/ivbounds/ivbounds/iv"
 	"github.com/ivbounds/ivbounds/report/page"
+	"github.com/ivbounds/ivbounds/table"
 )
 
 // Groups words the bounds of many groups. With onlyCSV it leaves out what the other layouts need.
@@ -81,9 +82,9 @@ func (w trialWords) groupAnswer(summary *iv.Summary, firsts []effect.Entry) page
 	if len(summary.Assumptions) > 0 {
 		opening = "assuming " + assumptionList(summary.Assumptions) + ", "
 	}
-	subject, against := sentenceCase(opening+w.subject(firsts[0])), &iv.Verdict{Against: math.NaN()}
+	subject, against := sentenceCase(opening+w.subject(firsts[0])), &effect.Verdict{Against: math.NaN()}
 	if null := iv.Target(firsts[0].Target).Null(); summary.Margin != nil {
-		against = &iv.Verdict{Against: *summary.Margin, Margin: true}
+		against = &effect.Verdict{Against: *summary.Margin, Margin: true}
 	} else if null != nil {
 		against.Against, _ = null.Float64()
 	}
@@ -115,7 +116,7 @@ func (w trialWords) groupAnswer(summary *iv.Summary, firsts []effect.Entry) page
 	return answer
 }
 
-func groupCheckWords(c iv.Check) page.Text {
+func groupCheckWords(c effect.Check) page.Text {
 	if c.Holds || !c.PValue.Exists() {
 		return page.Words(checkOutcome(c))
 	}
@@ -148,7 +149,7 @@ type GroupChecks struct {
 	groups        *input.Groups
 	rows, records page.Table
 	failures      page.List
-	notes         []effect.Note
+	notes         []table.Note
 	rejected      int
 }
 

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/ivbounds/ivbounds/bounds"
 	"github.com/ivbounds/ivbounds/effect"
 	"github.com/ivbounds/ivbounds/iv"
 	"github.com/ivbounds/ivbounds/report/page"
@@ -26,12 +27,12 @@ func appendEntryFields(row []page.Text, e effect.Entry) []page.Text {
 	if iv.Target(e.Target) == iv.Query {
 		written = page.Words(e.Query)
 	}
-	var interval *effect.Span
+	var interval *bounds.Span
 	if e.Interval != nil {
-		interval, method = &e.Interval.Span, page.Words(e.Interval.Method)
+		interval, method = new(e.Interval.Span()), page.Words(e.Interval.Method)
 	}
 	row = append(row, page.Words(e.Target), treatment, reference, written, page.Words(e.Status))
-	for _, s := range [...]*effect.Span{&e.Span, fittedSpan(e), interval} {
+	for _, s := range [...]*bounds.Span{&e.Span, fittedSpan(e), interval} {
 		if s == nil {
 			row = append(row, nil, nil)
 		} else {
@@ -52,8 +53,8 @@ func (t trial) records() page.Data {
 			add(section, label, e)
 		}
 	}
-	none := effect.Span{Lower: effect.Number(math.NaN()), Upper: effect.Number(math.NaN())}
-	addAll("bounds", strings.Join(t.Assumptions, "; "), t.entries())
+	none := bounds.Span{Lower: bounds.Number(math.NaN()), Upper: bounds.Number(math.NaN())}
+	addAll("bounds", strings.Join(t.Assumptions, "; "), t.Bounds)
 	for _, e := range t.Estimates {
 		label := ""
 		if e.Arms != nil {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/ivbounds/ivbounds/bounds"
 	"github.com/ivbounds/ivbounds/effect"
+	"github.com/ivbounds/ivbounds/infer"
 	"github.com/ivbounds/ivbounds/iv"
 	"github.com/ivbounds/ivbounds/report/chart"
 	"github.com/ivbounds/ivbounds/report/page"
@@ -24,9 +25,9 @@ var estimateAssumptions = map[string]string{
 func (t trial) assumes(name string) string {
 	switch {
 	case name == string(iv.Natural):
-		return "instrument" + t.doubt(iv.InstrumentCheck)
+		return "instrument" + t.doubt(effect.InstrumentCheck)
 	case name == iv.Wald:
-		return estimateAssumptions[name] + t.doubt(iv.MonotonicityCheck)
+		return estimateAssumptions[name] + t.doubt(effect.MonotonicityCheck)
 	case estimateAssumptions[name] != "":
 		return estimateAssumptions[name]
 	}
@@ -35,12 +36,20 @@ func (t trial) assumes(name string) string {
 		basis = "randomisation"
 	}
 	for _, assumption := range t.Assumptions {
-		if assumption == iv.Monotone || assumption == iv.MonotoneResponse { // limits are shorter as typed
+		if assumption == effect.Monotone || assumption == effect.MonotoneResponse { // limits are shorter as typed
 			assumption = assumptionWords(assumption)
 		}
 		basis += ", " + assumption
 	}
 	return basis + t.doubt(t.ModelCheck().Name)
+}
+
+// estimateAssumes adds what it takes to leave out those with missing values.
+func (t trial) estimateAssumes(e iv.Estimate) string {
+	if e.CompleteCases {
+		return t.assumes(e.Name) + ", missing completely at random"
+	}
+	return t.assumes(e.Name)
 }
 
 // doubt marks an assumption that a check rejects.
@@ -80,8 +89,8 @@ func (t trial) estimates(most int) []iv.Estimate {
 	return kept
 }
 
-func (t trial) allIntervals() []*effect.Interval {
-	intervals := intervalsOf(t.entries())
+func (t trial) allIntervals() []*infer.Interval {
+	intervals := intervalsOf(t.Bounds)
 	for _, e := range t.Estimates {
 		intervals = append(intervals, e.Interval)
 	}
@@ -90,18 +99,18 @@ func (t trial) allIntervals() []*effect.Interval {
 
 func (t trial) results(mostEstimates int) page.Block {
 	results := page.Table{
-		Caption: t.instrumentLegend() + t.intervalLegend() + fittedLegend(t.entries()),
+		Caption: t.instrumentLegend() + t.intervalLegend() + fittedLegend(t.Bounds),
 		Columns: []string{"Quantity", "Bounds or estimate", intervalHeading(t.allIntervals()...), "Assumes"},
 	}
 	for _, b := range t.Bounds {
-		results.Add(t.label(b.Entry), boundsCell(b.Entry), intervalCell(b.Interval), t.assumes(b.Target))
+		results.Add(t.label(b), boundsCell(b), intervalCell(b.Interval), t.assumes(b.Target))
 	}
 	for _, e := range t.estimates(mostEstimates) {
 		label := t.estimateLabel(e)
 		if e.Participants < t.Data.Participants && e.Name != iv.PerProtocol && (t.Data.Missing > 0 || t.Data.Strata != nil) {
 			label += fmt.Sprintf(" (n=%d)", e.Participants)
 		}
-		results.Add(label, page.Estimate(float64(e.Value)), intervalCell(e.Interval), t.assumes(e.Name))
+		results.Add(label, page.Estimate(float64(e.Value)), intervalCell(e.Interval), t.estimateAssumes(e))
 	}
 	return withoutBlankColumns(results)
 }
@@ -139,7 +148,7 @@ func (t trial) intervalLegend() string {
 	return legend + "."
 }
 
-func chartSpan(s effect.Span) *chart.Span {
+func chartSpan(s bounds.Span) *chart.Span {
 	if !s.Lower.Exists() {
 		return nil
 	}
@@ -152,7 +161,7 @@ func entryRow(label string, e effect.Entry) chart.Row {
 		row.Label, row.Value = label+" (best fit)", chartSpan(*fittedSpan(e))
 	}
 	if e.Interval != nil {
-		row.Interval = chartSpan(e.Interval.Span)
+		row.Interval = chartSpan(e.Interval.Span())
 	}
 	return row
 }
@@ -186,12 +195,12 @@ func (w trialWords) forestOf(e effect.Entry, margin *float64) chart.Forest {
 // forest draws what is on the scale of the first target. The brief one leaves out
 // the natural bounds and the estimates that ignore randomisation.
 func (t trial) forest(full bool) page.Block {
-	first := t.Bounds[0].Entry
+	first := t.Bounds[0]
 	forest := t.forestOf(first, t.Margin)
 	if iv.Target(first.Target) == iv.Mean {
 		forest.Axis = sentenceCase(t.measure())
 	}
-	for i, e := range t.entries() {
+	for i, e := range t.Bounds {
 		sameScale := i == 0 || (e.Target == first.Target && iv.Target(e.Target) != iv.Query) || (isDifference(e) && isDifference(first))
 		if sameScale && (e.Target == first.Target || (slices.Equal(e.Contrast, t.lastContrast()) && (full || iv.Target(e.Target) != iv.Natural))) {
 			forest.Rows = append(forest.Rows, entryRow(t.label(e), e))
@@ -199,7 +208,7 @@ func (t trial) forest(full bool) page.Block {
 	}
 	for _, e := range t.estimates(0) {
 		if isDifference(first) && (full || e.Name == iv.ITT || e.Name == iv.Wald) {
-			point := effect.Entry{Span: effect.Span{Lower: e.Value, Upper: e.Value}, Interval: e.Interval}
+			point := effect.Entry{Span: bounds.Span{Lower: e.Value, Upper: e.Value}, Interval: e.Interval}
 			forest.Rows = append(forest.Rows, entryRow(t.estimateLabel(e), point))
 		}
 	}
@@ -252,11 +261,11 @@ func (t trial) comparison(heading string, labels []string, entries [][]effect.En
 }
 
 var rungWords = map[string]string{
-	iv.NoInstrument:     "No instrument",
-	iv.InstrumentAlone:  "Instrument alone",
-	iv.Monotone:         "Instrument, no defiers",
-	iv.MonotoneResponse: "Instrument, monotone response",
-	iv.BothMonotone:     "Instrument and both",
+	iv.NoInstrument:         "No instrument",
+	iv.InstrumentAlone:      "Instrument alone",
+	effect.Monotone:         "Instrument, no defiers",
+	effect.MonotoneResponse: "Instrument, monotone response",
+	iv.BothMonotone:         "Instrument and both",
 }
 
 func (t trial) ladder() []page.Block {
@@ -269,9 +278,9 @@ func (t trial) ladder() []page.Block {
 	for i, rung := range t.Ladder {
 		labels, entries = append(labels, rungWords[rung.Name]), append(entries, rung.Bounds)
 		if fits[i] = page.Words("holds"); rung.Bounds[0].Status == bounds.Incompatible {
-			check := iv.Check{PValue: effect.Number(math.NaN())}
+			check := effect.Check{PValue: bounds.Number(math.NaN())}
 			if rung.PValue != nil {
-				check = iv.Check{PValue: effect.Number(*rung.PValue), Rejected: *rung.PValue <= t.Checks[0].Alpha}
+				check = effect.Check{PValue: bounds.Number(*rung.PValue), Rejected: *rung.PValue <= t.Checks[0].Alpha}
 			}
 			heading, fits[i] = "Check", groupCheckWords(check)
 		}
@@ -314,7 +323,7 @@ func (t trial) strata() []page.Block {
 	if len(forest.Rows) < len(labels) {
 		figure.Caption = fmt.Sprintf("The first %d strata, and the result standardised over all %d", plottedRows, len(labels))
 	}
-	if overall := t.Bounds[len(entries[0])-1].Entry; overall.Target == entries[0][0].Target {
+	if overall := t.Bounds[len(entries[0])-1]; overall.Target == entries[0][0].Target {
 		forest.Rows = append(forest.Rows, entryRow("All strata", overall))
 	}
 	figure.Chart = forest

@@ -16,22 +16,18 @@ import (
 func (t trial) estimands() []page.Block {
 	var entries []effect.Entry
 	estimands := page.Table{Columns: []string{"Strategy", "Estimand", "Result", intervalHeading(t.allIntervals()...), "Assumes"}}
-	complete := ""
-	if t.table.HasMissing() {
-		complete = ", missing completely at random"
-	}
 	addEstimates := func(name, strategy string, estimand func(iv.Estimate) page.Text) {
 		for _, e := range t.Estimates {
 			if e.Name == name {
-				estimands.Add(strategy, estimand(e), page.Estimate(float64(e.Value)), intervalCell(e.Interval), t.assumes(name)+complete)
+				estimands.Add(strategy, estimand(e), page.Estimate(float64(e.Value)), intervalCell(e.Interval), t.estimateAssumes(e))
 			}
 		}
 	}
 	addBounds := func(strategy string, targets ...iv.Target) {
 		for _, b := range t.Bounds {
 			if slices.Contains(targets, iv.Target(b.Target)) {
-				entries = append(entries, b.Entry)
-				estimands.Add(strategy, sentenceCase(t.subject(b.Entry)), boundsCell(b.Entry), intervalCell(b.Interval), t.assumes(b.Target))
+				entries = append(entries, b)
+				estimands.Add(strategy, sentenceCase(t.subject(b)), boundsCell(b), intervalCell(b.Interval), t.assumes(b.Target))
 			}
 		}
 	}
@@ -110,7 +106,7 @@ func (t trial) designMethods() []string {
 	add(t.Data.Excluded > 0, "We excluded "+counted(int(t.Data.Excluded), "participant")+" with missing values.")
 	add(t.table.TwoSample(), "Treatment and outcome were measured in separate samples, so only their margins in each arm constrain the bounds.")
 	add(t.Data.Prevalence != nil, "Cases and controls were reweighted to the stated prevalence.")
-	add(slices.ContainsFunc(t.Bounds, func(b iv.Bound) bool { return iv.Target(b.Target) == iv.Natural }),
+	add(slices.ContainsFunc(t.Bounds, func(b effect.Entry) bool { return iv.Target(b.Target) == iv.Natural }),
 		"The natural bounds (Manski 1990) are given for comparison.")
 	return sentences
 }
@@ -119,7 +115,7 @@ func (t trial) inferenceMethods() []string {
 	var sentences []string
 	used := map[infer.Method][]string{}
 	var methods []infer.Method
-	use := func(i *effect.Interval, name string) {
+	use := func(i *infer.Interval, name string) {
 		if i == nil {
 			return
 		}

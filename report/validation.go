@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/ivbounds/ivbounds/bounds"
 	"github.com/ivbounds/ivbounds/effect"
 	"github.com/ivbounds/ivbounds/iv"
 	"github.com/ivbounds/ivbounds/report/chart"
@@ -114,8 +115,8 @@ func estimateOf(s trials.ModelStudy, name string) page.Number {
 	return page.Estimate(math.NaN())
 }
 
-func pointAt(value effect.Number) *chart.Span {
-	return chartSpan(effect.Span{Lower: value, Upper: value})
+func pointAt(value bounds.Number) *chart.Span {
+	return chartSpan(bounds.Span{Lower: value, Upper: value})
 }
 
 func (v validation) scenarios() []page.Block {
@@ -149,7 +150,7 @@ func brokenWords(broken string) string {
 		return "a direct effect of assignment"
 	case string(trials.ConfoundedAssignment):
 		return "confounded assignment"
-	case iv.DefierShare:
+	case effect.DefierShare:
 		return "defiers, if assumed away"
 	}
 	return ""
@@ -216,7 +217,7 @@ func (v validation) coverageSummary() page.Table {
 
 func (v validation) sizeSummary() page.Table {
 	t := page.Table{Columns: []string{"Test, with its model only just true", "Settings", "Median rejected", "Highest"}}
-	for _, check := range []string{iv.InstrumentCheck, iv.MonotonicityCheck} {
+	for _, check := range []string{effect.InstrumentCheck, effect.MonotonicityCheck} {
 		rows := slices.DeleteFunc(slices.Clone(v.Coverage.Tests), func(row trials.SizeRow) bool { return row.Check != check })
 		slices.SortStableFunc(rows, func(a, b trials.SizeRow) int { return cmp.Compare(b.Rejected.Value, a.Rejected.Value) })
 		if len(rows) > 0 {

@@ -25,7 +25,7 @@ func Example() {
 	if err != nil {
 		log.Fatal(err)
 	}
-	if err := report.Write(file, report.Analysis(result, table.Account{}), report.DOCX, report.Options{}); err != nil {
+	if err := report.Write(file, report.Analysis(result), report.DOCX, report.Options{}); err != nil {
 		log.Fatal(err)
 	}
 	if err := file.Close(); err != nil {

@@ -267,7 +267,7 @@ func (r *coverageRun) measureCoverage(ctx context.Context, target iv.Target, que
 
 // measureNatural is measureCoverage for the natural bounds, which have one method.
 func (r *coverageRun) measureNatural(ctx context.Context) error {
-	truth, err := iv.Analyze(ctx, r.problem.Table, iv.Options{Ask: iv.Ask{Targets: []iv.Target{iv.Natural}}})
+	truth, err := iv.Analyze(ctx, r.problem.Table, iv.Options{Targets: []iv.Target{iv.Natural}})
 	if err != nil {
 		return err
 	}

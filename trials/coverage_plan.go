@@ -1,6 +1,7 @@
 package trials
 
 import (
+	"github.com/ivbounds/ivbounds/effect"
 	"github.com/ivbounds/ivbounds/iv"
 	"github.com/ivbounds/ivbounds/table"
 )
@@ -60,7 +61,7 @@ func coveragePlan(full bool) []coverageCase {
 			covLipid.inTwoSamples(), coverageStrata(5, covLipid, covTwoSided, covRare))
 		return l
 	}
-	ace, monotone := []iv.Target{iv.ACE}, []string{iv.Monotone}
+	ace, monotone := []iv.Target{iv.ACE}, []string{effect.Monotone}
 	l.add("binary", nil, ace, covVitaminA, covLipid, covEqual, covOneEvent, covTwoTight)
 	at100 := func(group string, p coveragePopulation, assume []string, targets ...iv.Target) {
 		l = append(l, coverageCase{group, p, assume, targets, 100})
@@ -88,9 +89,9 @@ func (l *coverageList) addBinary() {
 func (l *coverageList) addAssumptions() {
 	targets := []iv.Target{iv.ACE, iv.RR, iv.CACE}
 	ordered := coverageMixture(table.Binary, 12, true, 1)
-	l.add("assumptions", []string{iv.Monotone}, targets, covVitaminA, covEqual, covRare, covTwoSided)
-	l.add("assumptions", []string{iv.MonotoneResponse}, targets, covLipid, covEqual, ordered)
-	l.add("assumptions", []string{iv.Monotone, iv.MonotoneResponse}, targets, covRare, ordered)
+	l.add("assumptions", []string{effect.Monotone}, targets, covVitaminA, covEqual, covRare, covTwoSided)
+	l.add("assumptions", []string{effect.MonotoneResponse}, targets, covLipid, covEqual, ordered)
+	l.add("assumptions", []string{effect.Monotone, effect.MonotoneResponse}, targets, covRare, ordered)
 	l.add("limits", []string{"defiers<=0.05"}, targets, covSomeDefy, covEqual, covRare)
 	l.add("limits", []string{"direct-effect<=0.05"}, targets[:2], covLipid, covOneTight)
 }
@@ -101,9 +102,9 @@ func (l *coverageList) addShapes() {
 		targets := []iv.Target{iv.ACE, iv.Mean, iv.RR, iv.ATT, iv.Increase}
 		l.add("larger shapes", nil, targets, coverageMixture(shape, 10, false, 1))
 		l.add("larger shapes", nil, ace, coverageUniform(shape), coverageMixture(shape, 100, false, 2))
-		l.add("larger shapes", []string{iv.Monotone}, ace, coverageMixture(shape, 30, true, 3))
+		l.add("larger shapes", []string{effect.Monotone}, ace, coverageMixture(shape, 30, true, 3))
 	}
-	l.add("larger shapes", []string{iv.MonotoneResponse}, ace, coverageMixture(covShape(2, 2, 3), 30, true, 3))
+	l.add("larger shapes", []string{effect.MonotoneResponse}, ace, coverageMixture(covShape(2, 2, 3), 30, true, 3))
 	for _, shape := range []table.Shape{covShape(3, 3, 2), covShape(6, 2, 2), covShape(2, 2, 5), covShape(3, 3, 3), covShape(2, 2, 12)} {
 		l.add("larger shapes", nil, ace, coverageUniform(shape), coverageMixture(shape, 100, false, 2))
 	}
@@ -114,7 +115,7 @@ func (l *coverageList) addShapes() {
 }
 
 func (l *coverageList) addDesigns() {
-	main, monotone := []iv.Target{iv.ACE, iv.RR, iv.ATT}, []string{iv.Monotone}
+	main, monotone := []iv.Target{iv.ACE, iv.RR, iv.ATT}, []string{effect.Monotone}
 	ordinal := coverageMixture(covShape(2, 2, 3), 100, false, 2)
 	l.add("missing data", nil, main, covLipid.losingY(), covEqual.losingY(), covPerfect.losingBoth(), covRare.losingBoth())
 	l.add("missing data", nil, main[:1], covVitaminA.losingY(), ordinal.losingY())
@@ -146,7 +147,7 @@ func (l *coverageList) addTests() {
 		coverageTable("One inequality tight", covShape(2, 2, 3), 40, 20, 5, 15, 10, 10, 10, 10, 40, 10, 15, 15),
 		coverageTable("Two inequalities tight", covShape(3, 2, 2), 55, 5, 20, 20, 5, 45, 25, 25, 10, 45, 20, 25),
 		coverageMixture(covShape(3, 3, 3), 8, false, 1), coverageMixture(covShape(8, 2, 2), 4, false, 1))
-	l.add("tests", []string{iv.Monotone}, nil, covEqual, covNoUptake, covEqual.unequal(), coverageStrata(3, covEqual),
+	l.add("tests", []string{effect.Monotone}, nil, covEqual, covNoUptake, covEqual.unequal(), coverageStrata(3, covEqual),
 		coverageTable("Rare cells, no uptake", covShape(2, 2, 3), 90, 3, 1, 4, 1, 1, 90, 3, 1, 4, 1, 1),
 		coverageUniform(covShape(3, 2, 2)), coverageUniform(covShape(2, 2, 5)), coverageUniform(covShape(3, 3, 3)))
 }

@@ -9,6 +9,7 @@ import (
 
 	"gonum.org/v1/gonum/stat/distuv"
 
+	"github.com/ivbounds/ivbounds/effect"
 	"github.com/ivbounds/ivbounds/infer"
 	"github.com/ivbounds/ivbounds/iv"
 )
@@ -86,7 +87,7 @@ func TestEveryCoverageSettingRuns(t *testing.T) {
 	if _, err := runCoverage(t.Context(), CoverageOptions{Replicates: 1}, smallest); err != nil {
 		t.Error(err)
 	}
-	defiant := []coverageCase{{"assumptions", covSomeDefy, []string{iv.Monotone}, []iv.Target{iv.ACE}, 25}}
+	defiant := []coverageCase{{"assumptions", covSomeDefy, []string{effect.Monotone}, []iv.Target{iv.ACE}, 25}}
 	if _, err := runCoverage(t.Context(), CoverageOptions{Replicates: 1}, defiant); err == nil {
 		t.Error("a population with defiers passed for one without")
 	}

@@ -8,10 +8,9 @@ import (
 	"sync"
 
 	"github.com/ivbounds/ivbounds/bounds"
-	"github.com/ivbounds/ivbounds/effect"
 	"github.com/ivbounds/ivbounds/infer"
-	"github.com/ivbounds/ivbounds/iv"
 	"github.com/ivbounds/ivbounds/lp"
+	"github.com/ivbounds/ivbounds/option"
 	"github.com/ivbounds/ivbounds/query"
 	"github.com/ivbounds/ivbounds/table"
 )
@@ -127,7 +126,7 @@ type Performance struct {
 	// Method is the kind of interval that most of the trials got.
 	Method infer.Method `json:"method"`
 	// Typical has the median of each end.
-	Typical effect.Span `json:"typical_interval"`
+	Typical bounds.Span `json:"typical_interval"`
 	// Width is the mean width, or nil if any interval is unbounded or all are empty.
 	Width *Simulated `json:"width"`
 	// Rejected is how often the check rejects the model.
@@ -148,7 +147,7 @@ func (e experiment) performance(n int64, runs []replicate) Performance {
 			lowers, uppers, widths = append(lowers, r.Lower), append(uppers, r.Upper), append(widths, r.Upper-r.Lower)
 		}
 	}
-	p.Typical = effect.Span{Lower: effect.Number(quantileOf(lowers, 0.5)), Upper: effect.Number(quantileOf(uppers, 0.5))}
+	p.Typical = bounds.Span{Lower: bounds.Number(quantileOf(lowers, 0.5)), Upper: bounds.Number(quantileOf(uppers, 0.5))}
 	p.Width = meanOf(widths)
 	return p
 }
@@ -171,7 +170,7 @@ func checkStudy(population *table.Table, sizes []int64) error {
 	}
 	for _, n := range sizes {
 		if n < arms || n > MaxStudySize {
-			return iv.NewOptionError(fmt.Errorf("a trial of %d participants cannot be simulated; give a total from %d to %d", n, arms, int64(MaxStudySize)))
+			return option.Errorf("a trial of %d participants cannot be simulated; give a total from %d to %d", n, arms, int64(MaxStudySize))
 		}
 	}
 	return nil

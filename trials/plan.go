@@ -13,6 +13,7 @@ import (
 	"github.com/ivbounds/ivbounds/infer"
 	"github.com/ivbounds/ivbounds/iv"
 	"github.com/ivbounds/ivbounds/lp"
+	"github.com/ivbounds/ivbounds/option"
 	"github.com/ivbounds/ivbounds/table"
 )
 
@@ -55,11 +56,11 @@ type PlanResult struct {
 	Dropout float64  `json:"dropout"`
 	Level   float64  `json:"level"`
 	Seed    uint64   `json:"seed"`
-	// Against is no effect, or the margin if Margin is set. Side is iv.Above or
-	// iv.Below: where the interval must lie. It is empty if the effect itself lies on neither.
-	Against float64 `json:"against"`
-	Margin  bool    `json:"margin"`
-	Side    iv.Side `json:"side,omitempty"`
+	// Against is no effect, or the margin if Margin is set. Side is effect.Above or
+	// effect.Below: where the interval must lie. It is empty if the effect itself lies on neither.
+	Against float64     `json:"against"`
+	Margin  bool        `json:"margin"`
+	Side    effect.Side `json:"side,omitempty"`
 	// Attainable is set if Bounds lie on that side, so that a large enough trial succeeds.
 	Attainable  bool    `json:"attainable"`
 	WantedPower float64 `json:"wanted_power"`
@@ -93,7 +94,7 @@ type Compliance struct {
 	Removed float64 `json:"removed"`
 	// Adherence is the share of each arm who then take that arm's treatment.
 	Adherence  []float64   `json:"adherence"`
-	Bounds     effect.Span `json:"bounds"`
+	Bounds     bounds.Span `json:"bounds"`
 	SampleSize *Power      `json:"sample_size,omitempty"`
 }
 
@@ -133,8 +134,8 @@ func oneQuestion(population *table.Table, ask iv.Ask) (iv.Ask, iv.Question, erro
 	case err != nil:
 		return ask, iv.Question{}, err
 	case len(questions) > 1 || questions[0].Target == iv.Natural:
-		return ask, iv.Question{}, iv.NewOptionError(errors.New("simulated trials follow one quantity with sharp bounds; " +
-			"give one --target other than mean and natural, or one --query such as 'E[Y(X=1)]'"))
+		return ask, iv.Question{}, option.Errorf("simulated trials follow one quantity with sharp bounds; " +
+			"give one ‹target› other than mean and natural, or one ‹query› such as 'E[Y(X=1)]'")
 	}
 	return ask, questions[0], nil
 }
@@ -156,7 +157,7 @@ func newPlanner(ctx context.Context, forecast Forecast, options PlanOptions) (*p
 		return nil, err
 	}
 	if err := options.settle(forecast.Expected); err != nil {
-		return nil, iv.NewOptionError(err)
+		return nil, &option.Error{Err: err}
 	}
 	if err := checkStudy(forecast.Expected, options.Sizes); err != nil {
 		return nil, err
@@ -171,9 +172,10 @@ func newPlanner(ctx context.Context, forecast Forecast, options PlanOptions) (*p
 	}
 	p := &planner{forecast: forecast, options: options, against: cmp.Or(options.Margin, question.Null())}
 	if p.against == nil {
-		return nil, iv.NewOptionError(fmt.Errorf("%v has no value that means no effect; give the value to clear with --margin", question.Expr))
+		return nil, option.Errorf("%v has no value that means no effect; give the value to clear with ‹margin›", question.Expr)
 	}
-	endless, err := iv.Analyze(ctx, population, iv.Options{Ask: ask, Assume: options.Assume, Margin: options.Margin, EntryOptions: effect.EntryOptions{Level: options.Level}})
+	endless, err := iv.Analyze(ctx, population, iv.Options{Targets: ask.Targets, Queries: ask.Queries, Contrast: ask.Contrast,
+		Assume: options.Assume, Margin: options.Margin, Level: options.Level})
 	if err != nil {
 		return nil, err
 	}
@@ -188,7 +190,7 @@ func newPlanner(ctx context.Context, forecast Forecast, options PlanOptions) (*p
 		return nil, err
 	}
 	p.result = &PlanResult{
-		Schema: effect.Schema, Bounds: endless.Bounds[0].Entry, Estimates: endless.Estimates, Assumptions: endless.Assumptions,
+		Schema: effect.Schema, Bounds: endless.Bounds[0], Estimates: endless.Estimates, Assumptions: endless.Assumptions,
 		Sampled: forecast.Sampled, Dropout: lp.Float(options.Dropout), Level: options.Level, Seed: options.Seed,
 		Against: lp.Float(p.against), Margin: options.Margin != nil, WantedPower: options.Power, Population: population,
 	}
@@ -222,12 +224,12 @@ func (p *planner) improved(ctx context.Context, removed, dropout *big.Rat) (e ex
 }
 
 // sideOf says on which side of Against a range lies wholly, if on either.
-func (p *planner) sideOf(r bounds.Range) iv.Side {
+func (p *planner) sideOf(r bounds.Range) effect.Side {
 	switch {
 	case r.Lower != nil && r.Lower.Cmp(p.against) > 0:
-		return iv.Above
+		return effect.Above
 	case r.Upper != nil && r.Upper.Cmp(p.against) < 0:
-		return iv.Below
+		return effect.Below
 	}
 	return ""
 }
@@ -254,7 +256,7 @@ func (p *planner) compliance(ctx context.Context, removed *big.Rat) (c Complianc
 	if err != nil {
 		return c, e, false, err
 	}
-	c = Compliance{Removed: lp.Float(removed), Adherence: adherence(e.problem.Table), Bounds: effect.SpanOf(r)}
+	c = Compliance{Removed: lp.Float(removed), Adherence: adherence(e.problem.Table), Bounds: r.Span()}
 	return c, e, p.result.Side != "" && p.sideOf(r) == p.result.Side, nil
 }
 

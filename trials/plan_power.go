@@ -4,17 +4,17 @@ import (
 	"context"
 	"math"
 
+	"github.com/ivbounds/ivbounds/bounds"
 	"github.com/ivbounds/ivbounds/effect"
-	"github.com/ivbounds/ivbounds/iv"
 )
 
 // clearance is how far a range lies beyond Against, on the wanted side.
 func (p *planner) clearance(lower, upper float64) float64 {
 	above, below := lower-p.result.Against, p.result.Against-upper
 	switch p.result.Side {
-	case iv.Above:
+	case effect.Above:
 		return above
-	case iv.Below:
+	case effect.Below:
 		return below
 	}
 	return max(above, below)
@@ -50,7 +50,7 @@ func (p *planner) roundSize(n float64) int64 {
 //
 // The interval's end nears the bound as 1/√n. So the shortfall at one size
 // points to the right one, and a few rounds do the work of a long bisection.
-func (p *planner) search(ctx context.Context, e experiment, limit effect.Span, replicates int) (*Power, error) {
+func (p *planner) search(ctx context.Context, e experiment, limit bounds.Span, replicates int) (*Power, error) {
 	const rounds = 12
 	gap := p.clearance(float64(limit.Lower), float64(limit.Upper))
 	correction := func(reached float64) float64 { return min(max(math.Pow(max(1-reached/gap, 0), 2), 0.05), 20) }

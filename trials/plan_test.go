@@ -7,6 +7,7 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/ivbounds/ivbounds/effect"
 	"github.com/ivbounds/ivbounds/iv"
 	"github.com/ivbounds/ivbounds/table"
 )
@@ -59,16 +60,16 @@ func TestPlannedPowerIsThatOfAnalyze(t *testing.T) {
 				t.Fatal(err)
 			}
 		}
-		result, err := iv.Analyze(t.Context(), data, iv.Options{Ask: iv.Ask{Targets: []iv.Target{iv.ACE}}, Margin: percent(-2)})
+		result, err := iv.Analyze(t.Context(), data, iv.Options{Targets: []iv.Target{iv.ACE}, Margin: percent(-2)})
 		if err != nil {
 			t.Fatal(err)
 		}
-		if result.Bounds[0].Verdict.Interval == iv.Below && !result.Rejected() {
+		if result.Bounds[0].Verdict.Interval == effect.Below && !result.Rejected() {
 			successes++
 		}
 	}
 	planned := plan.SampleSize.Power
-	if got := successes / replicates; plan.Side != iv.Below || planned.Value < 0.7 || planned.Value > 0.76 || math.Abs(got-planned.Value) > 3*math.Sqrt2*planned.Error {
+	if got := successes / replicates; plan.Side != effect.Below || planned.Value < 0.7 || planned.Value > 0.76 || math.Abs(got-planned.Value) > 3*math.Sqrt2*planned.Error {
 		t.Errorf("planned %+v %s with %d participants, but analyses succeed in %.3f", planned, plan.Side, plan.SampleSize.Participants, got)
 	}
 }
@@ -85,7 +86,7 @@ func TestPlanUnderPerfectComplianceIsTheTextbookSize(t *testing.T) {
 func TestPlanGivesTheComplianceThatWouldDo(t *testing.T) {
 	// Without contamination the lower bound is compliance × 0.5 − 0.4.
 	plan := mustPlan(t, Rates{Compliance: percent(60), RiskUntreated: percent(40), RiskTreated: percent(50)}, PlanOptions{Replicates: MinReplicates})
-	if plan.Attainable || plan.SampleSize != nil || plan.Side != iv.Above || math.Abs(plan.Threshold.Adherence[1]-0.8) > 1e-6 {
+	if plan.Attainable || plan.SampleSize != nil || plan.Side != effect.Above || math.Abs(plan.Threshold.Adherence[1]-0.8) > 1e-6 {
 		t.Fatalf("attainable %v on side %q, threshold %+v; want 80%%", plan.Attainable, plan.Side, plan.Threshold)
 	}
 	if first, last := plan.Remedies[0], plan.Remedies[2]; last.Adherence[1] != 1 || first.SampleSize.Participants < 3*last.SampleSize.Participants {

@@ -12,6 +12,7 @@ import (
 	"github.com/ivbounds/ivbounds/effect"
 	"github.com/ivbounds/ivbounds/infer"
 	"github.com/ivbounds/ivbounds/iv"
+	"github.com/ivbounds/ivbounds/option"
 	"github.com/ivbounds/ivbounds/table"
 )
 
@@ -78,7 +79,7 @@ func Validate(ctx context.Context, options ValidateOptions) (*Validation, error)
 		}
 	}
 	if options.Models < len(families) || options.Models > MaxModels {
-		return nil, iv.NewOptionError(fmt.Errorf("the number of models must be from %d to %d", len(families), MaxModels))
+		return nil, option.Errorf("the number of models must be from %d to %d", len(families), MaxModels)
 	}
 	v, err := newValidator(options)
 	if err != nil {
@@ -139,10 +140,10 @@ type errorRate struct {
 
 func newValidator(options ValidateOptions) (*validator, error) {
 	if options.Level = cmp.Or(options.Level, effect.DefaultLevel); !(options.Level >= 0.5 && options.Level < 1) {
-		return nil, iv.NewOptionError(fmt.Errorf("the level must be at least 0.5 and below 1, not %v", options.Level))
+		return nil, option.Errorf("the level must be at least 0.5 and below 1, not %v", options.Level)
 	}
 	if _, err := settleReplicates(options.Replicates, table.Binary); err != nil {
-		return nil, iv.NewOptionError(err)
+		return nil, &option.Error{Err: err}
 	}
 	if options.Analyze == nil {
 		options.Analyze = iv.Analyze

@@ -91,7 +91,7 @@ func (v *validator) examine(ctx context.Context, name string, a anatomy, options
 	if e.problem, err = iv.NewProblem(a.population, options.Assume...); err != nil {
 		return nil, err
 	}
-	if e.questions, err = iv.Questions(a.population, options.Ask); err != nil {
+	if e.questions, err = iv.Questions(a.population, iv.Ask{Targets: options.Targets, Queries: options.Queries, Contrast: options.Contrast}); err != nil {
 		return nil, err
 	}
 	options.Interval, options.Certificate = effect.NoInterval, true
@@ -132,9 +132,9 @@ func (e *examination) testChecks() {
 	for _, check := range e.result.Checks {
 		applies := len(e.violations) == 0
 		switch check.Name {
-		case iv.AssumptionsCheck:
+		case effect.AssumptionsCheck:
 			applies = len(e.broken) == 0
-		case iv.MonotonicityCheck:
+		case effect.MonotonicityCheck:
 			applies = applies && !e.hasDefiers()
 		}
 		if applies {
@@ -170,9 +170,11 @@ func (e *examination) testBounds(ctx context.Context) error {
 		if e.questions[i].Target == iv.Natural {
 			continue // these bounds make no claim to be attained
 		}
-		err := b.Verify(program, question)
-		e.ledger.record(Proof, err == nil, "%s: %v: %v", e.name, question, err)
 		r, err := b.Range()
+		if err == nil {
+			err = program.Verify(question, r, b.Certificate)
+		}
+		e.ledger.record(Proof, err == nil, "%s: %v: %v", e.name, question, err)
 		if err != nil || r.Status != bounds.Sharp || b.Certificate == nil {
 			continue
 		}

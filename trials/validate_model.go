@@ -7,6 +7,7 @@ import (
 	"math/big"
 	"slices"
 
+	"github.com/ivbounds/ivbounds/bounds"
 	"github.com/ivbounds/ivbounds/effect"
 	"github.com/ivbounds/ivbounds/infer"
 	"github.com/ivbounds/ivbounds/iv"
@@ -38,7 +39,7 @@ type ModelStudy struct {
 // A TrueBound is the bounds on a question beside its true value, if it has one.
 type TrueBound struct {
 	effect.Entry
-	Truth effect.Number `json:"truth"`
+	Truth bounds.Number `json:"truth"`
 	// Holds is set unless the bounds miss the truth, or no population fits.
 	Holds bool `json:"holds"`
 }
@@ -66,11 +67,11 @@ type TrialRecord struct {
 	Upper *Simulated `json:"holds_upper"`
 }
 
-func numberOf(value *big.Rat) effect.Number {
+func numberOf(value *big.Rat) bounds.Number {
 	if value == nil {
-		return effect.Number(math.NaN())
+		return bounds.Number(math.NaN())
 	}
-	return effect.Number(lp.Float(value))
+	return bounds.Number(lp.Float(value))
 }
 
 // everyTarget lists the named targets that have a meaning for a population and some assumptions.
@@ -102,7 +103,7 @@ func (v *validator) studyModel(ctx context.Context, name string, trial Trial, op
 		options.Targets = everyTarget(a.population, options.Assume)
 	}
 	options.Contrast = widestContrast(a.population, options.Contrast)
-	e, err := v.examine(ctx, name, a, iv.Options{Ask: options.Ask, Assume: options.Assume})
+	e, err := v.examine(ctx, name, a, iv.Options{Targets: options.Targets, Queries: options.Queries, Contrast: options.Contrast, Assume: options.Assume})
 	if err != nil {
 		return ModelStudy{}, err
 	}
@@ -110,7 +111,7 @@ func (v *validator) studyModel(ctx context.Context, name string, trial Trial, op
 	s := ModelStudy{Name: name, Shape: a.population.Shape().String(), Assumptions: e.result.Assumptions, Sampled: a.sampled, Broken: e.broken, Population: a.population}
 	for i, b := range e.result.Bounds {
 		b.Certificate = nil
-		s.Bounds = append(s.Bounds, TrueBound{b.Entry, numberOf(e.values[i]), e.holds(i)})
+		s.Bounds = append(s.Bounds, TrueBound{b, numberOf(e.values[i]), e.holds(i)})
 	}
 	for _, check := range e.result.Checks {
 		s.Checks = append(s.Checks, CheckOutcome{check.Name, check.Holds})
@@ -149,7 +150,7 @@ func (v *validator) addTrials(ctx context.Context, s *ModelStudy, e *examination
 		if err != nil {
 			return err
 		}
-		holding := func(value effect.Number) *Simulated {
+		holding := func(value bounds.Number) *Simulated {
 			if !value.Exists() {
 				return nil
 			}

@@ -8,6 +8,7 @@ import (
 	"math/rand/v2"
 	"slices"
 
+	"github.com/ivbounds/ivbounds/effect"
 	"github.com/ivbounds/ivbounds/iv"
 	"github.com/ivbounds/ivbounds/lp"
 	"github.com/ivbounds/ivbounds/table"
@@ -36,15 +37,15 @@ var (
 		{Arms: 3, Treatments: 3, Outcomes: 2}, {Arms: 6, Treatments: 2, Outcomes: 2}, {Arms: 3, Treatments: 3, Outcomes: 3},
 	}
 	anyBinary = family{name: "binary", shapes: binaryOnly}
-	noDefiers = family{name: "binary, no defiers", shapes: binaryOnly, options: RandomOptions{Monotone: true}, assume: []string{iv.Monotone}}
+	noDefiers = family{name: "binary, no defiers", shapes: binaryOnly, options: RandomOptions{Monotone: true}, assume: []string{effect.Monotone}}
 	// families are taken in turn, so one that is listed twice gets twice the models.
 	families = []family{
 		anyBinary, anyBinary, anyBinary, anyBinary, noDefiers, noDefiers,
-		{name: "binary, monotone response", shapes: binaryOnly, options: RandomOptions{MonotoneResponse: true}, assume: []string{iv.MonotoneResponse}},
-		{name: "binary, limited defiers", shapes: binaryOnly, limit: iv.DefierShare},
-		{name: "binary, limited direct effect", shapes: binaryOnly, options: RandomOptions{Violation: DirectEffect}, limit: iv.DirectShare},
+		{name: "binary, monotone response", shapes: binaryOnly, options: RandomOptions{MonotoneResponse: true}, assume: []string{effect.MonotoneResponse}},
+		{name: "binary, limited defiers", shapes: binaryOnly, limit: effect.DefierShare},
+		{name: "binary, limited direct effect", shapes: binaryOnly, options: RandomOptions{Violation: DirectEffect}, limit: effect.DirectShare},
 		{name: "larger shapes", shapes: largerShapes},
-		{name: "larger shapes, no defiers", shapes: largerShapes, options: RandomOptions{Monotone: true}, assume: []string{iv.Monotone}},
+		{name: "larger shapes, no defiers", shapes: largerShapes, options: RandomOptions{Monotone: true}, assume: []string{effect.Monotone}},
 	}
 )
 
@@ -73,7 +74,7 @@ func (v *validator) examineRandom(ctx context.Context, i int) (*examination, err
 	if f.limit != "" {
 		share := new(big.Rat)
 		for _, t := range a.types {
-			if (f.limit == iv.DefierShare && t.defies()) || (f.limit == iv.DirectShare && t.direct(a.population.Shape())) {
+			if (f.limit == effect.DefierShare && t.defies()) || (f.limit == effect.DirectShare && t.direct(a.population.Shape())) {
 				share.Add(share, t.Weight)
 			}
 		}
@@ -190,7 +191,7 @@ type spoiler struct {
 var spoilers = []spoiler{
 	{name: string(DirectEffect), options: RandomOptions{Violation: DirectEffect}},
 	{name: string(ConfoundedAssignment), options: RandomOptions{Violation: ConfoundedAssignment}},
-	{name: iv.DefierShare, assume: []string{iv.Monotone}},
+	{name: effect.DefierShare, assume: []string{effect.Monotone}},
 }
 
 func (v *validator) spoiledModels() int { return max(v.Models/8, 1) }
@@ -218,7 +219,7 @@ func (v *validator) detect(ctx context.Context, s spoiler, random *rand.Rand) (o
 		}
 		spoiled = len(a.violations) > 0 || (s.assume != nil && a.hasDefiers())
 	}
-	options := iv.Options{Ask: iv.Ask{Targets: []iv.Target{iv.ACE}}, Assume: s.assume}
+	options := iv.Options{Targets: []iv.Target{iv.ACE}, Assume: s.assume}
 	e, err := v.examine(ctx, s.name, a, options)
 	if err != nil {
 		return outcome, err

@@ -10,7 +10,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/ivbounds/ivbounds/effect"
+	"github.com/ivbounds/ivbounds/bounds"
 	"github.com/ivbounds/ivbounds/iv"
 	"github.com/ivbounds/ivbounds/scm"
 	"github.com/ivbounds/ivbounds/table"
@@ -47,7 +47,7 @@ func TestValidationFailsWhenTheAnalysisIsWrong(t *testing.T) {
 			b := &r.Bounds[0]
 			if ends, err := b.Range(); err == nil && ends.Upper != nil {
 				upper := new(big.Rat).Add(ends.Upper, by)
-				b.Upper, b.Exact = numberOf(upper), &effect.Fractions{Lower: b.Exact.Lower, Upper: upper.RatString()}
+				b.Upper, b.Exact = numberOf(upper), &bounds.Fractions{Lower: b.Exact.Lower, Upper: upper.RatString()}
 			}
 		}
 	}

@@ -29,11 +29,11 @@ are reported as a finding, with exit status 0.`,
   ivbounds example lipid | ivbounds analyze - --output report.html`,
 	}
 	var options iv.Options
-	addAskFlags(cmd, &options.Ask, "ace, mean, rr, natural")
+	addAskFlags(cmd, &options.Targets, &options.Queries, &options.Contrast, "ace, mean, rr, natural")
 	addAssumeFlag(cmd, &options.Assume)
 	addMarginFlag(cmd, &options.Margin)
 	cmd.Flags().BoolVar(&options.Ladder, "ladder", false, "also show the bounds under each standard set of assumptions")
-	addIntervalFlags(cmd, &options.EntryOptions)
+	addIntervalFlags(cmd, &options.Interval, &options.Level, &options.Certificate)
 	solver := addSolverFlag(cmd)
 	data := addDataFlags(cmd).withGroups()
 	out := addOutputFlags(cmd, reportFormats...).withPlot()
@@ -49,7 +49,7 @@ are reported as a finding, with exit status 0.`,
 			if err != nil {
 				return err
 			}
-			return asUsage(analyzeGroups(cmd.Context(), groups, options, out))
+			return analyzeGroups(cmd.Context(), groups, options, out)
 		}
 		loaded, err := data.load(cmd, args)
 		if err != nil {
@@ -64,7 +64,7 @@ are reported as a finding, with exit status 0.`,
 		if err != nil {
 			return err
 		}
-		return out.emit(withAccount(result, loaded.Account), func() *page.Document { return report.Analysis(result, loaded.Account) })
+		return out.emit(result, func() *page.Document { return report.Analysis(result) })
 	}
 	return cmd
 }
@@ -83,22 +83,7 @@ func analyseTable(ctx context.Context, analyse analyser, data *input.Data, optio
 	progress := startProgress("Solving")
 	defer progress.stop()
 	options.Progress = progress.spin
-	result, err := analyse(ctx, data.Table, options)
-	return result, asUsage(err)
-}
-
-// withAccount adds to a result what only the reader of the file knows.
-func withAccount(result *iv.Result, account table.Account) *iv.Result {
-	result.Data.Excluded = account.Excluded
-	if len(account.Files) > 0 {
-		result.Data.Files = account.Files
-	}
-	notes := make([]effect.Note, 0, len(account.Notes)+len(result.Notes))
-	for _, note := range account.Notes {
-		notes = append(notes, effect.Note(note))
-	}
-	result.Notes = append(notes, result.Notes...)
-	return result
+	return analyse(ctx, data.Table, options)
 }
 
 func analyzeGroups(ctx context.Context, groups *input.Groups, options iv.Options, out *output) error {
@@ -109,7 +94,8 @@ func analyzeGroups(ctx context.Context, groups *input.Groups, options iv.Options
 	if out.format != formatJSON || out.plot != "" {
 		tables, stop := groupTables(groups)
 		summary, err := tables.Summarise(ctx, options)
-		if stop(); err != nil {
+		stop()
+		if err != nil {
 			return err
 		}
 		document = report.Groups(summary, groups, out.format == formatCSV && out.plot == "")
@@ -153,10 +139,6 @@ func encodeGroup(encoder *json.Encoder, groups *input.Groups, i int, result *iv.
 	if failure != nil {
 		return encoder.Encode(failedGroup{effect.Schema, groups.Label(i), failure.Error()})
 	}
-	data, err := groups.Data(i)
-	if err != nil {
-		return err
-	}
 	result.Group = new(groups.Label(i))
-	return encoder.Encode(withAccount(result, data.Account))
+	return encoder.Encode(result)
 }

@@ -48,7 +48,7 @@ if it is assumed.`,
 			if err != nil {
 				return err
 			}
-			return asUsage(checkGroups(cmd.Context(), groups, options, out))
+			return checkGroups(cmd.Context(), groups, options, out)
 		}
 		loaded, err := data.load(cmd, args)
 		if err != nil {
@@ -58,7 +58,7 @@ if it is assumed.`,
 		if err != nil {
 			return err
 		}
-		err = out.emit(withAccount(result, loaded.Account), func() *page.Document { return report.Checks(result, loaded.Account) })
+		err = out.emit(result, func() *page.Document { return report.Checks(result) })
 		return rejection(result.Rejected(), err)
 	}
 	return cmd

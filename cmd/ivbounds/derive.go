@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/ivbounds/ivbounds/bounds"
+	"github.com/ivbounds/ivbounds/effect"
 	"github.com/ivbounds/ivbounds/iv"
 	"github.com/ivbounds/ivbounds/report"
 	"github.com/ivbounds/ivbounds/table"
@@ -49,9 +50,9 @@ trial of one --shape, or for all data on the diagram MODEL.`,
 		cmd.Flags().StringSliceVar(&f.levels[i], name+"-levels", nil, "`labels` of "+strings.ToUpper(name)+", lowest first (default 0, 1, …)")
 	}
 	cmd.Flags().BoolVar(&f.TwoSample, "two-sample", false, "X and Y are measured in separate samples")
-	addAskFlags(cmd, &f.Ask, "ace")
+	addAskFlags(cmd, &f.Targets, &f.Queries, &f.Contrast, "ace")
 	cmd.Flags().StringArrayVar(&f.Assume, "assume", nil, "an `ASSUMPTION` about everyone, repeatable: monotone, monotone-response or 'Y(X=1) <= Y(X=0)'")
-	completeFlag(cmd, "assume", iv.Monotone, iv.MonotoneResponse)
+	completeFlag(cmd, "assume", effect.Monotone, effect.MonotoneResponse)
 	out := addOutputFlags(cmd, formatText, formatLaTeX, formatR, formatJSON)
 	_ = cmd.Flags().MarkHidden("digits") // formulas are exact; the flag was just added, so this cannot fail
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
@@ -63,7 +64,7 @@ trial of one --shape, or for all data on the diagram MODEL.`,
 			}
 			return fmt.Errorf("%w\nFor the bounds on your own data, use ivbounds %s", err, instead)
 		} else if err != nil {
-			return asUsage(err)
+			return err
 		}
 		return out.stream(func(w io.Writer) error {
 			switch out.format {

@@ -12,9 +12,9 @@ import (
 
 	"github.com/ivbounds/ivbounds"
 	"github.com/ivbounds/ivbounds/dag"
-	"github.com/ivbounds/ivbounds/effect"
 	"github.com/ivbounds/ivbounds/input"
 	"github.com/ivbounds/ivbounds/scm"
+	"github.com/ivbounds/ivbounds/table"
 )
 
 func init() { register(newGraphCommand) }
@@ -92,7 +92,7 @@ func readDiagram(cmd *cobra.Command, path string) (*dag.Graph, error) {
 }
 
 // loadJoint reads the data on a diagram's measured variables.
-func loadJoint(cmd *cobra.Command, flags *jointFlags, diagramPath string, g *dag.Graph) (*input.JointData, []effect.Note, error) {
+func loadJoint(cmd *cobra.Command, flags *jointFlags, diagramPath string, g *dag.Graph) (*input.JointData, []table.Note, error) {
 	if diagramPath == "-" && flags.path == "-" {
 		return nil, nil, usagef("the diagram and --data cannot both be standard input; put one in a file")
 	}
@@ -105,9 +105,9 @@ func loadJoint(cmd *cobra.Command, flags *jointFlags, diagramPath string, g *dag
 	if err != nil {
 		return nil, nil, err
 	}
-	notes := []effect.Note{}
+	notes := []table.Note{}
 	for _, note := range data.Notes {
-		notes = append(notes, effect.Note(note))
+		notes = append(notes, table.Note(note))
 	}
 	return data, notes, nil
 }

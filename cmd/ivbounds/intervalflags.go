@@ -11,11 +11,11 @@ import (
 )
 
 // addIntervalFlags adds --interval, --level and --certificate.
-func addIntervalFlags(cmd *cobra.Command, options *effect.EntryOptions) {
-	addChoiceFlag(cmd, &options.Interval, "interval", "interval method, by default the shortest that holds its level",
+func addIntervalFlags(cmd *cobra.Command, method *infer.Method, level *float64, certificate *bool) {
+	addChoiceFlag(cmd, method, "interval", "interval method, by default the shortest that holds its level",
 		infer.Likelihood, infer.Exact, effect.NoInterval)
-	addShareFlag(cmd, &options.Level, "level", effect.DefaultLevel, "confidence level")
-	addCertificateFlag(cmd, &options.Certificate)
+	addShareFlag(cmd, level, "level", effect.DefaultLevel, "confidence level")
+	addCertificateFlag(cmd, certificate)
 }
 
 func addCertificateFlag(cmd *cobra.Command, certificate *bool) {

@@ -7,7 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/ivbounds/ivbounds/internal/assume"
+	"github.com/ivbounds/ivbounds/effect"
 	"github.com/ivbounds/ivbounds/report"
 	"github.com/ivbounds/ivbounds/report/page"
 	"github.com/ivbounds/ivbounds/table"
@@ -49,7 +49,7 @@ MODEL: a .scm file, or a scenario of "ivbounds simulate".`,
 	addRateFlag(cmd, &power, "power", "wanted power, as a `share` (default 0.8)")
 	cmd.Flags().Int64SliceVar(&options.Sizes, "n", nil, "also give the power at these total `sizes`")
 	addMarginFlag(cmd, &options.Margin)
-	addAskFlags(cmd, &options.Ask, "ace")
+	addAskFlags(cmd, &options.Targets, &options.Queries, &options.Contrast, "ace")
 	cmd.Flags().Lookup("target").Usage = "the quantity to plan for: ace, rr, att, cace or, with --margin, increase, decrease, pn, ps (default ace)"
 	cmd.Flags().Lookup("query").Usage = "plan for any `EXPR`, against --margin"
 	addAssumeFlag(cmd, &options.Assume)
@@ -69,8 +69,9 @@ MODEL: a .scm file, or a scenario of "ivbounds simulate".`,
 		progress := startStudy("Simulating trials")
 		options.Progress = progress.update
 		result, err := trials.Plan(cmd.Context(), forecast, options)
-		if progress.stop(); err != nil {
-			return asUsage(err)
+		progress.stop()
+		if err != nil {
+			return err
 		}
 		return out.emit(result, func() *page.Document { return report.Plan(result) })
 	}
@@ -104,7 +105,7 @@ func readForecast(cmd *cobra.Command, args []string, rates trials.Rates, trial t
 // addRateFlag adds a flag for an exact share, which leaves *rate nil unless it is given.
 func addRateFlag(cmd *cobra.Command, rate **big.Rat, name, usage string) {
 	cmd.Flags().Func(name, usage, func(text string) error {
-		value, ok := assume.ParseShare(text)
+		value, ok := effect.ParseShare(text)
 		if !ok {
 			return errors.New("give a share from 0 to 1, such as 0.8 or 80%")
 		}

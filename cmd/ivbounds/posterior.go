@@ -23,7 +23,7 @@ at any sample size, so try more than one.`,
   ivbounds posterior --counts 158,14,0,0,52,12,23,78 --prior 'Y(X=1) < Y(X=0): 0.2'`,
 	}
 	var options iv.PosteriorOptions
-	addAskFlags(cmd, &options.Ask, "ace")
+	addAskFlags(cmd, &options.Targets, &options.Queries, &options.Contrast, "ace")
 	addAssumeFlag(cmd, &options.Assume)
 	addMarginFlag(cmd, &options.Margin)
 	cmd.Flags().StringArrayVar(&options.Prior, "prior", nil,
@@ -41,11 +41,11 @@ at any sample size, so try more than one.`,
 		progress := startStudy("Sampling")
 		options.Progress = progress.update
 		result, err := iv.Posterior(cmd.Context(), loaded.Table, options)
-		if progress.stop(); err != nil {
-			return asUsage(err)
+		progress.stop()
+		if err != nil {
+			return err
 		}
-		withAccount(result.Result, loaded.Account)
-		return out.emit(result, func() *page.Document { return report.Posterior(result, loaded.Account) })
+		return out.emit(result, func() *page.Document { return report.Posterior(result) })
 	}
 	return cmd
 }

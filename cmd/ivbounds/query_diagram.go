@@ -1,14 +1,13 @@
 package main
 
 import (
-	"encoding/json"
-
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
 	"github.com/ivbounds/ivbounds/effect"
 	"github.com/ivbounds/ivbounds/lp"
 	"github.com/ivbounds/ivbounds/report"
+	"github.com/ivbounds/ivbounds/report/page"
 )
 
 // diagramQuery holds the flags of "query" that come with --data.
@@ -22,7 +21,7 @@ type diagramQuery struct {
 // addDiagramQueryFlags must be called before cmd has any other flag.
 func addDiagramQueryFlags(cmd *cobra.Command) *diagramQuery {
 	q := &diagramQuery{jointFlags: addJointFlags(cmd), solver: addSolverFlag(cmd)}
-	addIntervalFlags(cmd, &q.options.EntryOptions)
+	addIntervalFlags(cmd, &q.options.Interval, &q.options.Level, &q.options.Certificate)
 	cmd.Flags().StringArrayVar(&q.options.Assume, "assume", nil,
 		"an `ASSUMPTION`, repeatable: monotone, monotone-response, 'defiers<=0.05', 'Y(X=1) <= Y(X=0)' or 'P(Y(X=1) < Y(X=0)) <= 0.01'")
 	cmd.Flags().VisitAll(func(flag *pflag.Flag) { q.names = append(q.names, flag.Name) })
@@ -51,26 +50,16 @@ func (q *diagramQuery) run(cmd *cobra.Command, path, text string, out *output) e
 	if q.options.Solver, err = q.solver(); err != nil {
 		return err
 	}
-	data, notes, err := loadJoint(cmd, q.jointFlags, path, g)
+	data, _, err := loadJoint(cmd, q.jointFlags, path, g)
 	if err != nil {
 		return err
 	}
 	progress := startProgress("Solving")
 	q.options.Progress = progress.spin
 	answer, err := effect.Query(cmd.Context(), g, data.Joint, text, q.options)
-	if progress.stop(); err != nil {
+	progress.stop()
+	if err != nil {
 		return err
 	}
-	answer.Data.Excluded += data.Excluded
-	answer.Notes = append(notes, answer.Notes...)
-	r := report.DiagramAnswer{Answer: answer, Files: data.Files}
-	return out.emit(r, r.Document)
-}
-
-func verifyDiagramReport(text json.RawMessage) (int, error) {
-	var answer effect.Answer
-	if err := json.Unmarshal(text, &answer); err != nil {
-		return 0, err
-	}
-	return len(answer.Bounds), answer.Verify()
+	return out.emit(answer, func() *page.Document { return report.Query(answer) })
 }

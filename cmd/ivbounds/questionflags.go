@@ -7,22 +7,23 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/ivbounds/ivbounds/effect"
 	"github.com/ivbounds/ivbounds/iv"
 	"github.com/ivbounds/ivbounds/lp"
 	"github.com/ivbounds/ivbounds/table"
 )
 
 // addAskFlags adds --target, --query and --contrast. The help names the default targets.
-func addAskFlags(cmd *cobra.Command, ask *iv.Ask, defaults string) {
+func addAskFlags(cmd *cobra.Command, targets *[]iv.Target, queries, contrast *[]string, defaults string) {
 	var names []string
 	for _, target := range iv.Targets() {
 		names = append(names, string(target))
 	}
-	cmd.Flags().Var(targetsFlag{choice[iv.Target]{new(iv.Target), names}, &ask.Targets}, "target",
+	cmd.Flags().Var(targetsFlag{choice[iv.Target]{new(iv.Target), names}, targets}, "target",
 		"what to bound, repeatable: "+strings.Join(names, ", ")+" (default "+defaults+")")
 	completeFlag(cmd, "target", names...)
-	cmd.Flags().StringArrayVar(&ask.Queries, "query", nil, "bound any `EXPR`, such as 'P(Y(X=1) > Y(X=0))'; repeatable")
-	cmd.Flags().StringSliceVar(&ask.Contrast, "contrast", nil, "compare the treatments `HI,LO` (default each with the lowest)")
+	cmd.Flags().StringArrayVar(queries, "query", nil, "bound any `EXPR`, such as 'P(Y(X=1) > Y(X=0))'; repeatable")
+	cmd.Flags().StringSliceVar(contrast, "contrast", nil, "compare the treatments `HI,LO` (default each with the lowest)")
 }
 
 // targetsFlag collects choices, given one at a time or with commas between them.
@@ -45,7 +46,7 @@ func (f targetsFlag) Set(words string) error {
 func addAssumeFlag(cmd *cobra.Command, assume *[]string) {
 	cmd.Flags().StringArrayVar(assume, "assume", nil, "an `ASSUMPTION`, repeatable: monotone, monotone-response, 'defiers<=0.05', "+
 		"'direct-effect<=0.05', 'Y(X=1) <= Y(X=0)' or 'P(Y(X=1) < Y(X=0)) <= 0.01'")
-	completeFlag(cmd, "assume", iv.Monotone, iv.MonotoneResponse, iv.DefierShare+"<=", iv.DirectShare+"<=")
+	completeFlag(cmd, "assume", effect.Monotone, effect.MonotoneResponse, effect.DefierShare+"<=", effect.DirectShare+"<=")
 }
 
 // addMarginFlag adds --margin, which leaves *margin nil unless it is given.
@@ -66,12 +67,4 @@ func addSolverFlag(cmd *cobra.Command) func() (lp.Solver, error) {
 	name := names[0]
 	addChoiceFlag(cmd, &name, "solver", "linear programming solver", names...)
 	return func() (lp.Solver, error) { return lp.SolverNamed(name) }
-}
-
-// asUsage makes a mistake in what was asked a mistake on the command line.
-func asUsage(err error) error {
-	if errors.As(err, new(iv.OptionError)) {
-		return usageError{err}
-	}
-	return err
 }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/ivbounds/ivbounds/effect"
 	"github.com/ivbounds/ivbounds/iv"
 	"github.com/ivbounds/ivbounds/report"
 	"github.com/ivbounds/ivbounds/report/page"
@@ -27,8 +28,8 @@ can vary the population's prevalence instead.`,
   ivbounds example meleady | ivbounds sensitivity - --over prevalence --to 0.2`,
 	}
 	var options iv.SensitivityOptions
-	addChoiceFlag(cmd, &options.Over, "over", "what to vary", iv.DefierShare, iv.DirectShare, iv.Prevalence)
-	addAskFlags(cmd, &options.Ask, "ace")
+	addChoiceFlag(cmd, &options.Over, "over", "what to vary", effect.DefierShare, effect.DirectShare, iv.Prevalence)
+	addAskFlags(cmd, &options.Targets, &options.Queries, &options.Contrast, "ace")
 	addAssumeFlag(cmd, &options.Assume)
 	addMarginFlag(cmd, &options.Margin)
 	gridEnd := func(end **big.Rat) func(string) error {
@@ -48,7 +49,7 @@ can vary the population's prevalence instead.`,
 	out := addOutputFlags(cmd, reportFormats...).withPlot()
 	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
 		if options.Over == "" {
-			return usagef("say what to vary: --over %s, %s or %s", iv.DefierShare, iv.DirectShare, iv.Prevalence)
+			return usagef("say what to vary: --over %s, %s or %s", effect.DefierShare, effect.DirectShare, iv.Prevalence)
 		}
 		if options.Solver, err = solver(); err != nil {
 			return err
@@ -60,13 +61,11 @@ can vary the population's prevalence instead.`,
 		progress := startProgress("Solving")
 		options.Progress = progress.spin
 		result, err := iv.Sensitivity(cmd.Context(), loaded.Table, options)
-		if progress.stop(); err != nil {
-			return asUsage(err)
+		progress.stop()
+		if err != nil {
+			return err
 		}
-		accounted := *result
-		shared := withAccount(&iv.Result{Data: result.Data, Notes: result.Notes}, loaded.Account)
-		accounted.Data, accounted.Notes = shared.Data, shared.Notes
-		return out.emit(accounted, func() *page.Document { return report.Sensitivity(result, loaded.Account) })
+		return out.emit(result, func() *page.Document { return report.Sensitivity(result) })
 	}
 	return cmd
 }

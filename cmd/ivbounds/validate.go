@@ -32,7 +32,7 @@ model: bounds and usual estimates against the truth, and coverage in simulated t
 	cmd.Flags().IntVar(&options.Models, "models", 0, fmt.Sprintf("`number` of random models (default %d)", trials.DefaultModels))
 	addStudyFlags(cmd, &options.Interval, &options.Level, &options.Replicates, &options.Seed)
 	var trial trials.Trial
-	addAskFlags(cmd, &options.Ask, "all")
+	addAskFlags(cmd, &options.Targets, &options.Queries, &options.Contrast, "all")
 	addRoleFlags(cmd, &trial)
 	addAssumeFlag(cmd, &options.Assume)
 	cmd.Flags().Int64SliceVar(&options.Sizes, "n", nil, "total `sizes` of the model's trials (default 25, 100 and 1000 an arm)")
@@ -41,8 +41,9 @@ model: bounds and usual estimates against the truth, and coverage in simulated t
 		progress := startStudy("Validating")
 		options.Progress = progress.update
 		result, words, err := runValidation(cmd, args, trial, options)
-		if progress.stop(); err != nil {
-			return asUsage(err)
+		progress.stop()
+		if err != nil {
+			return err
 		}
 		if err := out.emit(result, func() *page.Document { return words(result) }); err != nil || result.Passed {
 			return err

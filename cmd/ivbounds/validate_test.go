@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/ivbounds/ivbounds/effect"
+	"github.com/ivbounds/ivbounds/bounds"
 	"github.com/ivbounds/ivbounds/iv"
 	"github.com/ivbounds/ivbounds/table"
 	"github.com/ivbounds/ivbounds/trials"
@@ -16,7 +16,7 @@ func TestValidateFailsOnAWrongBound(t *testing.T) {
 	cmd := newValidateCommand(trials.ValidateOptions{Analyze: func(ctx context.Context, data *table.Table, options iv.Options) (*iv.Result, error) {
 		result, err := iv.Analyze(ctx, data, options)
 		if err == nil {
-			result.Bounds[0].Upper, result.Bounds[0].Exact = 0.25, &effect.Fractions{Lower: "3/20", Upper: "1/4"}
+			result.Bounds[0].Upper, result.Bounds[0].Exact = 0.25, &bounds.Fractions{Lower: "3/20", Upper: "1/4"}
 		}
 		return result, err
 	}})

@@ -26,7 +26,8 @@ func newVerifyCommand() *cobra.Command {
 		Short: "Recheck a report's certificates in exact arithmetic, with no solver",
 		Long: `Rechecks the JSON that analyze, check or "query --data" wrote with --certificate.
 It rebuilds the problem from the report's own table, assumptions and questions.
-The exit status is 1 if anything is not proved.`,
+Intervals, p-values and fitted bounds have no certificates, and are computed again.
+The exit status is 1 if anything is not confirmed.`,
 		Example: `  ivbounds example lipid | ivbounds analyze - --certificate --format json | ivbounds verify -`,
 		Args:    cobra.ExactArgs(1),
 	}
@@ -58,7 +59,7 @@ type verification struct {
 	Reports int  `json:"reports"`
 	// FailedGroups counts the lines that hold an error in place of a result.
 	FailedGroups int `json:"failed_groups"`
-	iv.Verified
+	effect.Verified
 }
 
 func verifyReports(ctx context.Context, source io.Reader) (verification, error) {
@@ -87,21 +88,18 @@ func (v *verification) add(ctx context.Context, text json.RawMessage) error {
 	if err := json.Unmarshal(text, &kind); err != nil {
 		return fmt.Errorf("it is not a report: %w", err)
 	}
-	var proved iv.Verified
-	var err error
 	switch {
 	case kind.Error != nil && kind.Bounds == nil && kind.Checks == nil:
 		v.FailedGroups++
 		return nil
-	case kind.Diagram != nil:
-		proved.Bounds, err = verifyDiagramReport(text)
-	case kind.Data == nil || kind.Checks == nil:
+	case kind.Data == nil || kind.Checks == nil && kind.Diagram == nil:
 		return errors.New(`it is not a report of analyze, check or "query --data"`)
-	default:
-		var result iv.Result
-		if err = json.Unmarshal(text, &result); err == nil {
-			proved, err = iv.Verify(ctx, &result)
-		}
+	}
+	var result iv.Result
+	var proved effect.Verified
+	err := json.Unmarshal(text, &result)
+	if err == nil {
+		proved, err = iv.Verify(ctx, &result)
 	}
 	if err != nil && kind.Group != nil {
 		return fmt.Errorf("group %s is not verified: %w", *kind.Group, err)
@@ -112,5 +110,7 @@ func (v *verification) add(ctx context.Context, text json.RawMessage) error {
 	v.Bounds += proved.Bounds
 	v.Checks += proved.Checks
 	v.Estimates += proved.Estimates
+	v.Recomputed += proved.Recomputed
+	v.Unconfirmed += proved.Unconfirmed
 	return nil
 }

@@ -1,12 +1,14 @@
-package iv
+package effect
 
 import (
+	"errors"
+	"fmt"
 	"math"
 	"math/big"
+	"slices"
 	"strings"
 
 	"github.com/ivbounds/ivbounds/bounds"
-	"github.com/ivbounds/ivbounds/effect"
 	"github.com/ivbounds/ivbounds/lp"
 	"github.com/ivbounds/ivbounds/table"
 )
@@ -16,48 +18,83 @@ import (
 type Inequality struct {
 	Text   string        `json:"text"`
 	Terms  []Term        `json:"terms"`
-	AtMost effect.Number `json:"at_most"`
+	AtMost bounds.Number `json:"at_most"`
 	// Observed is the sum in the data, and Margin is AtMost less that: negative if violated.
-	Observed effect.Number `json:"observed"`
-	Margin   effect.Number `json:"margin"`
+	Observed bounds.Number `json:"observed"`
+	Margin   bounds.Number `json:"margin"`
 	// PValue is that of Fisher's one-sided test of this inequality alone.
 	PValue *float64 `json:"p_value,omitempty"`
 }
 
 // A Term is one cell of an [Inequality], with its probability in the data.
 type Term struct {
-	Place
-	Weight      effect.Number `json:"weight"`
-	Probability effect.Number `json:"probability"`
+	table.Place
+	Weight      bounds.Number `json:"weight"`
+	Probability bounds.Number `json:"probability"`
 }
 
-// String writes the term's probability in the table's labels.
-func (p Place) String() string {
+// Text writes the term's probability, with these names for Z, X and Y.
+func (t Term) Text(z, x, y string) string {
 	var event []string
-	for _, v := range []struct {
-		name  string
-		label *string
-	}{{"X", p.X}, {"Y", p.Y}} {
-		if v.label != nil {
-			event = append(event, v.name+"="+*v.label)
-		} else if !strings.EqualFold(p.Unmeasured, v.name) {
-			event = append(event, v.name+" missing")
+	describe := func(name string, label *string, relation string, unmeasured bool) {
+		switch {
+		case name == "" || unmeasured:
+		case label == nil:
+			event = append(event, name+" missing")
+		default:
+			event = append(event, name+relation+*label)
 		}
 	}
-	given := "Z=" + p.Z
-	if p.Stratum != nil {
-		given += ", stratum " + *p.Stratum
+	relation := "="
+	if t.OrLater {
+		relation = ">="
 	}
-	return "P(" + strings.Join(event, ", ") + " | " + given + ")"
+	describe(x, t.X, "=", t.Unmeasured == "x")
+	describe(y, t.Y, relation, t.Unmeasured == "y")
+	var given []string
+	if z != "" {
+		given = append(given, z+"="+t.Z)
+	}
+	if t.Stratum != nil {
+		given = append(given, "stratum "+*t.Stratum)
+	}
+	if len(given) == 0 {
+		return "P(" + strings.Join(event, ", ") + ")"
+	}
+	return "P(" + strings.Join(event, ", ") + " | " + strings.Join(given, ", ") + ")"
+}
+
+// observed is a program's table, ready to have inequalities written about it.
+type observed struct {
+	*table.Table
+	shares *table.Shares
+	names  [3]string
+}
+
+func (l *linearSolver) observed() *observed {
+	return &observed{Table: l.table(), shares: l.table().Shares(), names: l.names}
+}
+
+// roughWeight is a cell's weight, rounded.
+func (o *observed) roughWeight(c table.Cell) float64 {
+	if o.Tallied() {
+		return float64(o.Count(c))
+	}
+	return lp.Float(o.Weight(c))
+}
+
+// plainBinary reports whether the table is eight cells and nothing else, with both arms used.
+func (o *observed) plainBinary() bool {
+	return o.Shape() == table.Binary && o.NumStrata() == 1 && len(o.shares.Samples) == 2 && !o.TwoSample() && !o.HasMissing()
 }
 
 func (o *observed) inequality(terms []bounds.WeightedCell, atMost *big.Rat) Inequality {
 	var text strings.Builder
-	q := Inequality{Terms: make([]Term, len(terms)), AtMost: rounded(atMost)}
+	q := Inequality{Terms: make([]Term, len(terms)), AtMost: bounds.Rounded(atMost)}
 	sum := new(big.Rat)
 	for i, term := range terms {
-		p := o.probability(term.Cell)
-		q.Terms[i] = Term{placeOf(o.Table, term.Cell), rounded(term.Weight), rounded(p)}
+		p := o.shares.Probability(term.Cell)
+		q.Terms[i] = Term{o.Place(term.Cell), bounds.Rounded(term.Weight), bounds.Rounded(p)}
 		sum.Add(sum, p.Mul(p, term.Weight))
 		if term.Weight.Sign() < 0 {
 			text.WriteString(" - ")
@@ -67,22 +104,20 @@ func (o *observed) inequality(terms []bounds.WeightedCell, atMost *big.Rat) Ineq
 		if size := new(big.Rat).Abs(term.Weight); size.Cmp(one) != 0 {
 			text.WriteString(size.RatString() + " ")
 		}
-		text.WriteString(q.Terms[i].String())
+		text.WriteString(q.Terms[i].Text(o.names[0], o.names[1], o.names[2]))
 	}
 	if len(terms) == 0 {
 		text.WriteString("0")
 	}
-	q.Text, q.Observed = text.String()+" <= "+atMost.RatString(), rounded(sum)
-	q.Margin = rounded(sum.Sub(atMost, sum))
+	q.Text, q.Observed = text.String()+" <= "+atMost.RatString(), bounds.Rounded(sum)
+	q.Margin = bounds.Rounded(sum.Sub(atMost, sum))
 	return q
 }
-
-func rounded(r *big.Rat) effect.Number { return effect.Number(lp.Float(r)) }
 
 // classic returns the inequalities that Pearl (2003) gives for a check.
 func (o *observed) classic(check string) []Inequality {
 	switch {
-	case check == AssumptionsCheck || o.TwoSample():
+	case check != InstrumentCheck && check != MonotonicityCheck, o.TwoSample():
 		return nil
 	case check == InstrumentCheck && !o.plainBinary():
 		return o.instrumental()
@@ -113,12 +148,13 @@ func (o *observed) instrumental() []Inequality {
 	}
 	shape := o.Shape()
 	greatest := make([]choice, o.NumStrata()*shape.Treatments*shape.Outcomes)
-	for _, s := range o.samples {
+	for _, s := range o.shares.Samples {
 		total := lp.Float(s.Total)
 		for _, c := range s.Cells {
-			weight := o.roughWeight(c)
-			if i := (c.Stratum*shape.Treatments+c.X)*shape.Outcomes + c.Y; c.Complete() && weight/total > greatest[i].share {
-				greatest[i] = choice{c.Z, weight / total}
+			share := o.roughWeight(c) / total
+			i := (c.Stratum*shape.Treatments+c.X)*shape.Outcomes + c.Y
+			if c.Complete() && share > greatest[i].share {
+				greatest[i] = choice{c.Z, share}
 			}
 		}
 	}
@@ -164,8 +200,8 @@ func (o *observed) monotonic() []Inequality {
 	for side, x := range [2]int{0, len(o.X.Levels) - 1} {
 		var tightest table.Cell
 		otherArm, excess := -1, math.Inf(-1)
-		for i := 1; i < len(o.samples); i++ {
-			fewer, more := o.samples[i-side], o.samples[i-1+side]
+		for i := 1; i < len(o.shares.Samples); i++ {
+			fewer, more := o.shares.Samples[i-side], o.shares.Samples[i-1+side]
 			if fewer.Stratum != more.Stratum {
 				continue
 			}
@@ -183,4 +219,50 @@ func (o *observed) monotonic() []Inequality {
 		}
 	}
 	return list
+}
+
+// confirm checks the inequalities that a check reports.
+func (o *observed) confirm(c Check) error {
+	// Other tables choose among near ties by rounding, so only their arithmetic is checked.
+	if o.plainBinary() && !slices.EqualFunc(c.Inequalities, o.classic(c.Name), sameInequality) {
+		return errors.New("its inequalities are not those of the model")
+	}
+	locate, err := o.Locator()
+	if err != nil {
+		return err
+	}
+	for _, q := range slices.Concat(c.Violated, c.Inequalities) {
+		if err := o.confirmSum(q, locate); err != nil {
+			return err
+		}
+	}
+	for _, q := range c.Violated {
+		if !(q.Margin < 0) {
+			return fmt.Errorf("the data do not violate %s", q.Text)
+		}
+	}
+	return nil
+}
+
+func sameInequality(a, b Inequality) bool {
+	sameTerm := func(a, b Term) bool { return a.Weight == b.Weight && a.Text("Z", "X", "Y") == b.Text("Z", "X", "Y") }
+	return a.Text == b.Text && a.AtMost == b.AtMost && slices.EqualFunc(a.Terms, b.Terms, sameTerm)
+}
+
+// confirmSum checks an inequality's arithmetic, to the rounding of its terms.
+func (o *observed) confirmSum(q Inequality, locate table.Locator) error {
+	var sum, size float64
+	for _, term := range q.Terms {
+		cell, err := locate(term.Place)
+		if err != nil || !bounds.Rounded(o.shares.Probability(cell)).Matches(term.Probability) {
+			return fmt.Errorf("%s is not %v in the table", term.Text(o.names[0], o.names[1], o.names[2]), term.Probability)
+		}
+		sum += float64(term.Weight * term.Probability)
+		size += math.Abs(float64(term.Weight))
+	}
+	tolerance := 1e-12 * (1 + size)
+	if !(math.Abs(sum-float64(q.Observed)) <= tolerance && math.Abs(float64(q.AtMost-q.Observed-q.Margin)) <= tolerance) {
+		return fmt.Errorf("the numbers of %s do not add up", q.Text)
+	}
+	return nil
 }

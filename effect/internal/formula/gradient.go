@@ -1,25 +1,23 @@
-package effect
+package formula
 
 import (
-	"context"
 	"math"
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
-	"gonum.org/v1/gonum/stat/distuv"
+
+	"github.com/ivbounds/ivbounds/bounds"
+	"github.com/ivbounds/ivbounds/infer"
 )
 
-// MaxProfileCells is the most combinations of a formula's variables for which
-// an estimate gets the likelihood interval.
-const MaxProfileCells = 1 << 13
+// maxSmoothCells is the most combinations of a formula's variables for which it has a gradient.
+const maxSmoothCells = 1 << 13
 
-// A profile finds the least and greatest value of a circuit over the joint
-// distributions whose likelihood is near enough to the greatest.
-type profile struct {
-	*circuit
+// A smooth is a circuit as a function of the joint distribution, in floating point.
+type smooth struct {
+	*Circuit
 	// counts has the data by cell: each combination of the columns that the circuit uses.
 	counts []float64
-	total  float64
 	// Each stratum has a run of sums, one for each level and then their total.
 	// entries says, for each margin, which sums each cell adds to.
 	start           map[*stratum]int
@@ -35,7 +33,7 @@ type profile struct {
 
 type entry struct{ cell, part, whole int32 }
 
-func (c *circuit) columns() []int {
+func (c *Circuit) columns() []int {
 	var columns []int
 	for _, m := range c.margins {
 		columns = append(append(columns, m.column), m.given...)
@@ -43,11 +41,17 @@ func (c *circuit) columns() []int {
 	return slices.Compact(slices.Sorted(slices.Values(columns)))
 }
 
-// profile returns nil if the cells are too many, or if a value that is needed is missing.
-func (c *circuit) profile() *profile {
+// Smooth returns the query as a differentiable function. It is nil if the cells are
+// too many, if a value that is needed is missing, or if a formula divides by what
+// an empty stratum leaves open.
+func (c *Circuit) Smooth() infer.Smooth {
+	divides := slices.ContainsFunc(c.gates, func(g gate) bool { return g.op == opQuotient })
+	if divides && c.Estimate(false).Status != bounds.Sharp {
+		return nil
+	}
 	variables, columns := c.data.Variables, c.columns()
 	cells := jointLevels(variables, columns)
-	if cells > MaxProfileCells {
+	if cells > maxSmoothCells {
 		return nil
 	}
 	position := func(columns, levels []int) (position int) {
@@ -56,14 +60,13 @@ func (c *circuit) profile() *profile {
 		}
 		return position
 	}
-	p := &profile{circuit: c, counts: make([]float64, int(cells)), start: map[*stratum]int{}, entries: make([][]entry, len(c.margins))}
+	p := &smooth{Circuit: c, counts: make([]float64, int(cells)), start: map[*stratum]int{}, entries: make([][]entry, len(c.margins))}
 	for _, row := range c.data.Rows {
 		if slices.ContainsFunc(columns, func(column int) bool { return row.Levels[column] < 0 }) {
 			return nil
 		}
 		n, _ := row.Weight.Float64()
 		p.counts[position(columns, row.Levels)] += n
-		p.total += n
 	}
 	for _, m := range c.margins {
 		for _, s := range m.strata {
@@ -85,15 +88,47 @@ func (c *circuit) profile() *profile {
 	p.sumSlopes, p.runs = make([]float64, len(p.sums)), make([]int, len(c.gates))
 	p.values, p.slopes = make([]float64, len(c.gates)), make([]float64, len(c.gates))
 	for i, g := range c.gates {
-		if p.runs[i] = p.start[g.stratum]; g.op == opConstant {
+		p.runs[i] = p.start[g.stratum]
+		if g.op == opConstant {
 			p.values[i], _ = g.constant.Float64()
 		}
 	}
 	return p
 }
 
-// value runs the circuit at a distribution with no empty cell.
-func (p *profile) value(cells []float64) float64 {
+// Counts implements [infer.Smooth].
+func (p *smooth) Counts() []float64 { return p.counts }
+
+// SmallStrata implements [infer.Smooth]. A stratum of n people shows only (n−1)/n of
+// its variance, and the smallest strata weigh most in the error.
+func (p *smooth) SmallStrata() float64 {
+	factor := 1.0
+	for _, m := range p.margins {
+		var weight, shown float64
+		for _, s := range m.strata {
+			n, _ := s.sureTotal.Float64()
+			if n > 0 {
+				weight += 1 / n
+				shown += 1 / (n + 1)
+			}
+		}
+		if shown > 0 {
+			factor = max(factor, weight/shown)
+		}
+	}
+	return factor
+}
+
+// Favour implements [infer.Smooth].
+func (p *smooth) Favour(cells []float64, sign float64) {
+	p.fillOpen(false)
+	p.Value(cells)
+	p.Gradient(make([]float64, len(cells)), sign)
+	p.fillOpen(true)
+}
+
+// Value runs the circuit at a distribution with no empty cell.
+func (p *smooth) Value(cells []float64) float64 {
 	clear(p.sums)
 	for _, entries := range p.entries {
 		for _, e := range entries {
@@ -104,8 +139,9 @@ func (p *profile) value(cells []float64) float64 {
 	v := p.values
 	for i := range p.gates {
 		switch g := &p.gates[i]; g.op {
-		case opShare:
-			if v[i] = p.open[p.runs[i]+g.level]; math.IsNaN(v[i]) {
+		case opProbability:
+			v[i] = p.open[p.runs[i]+g.level]
+			if math.IsNaN(v[i]) {
 				v[i] = p.sums[p.runs[i]+g.level] / p.sums[p.runs[i]+len(g.stratum.sure)-1]
 			}
 		case opAdd:
@@ -130,7 +166,7 @@ func (p *profile) value(cells []float64) float64 {
 	return v[len(v)-1]
 }
 
-func (p *profile) productWithout(args []int, skip int) float64 {
+func (p *smooth) productWithout(args []int, skip int) float64 {
 	product := 1.0
 	for k, arg := range args {
 		if k != skip {
@@ -140,22 +176,22 @@ func (p *profile) productWithout(args []int, skip int) float64 {
 	return product
 }
 
-func (p *profile) totalWeight(pairs []int) (total float64) {
+func (p *smooth) totalWeight(pairs []int) (total float64) {
 	for k := 0; k < len(pairs); k += 2 {
 		total += p.values[pairs[k]]
 	}
 	return total
 }
 
-// gradient finds the slope of the last value, times sign, in each cell, by the chain rule in reverse.
-func (p *profile) gradient(cells []float64, sign float64) {
+// Gradient finds the slope of the last value, times sign, in each cell, by the chain rule in reverse.
+func (p *smooth) Gradient(cells []float64, sign float64) {
 	v, d := p.values, p.slopes
 	clear(d)
 	clear(p.sumSlopes)
 	d[len(d)-1] = sign
 	for i := len(p.gates) - 1; i >= 0; i-- {
 		switch g := &p.gates[i]; g.op {
-		case opShare:
+		case opProbability:
 			part, whole := p.runs[i]+g.level, p.runs[i]+len(g.stratum.sure)-1
 			if !math.IsNaN(p.open[part]) {
 				p.sumSlopes[part] += d[i]
@@ -196,7 +232,7 @@ func (p *profile) gradient(cells []float64, sign float64) {
 
 // fillOpen spreads each empty stratum evenly over its levels or, if steepest is
 // set, puts it all at the level with the greatest slope.
-func (p *profile) fillOpen(steepest bool) {
+func (p *smooth) fillOpen(steepest bool) {
 	for s, start := range p.start {
 		levels := len(s.sure) - 1
 		for level := range levels {
@@ -210,101 +246,4 @@ func (p *profile) fillOpen(steepest bool) {
 			p.open[start+floats.MaxIdx(p.sumSlopes[start:start+levels])] = 1
 		}
 	}
-}
-
-// farthest sets cells to the distribution that maximises slopes · cells among
-// those whose deviance is at most limit. Each occupied cell is proportional to
-// count / (λ − slope), and an empty one gets mass only if its slope is λ.
-func (p *profile) farthest(cells, slopes []float64, limit float64) {
-	top, steepest := math.Inf(-1), floats.MaxIdx(slopes)
-	for i, n := range p.counts {
-		if n > 0 {
-			top = max(top, slopes[i])
-		}
-	}
-	// place fills the occupied cells for λ = top + gap, and returns their deviance.
-	place := func(gap float64) (deviance float64) {
-		var sum float64
-		for i, n := range p.counts {
-			if cells[i] = 0; n > 0 {
-				excess := (top - slopes[i]) / gap
-				cells[i], deviance = n/(1+excess), deviance+2*n*math.Log1p(excess)
-				sum -= cells[i] * excess
-			}
-		}
-		floats.Scale(1/floats.Sum(cells), cells)
-		return deviance + 2*p.total*math.Log1p(sum/p.total)
-	}
-	if gap := slopes[steepest] - top; gap > 0 {
-		if spare := limit - place(gap); spare > 0 {
-			moved := -math.Expm1(-spare / (2 * p.total))
-			floats.Scale(1-moved, cells)
-			cells[steepest] = moved
-			return
-		}
-	}
-	// The deviance falls as the gap grows, so bisect on its logarithm.
-	spread := max(top-floats.Min(slopes), math.SmallestNonzeroFloat64)
-	low, high := -25.0, 25.0
-	for range 32 {
-		if middle := (low + high) / 2; place(spread*math.Exp(middle)) > limit {
-			low = middle
-		} else {
-			high = middle
-		}
-	}
-	place(spread * math.Exp(high))
-}
-
-// extreme maximises sign times the value by the Frank–Wolfe method: each step
-// moves towards the distribution that would be best if the value were linear.
-func (p *profile) extreme(ctx context.Context, sign, limit float64) float64 {
-	const maxSteps, tolerance = 300, 1e-6
-	n := len(p.counts)
-	cells, slopes, target, trial := make([]float64, n), make([]float64, n), make([]float64, n), make([]float64, n)
-	// A trace of everyone in every cell keeps each stratum occupied.
-	trace := min(0.1, limit/(20*p.total))
-	for i, count := range p.counts {
-		cells[i] = (1-trace)*count/p.total + trace/float64(n)
-	}
-	along := func(step float64) float64 {
-		for i := range trial {
-			trial[i] = (1-step)*cells[i] + step*target[i]
-		}
-		return sign * p.value(trial)
-	}
-	p.fillOpen(false)
-	p.value(cells)
-	p.gradient(slopes, sign)
-	p.fillOpen(true)
-	first := sign * p.value(cells)
-	best := first
-	for range maxSteps {
-		p.gradient(slopes, sign)
-		p.farthest(target, slopes, limit)
-		// A full step would empty cells, so the longest falls just short.
-		step, reached := 0.99, along(0.99)
-		for ; step > 1e-6; step /= 2 {
-			shorter := along(step / 2)
-			if reached > best && reached >= shorter {
-				break
-			}
-			reached = shorter
-		}
-		gain := along(step) - best
-		if gain > 0 {
-			best += gain
-			copy(cells, trial)
-		}
-		if !(gain > tolerance*(best-first)) || ctx.Err() != nil {
-			break
-		}
-	}
-	return sign * best
-}
-
-// interval holds the values whose deviance is within the chi-square quantile, times stretch.
-func (p *profile) interval(ctx context.Context, level, stretch float64) (lower, upper float64) {
-	z := distuv.UnitNormal.Quantile((1 + level) / 2)
-	return p.extreme(ctx, -1, stretch*z*z), p.extreme(ctx, 1, stretch*z*z)
 }

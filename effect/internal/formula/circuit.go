@@ -1,4 +1,7 @@
-package effect
+// Package formula evaluates a query that a diagram identifies. It writes the
+// query out as arithmetic on the data's conditional probabilities, and runs that
+// exactly, on ranges where the data have gaps, or with its gradient.
+package formula
 
 import (
 	"errors"
@@ -11,18 +14,19 @@ import (
 	"github.com/ivbounds/ivbounds/table"
 )
 
-// MaxEstimateSteps is the most arithmetic steps in an estimate, about ten for each stratum.
-const MaxEstimateSteps = 1 << 19
+// maxSteps is the most arithmetic steps in an estimate, about ten for each stratum.
+const maxSteps = 1 << 19
 
 var (
-	ratZero, ratOne  = new(big.Rat), big.NewRat(1, 1)
-	errNotIdentified = errors.New("not identified")
-	errManyStrata    = fmt.Errorf("the query is identified, but its formula has too many strata (the limit is %d steps); merge levels", MaxEstimateSteps)
+	ratZero, ratOne = new(big.Rat), big.NewRat(1, 1)
+	// ErrNotIdentified is the error for a query that has no formula.
+	ErrNotIdentified = errors.New("not identified")
+	errManyStrata    = fmt.Errorf("the query is identified, but its formula has too many strata (the limit is %d steps); merge levels", maxSteps)
 )
 
-// A circuit is an identified query written out as arithmetic on the data's
+// A Circuit is an identified query written out as arithmetic on the data's
 // conditional probabilities. Each gate follows its arguments, and the last is the query.
-type circuit struct {
+type Circuit struct {
 	diagram  *dag.Graph
 	data     *table.Joint
 	gates    []gate
@@ -33,8 +37,8 @@ type circuit struct {
 type operation uint8
 
 const (
-	opConstant operation = iota
-	opShare              // a level's probability in a stratum
+	opConstant    operation = iota
+	opProbability           // a level's probability in a stratum
 	opAdd
 	opMultiply
 	opMix      // Σ weight · value over pairs of arguments, whose weights are a distribution
@@ -51,9 +55,9 @@ type gate struct {
 	level    int
 }
 
-// compile returns errNotIdentified unless every part of the query has a formula.
-func compile(g *dag.Graph, data *table.Joint, question query.Expr) (*circuit, error) {
-	c := &circuit{diagram: g, data: data}
+// Compile returns [ErrNotIdentified] unless every part of the query has a formula.
+func Compile(g *dag.Graph, data *table.Joint, question query.Expr) (*Circuit, error) {
+	c := &Circuit{diagram: g, data: data}
 	root, err := c.question(question)
 	if err != nil {
 		return nil, err
@@ -65,15 +69,18 @@ func compile(g *dag.Graph, data *table.Joint, question query.Expr) (*circuit, er
 	return c, nil
 }
 
-func (c *circuit) push(g gate) int {
+// Formulas returns the formula of each distribution that the query needs.
+func (c *Circuit) Formulas() []*dag.Formula { return c.formulas }
+
+func (c *Circuit) push(g gate) int {
 	c.gates = append(c.gates, g)
 	return len(c.gates) - 1
 }
 
-func (c *circuit) add(op operation, args ...int) int { return c.push(gate{op: op, args: args}) }
-func (c *circuit) constant(value *big.Rat) int       { return c.push(gate{constant: value}) }
+func (c *Circuit) add(op operation, args ...int) int { return c.push(gate{op: op, args: args}) }
+func (c *Circuit) constant(value *big.Rat) int       { return c.push(gate{constant: value}) }
 
-func (c *circuit) question(e query.Expr) (int, error) {
+func (c *Circuit) question(e query.Expr) (int, error) {
 	switch e := e.(type) {
 	case query.Number:
 		return c.constant(e.Value), nil
@@ -98,14 +105,14 @@ func (c *circuit) question(e query.Expr) (int, error) {
 		}
 		return c.add(op, left, right), err
 	}
-	return 0, errNotIdentified
+	return 0, ErrNotIdentified
 }
 
 // byParts writes the mean of a sum or a multiple in the means of its parts,
 // which may be identified when their joint distribution is not.
 func byParts(e query.Expect) (query.Expr, bool) {
 	mean := func(of query.Expr) query.Expr {
-		if len(variablesIn(of)) == 0 && !query.IsEvent(of) {
+		if len(query.Variables(of)) == 0 && !query.IsEvent(of) {
 			return of
 		}
 		return query.Expect{Of: of, Given: e.Given, Do: e.Do}
@@ -122,18 +129,18 @@ func byParts(e query.Expect) (query.Expr, bool) {
 	return nil, false
 }
 
-func (c *circuit) expectation(e query.Expect) (int, error) {
+func (c *Circuit) expectation(e query.Expect) (int, error) {
 	if parts, ok := byParts(e); ok && !e.Probability {
 		return c.question(parts)
 	}
-	of, given := variablesIn(e.Of), variablesIn(e.Given)
+	of, given := query.Variables(e.Of), query.Variables(e.Given)
 	conditions := distinctNames(given)
 	names := slices.Concat(conditions, slices.DeleteFunc(distinctNames(of), func(name string) bool { return slices.Contains(conditions, name) }))
-	columns, err := columnsOf(c.data.Variables, names)
+	columns, err := table.Columns(c.data.Variables, names)
 	if err != nil || len(names) == 0 {
-		return 0, errNotIdentified
+		return 0, ErrNotIdentified
 	}
-	if jointLevels(c.data.Variables, columns) > MaxEstimateSteps {
+	if jointLevels(c.data.Variables, columns) > maxSteps {
 		return 0, errManyStrata
 	}
 	values, err := tabulate(c.data.Variables, columns, e.Of, e.Probability)
@@ -149,7 +156,7 @@ func (c *circuit) expectation(e query.Expect) (int, error) {
 	// One stratum may be identified when the distribution of strata is not.
 	holding := len(slices.DeleteFunc(slices.Clone(holds), func(h *big.Rat) bool { return h.Sign() == 0 }))
 	if len(names) > len(conditions) && float64(holding) == jointLevels(c.data.Variables, columns[len(conditions):]) {
-		if weights, err := c.distribution(of, given, e.Do, columns, holds); !errors.Is(err, errNotIdentified) {
+		if weights, err := c.distribution(of, given, e.Do, columns, holds); !errors.Is(err, ErrNotIdentified) {
 			return c.mean(weights, values), err
 		}
 	}
@@ -170,11 +177,12 @@ func distinctNames(variables []query.Var) []string {
 	for i, v := range variables {
 		names[i] = v.Name
 	}
-	return distinct(names)
+	slices.Sort(names)
+	return slices.Compact(names)
 }
 
 // mean mixes values by the gates in weights, skipping those that are -1.
-func (c *circuit) mean(weights []int, values []*big.Rat) int {
+func (c *Circuit) mean(weights []int, values []*big.Rat) int {
 	var pairs []int
 	for i, weight := range weights {
 		if weight >= 0 {
@@ -186,13 +194,13 @@ func (c *circuit) mean(weights []int, values []*big.Rat) int {
 
 // distribution returns a gate for the probability of each combination of the
 // columns' levels, or -1 where wanted is zero.
-func (c *circuit) distribution(of, given []query.Var, do []query.Setting, columns []int, wanted []*big.Rat) ([]int, error) {
+func (c *Circuit) distribution(of, given []query.Var, do []query.Setting, columns []int, wanted []*big.Rat) ([]int, error) {
 	formula, err := c.diagram.IdentifyTerms(of, given, do)
 	if err != nil {
 		return nil, err
 	}
 	if formula == nil {
-		return nil, errNotIdentified
+		return nil, ErrNotIdentified
 	}
 	c.formulas = append(c.formulas, formula)
 	u, err := c.unroller(formula)
@@ -214,7 +222,7 @@ func (c *circuit) distribution(of, given []query.Var, do []query.Setting, column
 	for _, column := range columns[len(distinctNames(given)):] {
 		ranging[slices.Index(u.columns, column)] = true
 	}
-	if float64(len(c.gates))+u.leastGates(formula.Product, ranging, map[*dag.Factor]bool{}) > MaxEstimateSteps {
+	if float64(len(c.gates))+u.leastGates(formula.Product, ranging, map[*dag.Factor]bool{}) > maxSteps {
 		return nil, errManyStrata
 	}
 	var weights []int

@@ -1,16 +1,17 @@
-package effect
+package formula
 
 import (
 	"slices"
 
 	"github.com/ivbounds/ivbounds/dag"
 	"github.com/ivbounds/ivbounds/query"
+	"github.com/ivbounds/ivbounds/table"
 )
 
 // An unroller adds a formula to a circuit. A factor gets one gate for each
 // value of its free symbols, however often it is met.
 type unroller struct {
-	*circuit
+	*Circuit
 	formula *dag.Formula
 	// columns and levels have the variable and the current value of each symbol.
 	columns, levels []int
@@ -24,14 +25,14 @@ type instance struct {
 	values int
 }
 
-func (c *circuit) unroller(f *dag.Formula) (*unroller, error) {
-	u := &unroller{circuit: c, formula: f, levels: make([]int, len(f.Symbols)), done: map[instance]int{}, marginOf: map[*dag.Factor]*margin{}}
+func (c *Circuit) unroller(f *dag.Formula) (*unroller, error) {
+	u := &unroller{Circuit: c, formula: f, levels: make([]int, len(f.Symbols)), done: map[instance]int{}, marginOf: map[*dag.Factor]*margin{}}
 	names := make([]string, len(f.Symbols))
 	for s, symbol := range f.Symbols {
 		names[s] = symbol.Variable
 	}
 	var err error
-	if u.columns, err = columnsOf(c.data.Variables, names); err != nil {
+	if u.columns, err = table.Columns(c.data.Variables, names); err != nil {
 		return nil, err
 	}
 	for s, symbol := range f.Symbols {
@@ -55,7 +56,7 @@ func (u *unroller) levelsOf(settings []query.Setting) (map[string]int, error) {
 		if _, nested := setting.Value.(query.Var); nested {
 			continue
 		}
-		columns, err := columnsOf(u.data.Variables, []string{setting.Name})
+		columns, err := table.Columns(u.data.Variables, []string{setting.Name})
 		if err == nil {
 			levels[setting.Name], err = levelOf(u.data.Variables, columns[0], setting.Value)
 		}
@@ -73,7 +74,9 @@ func (u *unroller) position(symbols []int) int {
 	const most = 1 << 40
 	position, positions := 0, 1
 	for _, s := range symbols {
-		if position, positions = position*u.size(s)+u.levels[s], positions*u.size(s); positions > most {
+		position = position*u.size(s) + u.levels[s]
+		positions *= u.size(s)
+		if positions > most {
 			u.err = errManyStrata
 			return 0
 		}
@@ -125,7 +128,7 @@ func (u *unroller) factors(factors []*dag.Factor) int {
 
 func (u *unroller) factor(f *dag.Factor) int {
 	key := instance{f, u.position(f.Free)}
-	if len(u.gates) > MaxEstimateSteps {
+	if len(u.gates) > maxSteps {
 		u.err = errManyStrata
 	}
 	gate, ok := u.done[key]
@@ -153,7 +156,8 @@ func (u *unroller) sum(f *dag.Factor) int {
 	var args []int
 	outer := u.levels[f.Symbol]
 	for level := range u.size(f.Symbol) {
-		if u.levels[f.Symbol] = level; op == opMix {
+		u.levels[f.Symbol] = level
+		if op == opMix {
 			args = append(args, u.factor(f.Body.Above[weight]))
 		}
 		args = append(args, u.product(body))
@@ -171,5 +175,5 @@ func (u *unroller) share(f *dag.Factor) int {
 	if u.marginOf[f] == nil {
 		u.marginOf[f] = u.margin(u.columns[f.Symbol], columns)
 	}
-	return u.push(gate{op: opShare, stratum: u.marginOf[f].stratum(u.position(given), levels, u.size(f.Symbol)), level: u.levels[f.Symbol]})
+	return u.push(gate{op: opProbability, stratum: u.marginOf[f].stratum(u.position(given), levels, u.size(f.Symbol)), level: u.levels[f.Symbol]})
 }

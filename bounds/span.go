@@ -1,4 +1,4 @@
-package effect
+package bounds
 
 import (
 	"encoding/json"
@@ -6,7 +6,7 @@ import (
 	"math"
 	"math/big"
 
-	"github.com/ivbounds/ivbounds/bounds"
+	"github.com/ivbounds/ivbounds/lp"
 )
 
 // A Number is a float64 whose JSON is null for NaN, which stands for no value,
@@ -44,6 +44,9 @@ func (n *Number) UnmarshalJSON(text []byte) error {
 	return nil
 }
 
+// Rounded returns the nearest Number to a fraction.
+func Rounded(r *big.Rat) Number { return Number(lp.Float(r)) }
+
 // Exists reports whether n has a value.
 func (n Number) Exists() bool { return !math.IsNaN(float64(n)) }
 
@@ -54,14 +57,14 @@ func (n Number) Matches(other Number) bool {
 	return a == b || (!n.Exists() && !other.Exists()) || math.Abs(a/b-1) <= 1e-14
 }
 
-// A Span is a pair of ends.
+// A Span is the two ends of a range, rounded.
 type Span struct {
 	Lower Number `json:"lower"`
 	Upper Number `json:"upper"`
 }
 
-// SpanOf rounds a range's ends, which have no value if its status gives none.
-func SpanOf(r bounds.Range) Span {
+// Span rounds the range's ends, which have no value if its status gives none.
+func (r Range) Span() Span {
 	lower, upper := r.Floats()
 	return Span{Number(lower), Number(upper)}
 }
@@ -72,7 +75,11 @@ type Fractions struct {
 	Upper string `json:"upper"`
 }
 
-func fractionsOf(r bounds.Range) *Fractions {
+// Fractions writes the range's ends. It is nil if the status gives none.
+func (r Range) Fractions() *Fractions {
+	if r.Status != Sharp && r.Status != Outer {
+		return nil
+	}
 	f := &Fractions{"-inf", "inf"}
 	if r.Lower != nil {
 		f.Lower = r.Lower.RatString()
@@ -81,6 +88,22 @@ func fractionsOf(r bounds.Range) *Fractions {
 		f.Upper = r.Upper.RatString()
 	}
 	return f
+}
+
+// Range reads the fractions back, as a range with this status.
+func (f Fractions) Range(status Status) (Range, error) {
+	lower, err := parseEnd(f.Lower, "-inf")
+	if err != nil {
+		return Range{}, err
+	}
+	upper, err := parseEnd(f.Upper, "inf")
+	return Range{Status: status, Lower: lower, Upper: upper}, err
+}
+
+// Equal reports whether two ranges have the same status and ends.
+func (r Range) Equal(other Range) bool {
+	same := func(a, b *big.Rat) bool { return a == b || (a != nil && b != nil && a.Cmp(b) == 0) }
+	return r.Status == other.Status && same(r.Lower, other.Lower) && same(r.Upper, other.Upper)
 }
 
 // parseEnd returns nil for the infinite end.

@@ -1,4 +1,4 @@
-package effect
+package formula
 
 import (
 	"cmp"
@@ -7,7 +7,6 @@ import (
 	"slices"
 
 	"github.com/ivbounds/ivbounds/bounds"
-	"github.com/ivbounds/ivbounds/infer"
 )
 
 // An end is a rational or, if that is nil, an infinity with the given sign.
@@ -73,9 +72,11 @@ func (x enclosure) times(y enclosure) enclosure {
 	var corners []end
 	for _, e := range [...]end{x.low, x.high} {
 		for _, f := range [...]end{y.low, y.high} {
-			if corners = append(corners, e.times(f)); e.sign() == 0 || f.sign() == 0 {
-				corners[len(corners)-1] = end{value: ratZero}
+			corner := end{value: ratZero}
+			if e.sign() != 0 && f.sign() != 0 {
+				corner = e.times(f)
 			}
+			corners = append(corners, corner)
 		}
 	}
 	return enclosure{low: slices.MinFunc(corners, end.compare), high: slices.MaxFunc(corners, end.compare)}
@@ -147,7 +148,7 @@ func mix(pairs []enclosure) enclosure {
 
 // enclose runs the circuit on intervals. A number whose denominator passes
 // precision bits is rounded to a float64, and then exact is false.
-func (c *circuit) enclose(share func(*stratum, int) enclosure, precision int) (values []enclosure, exact bool) {
+func (c *Circuit) enclose(share func(*stratum, int) enclosure, precision int) (values []enclosure, exact bool) {
 	values, exact = make([]enclosure, len(c.gates)), true
 	round := func(e end) end {
 		if e.value != nil && !e.value.IsInt() && e.value.Denom().BitLen() > precision {
@@ -167,7 +168,7 @@ func (c *circuit) enclose(share func(*stratum, int) enclosure, precision int) (v
 		case slices.ContainsFunc(args, func(x enclosure) bool { return x.undefined }),
 			g.op == opDivide && args[1].isPoint() && args[1].low.sign() == 0:
 			values[i].undefined = true
-		case g.op == opShare:
+		case g.op == opProbability:
 			values[i] = share(g.stratum, g.level)
 		default:
 			x := g.enclose(args)
@@ -225,30 +226,69 @@ func observedShare(s *stratum, level int) enclosure {
 	return between(new(big.Rat).Quo(least.part, least.whole), new(big.Rat).Quo(most.part, most.whole))
 }
 
-// exactInterval runs the circuit on simultaneous Clopper–Pearson limits for
-// every probability in it, so it is valid at any sample size.
-func (c *circuit) exactInterval(level float64) Span {
+// Limits returns how many one-sided confidence limits [Circuit.Enclose] needs.
+func (c *Circuit) Limits() int {
 	limits := 0
 	for _, m := range c.margins {
-		// With two levels, the lower limit of one is the upper limit of the other.
-		if size := len(c.data.Variables[m.column].Levels); size == 2 {
-			limits += 2 * len(m.strata)
-		} else {
-			limits += 2 * size * len(m.strata)
+		size := len(c.data.Variables[m.column].Levels)
+		if size == 2 { // the lower limit of one level is the upper limit of the other
+			size = 1
 		}
+		limits += 2 * size * len(m.strata)
 	}
-	alpha := (1 - level) / float64(limits)
+	return limits
+}
+
+// Enclose returns every value that the query can take while each probability in
+// it keeps within the limits for its counts.
+func (c *Circuit) Enclose(lowest, highest func(successes, trials int64) float64) (lower, upper float64) {
 	values, _ := c.enclose(func(s *stratum, level int) enclosure {
 		least, most := s.extremes(level)
 		return between(
-			new(big.Rat).SetFloat64(infer.LowerLimit(least.part.Num().Int64(), least.whole.Num().Int64(), alpha)),
-			new(big.Rat).SetFloat64(infer.UpperLimit(most.part.Num().Int64(), most.whole.Num().Int64(), alpha)))
+			new(big.Rat).SetFloat64(lowest(least.part.Num().Int64(), least.whole.Num().Int64())),
+			new(big.Rat).SetFloat64(highest(most.part.Num().Int64(), most.whole.Num().Int64())))
 	}, 64)
-	return SpanOf(values[len(values)-1].asRange())
+	return values[len(values)-1].asRange().Floats()
+}
+
+// An Estimate is a circuit's value in the data.
+type Estimate struct {
+	// Range is sharp if it is one value, and outer if gaps in the data leave it open.
+	bounds.Range
+	// Exact is set unless long fractions were rounded on the way.
+	Exact bool
+	// EmptyStrata names the strata that the formulas need, and that have nobody in them.
+	EmptyStrata []string
+	// Missing is set if the formulas need a value that someone lacks.
+	Missing bool
+}
+
+// Estimate puts the data's proportions into the formulas. Unless exactly is set, it
+// goes on in floating point once the fractions are thousands of bits long.
+func (c *Circuit) Estimate(exactly bool) Estimate {
+	precision := 2048
+	if exactly {
+		precision = math.MaxInt
+	}
+	values, exact := c.enclose(observedShare, precision)
+	e := Estimate{Range: values[len(values)-1].asRange(), Exact: exact}
+	listed := map[string]bool{}
+	for _, s := range c.gaps(values) {
+		e.Missing = e.Missing || !s.complete()
+		if !s.empty() || len(s.levels) == 0 {
+			continue
+		}
+		name := s.name(c.data.Variables)
+		if !listed[name] {
+			listed[name] = true
+			e.EmptyStrata = append(e.EmptyStrata, name)
+		}
+	}
+	return e
 }
 
 // gaps returns the strata that leave the query's value open.
-func (c *circuit) gaps(values []enclosure) []*stratum {
+func (c *Circuit) gaps(values []enclosure) []*stratum {
 	var strata []*stratum
 	matters, listed := make([]bool, len(c.gates)), map[*stratum]bool{}
 	matters[len(matters)-1] = true
@@ -256,7 +296,7 @@ func (c *circuit) gaps(values []enclosure) []*stratum {
 		if !matters[i] || values[i].undefined || values[i].isPoint() {
 			continue
 		}
-		if g.op == opShare && !listed[g.stratum] {
+		if g.op == opProbability && !listed[g.stratum] {
 			strata, listed[g.stratum] = append(strata, g.stratum), true
 		}
 		for k, arg := range g.args {

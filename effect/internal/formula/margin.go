@@ -1,8 +1,9 @@
-package effect
+package formula
 
 import (
 	"math/big"
 	"slices"
+	"strings"
 
 	"github.com/ivbounds/ivbounds/table"
 )
@@ -26,7 +27,7 @@ type stratum struct {
 	sureTotal, maybeTotal big.Rat // of those who have the column
 }
 
-func (c *circuit) margin(column int, given []int) *margin {
+func (c *Circuit) margin(column int, given []int) *margin {
 	i := slices.IndexFunc(c.margins, func(m *margin) bool { return m.column == column && slices.Equal(m.given, given) })
 	if i < 0 {
 		i, c.margins = len(c.margins), append(c.margins, &margin{column: column, given: given, byPosition: map[int]*stratum{}})
@@ -89,6 +90,15 @@ func accumulate(sum, weight *big.Rat) {
 	} else {
 		sum.Add(sum, weight)
 	}
+}
+
+// name writes the stratum as "C=1, X=0".
+func (s *stratum) name(variables []table.Variable) string {
+	parts := make([]string, len(s.levels))
+	for i, column := range s.margin.given {
+		parts[i] = variables[column].Name + "=" + variables[column].Levels[s.levels[i]]
+	}
+	return strings.Join(parts, ", ")
 }
 
 // unrecorded is the weight that may be in the stratum and lacks the column.

@@ -16,11 +16,11 @@ const Revision = 1
 
 // A Result is the answer to some questions about one study. Its JSON is the report.
 type Result struct {
-	Schema   int `json:"schema"`
-	Revision int `json:"revision,omitempty"`
+	Schema int `json:"schema"`
 	// Group names the sample, if it is one of many.
-	Group *string    `json:"group,omitempty"`
-	Data  table.Data `json:"data"`
+	Group    *string    `json:"group,omitempty"`
+	Revision int        `json:"revision,omitempty"`
+	Data     table.Data `json:"data"`
 	// Assumptions are those made beyond the diagram, in a standard spelling.
 	Assumptions []string `json:"assumptions"`
 	// Solver names the linear programming solver, unless it is the default.

@@ -73,3 +73,23 @@ func FuzzSplit(f *testing.F) {
 		}
 	})
 }
+
+func TestStrayQuotesThatSwallowRows(t *testing.T) {
+	for _, rows := range []string{
+		"0,0,\"\n1,1,ok\n1,0,\"\n",
+		"0,0,\"\r\n1,1,\"\r\n",
+		"0,\",0\n1,ok,1\n1,\",0\n",
+		"\",0,0\n\",1,1\n",
+		"0,0,\"about five\n1,1,ok\n1,0,grew 2\"\n",
+		"0,0,\"\n1,1,late, again\n1,1,late, again\n1,0,\"\n",
+	} {
+		for _, separator := range []string{",", ";", "\t"} {
+			refused(t, []byte(strings.ReplaceAll("arm,x,y\n0,1,1\n"+rows, ",", separator)), "ditto")
+		}
+	}
+	refused(t, []byte("arm x y\n0 1 1\n0 0 \"\n1 1 \"\n"), "ditto")
+	for _, remark := range []string{"late\nagain", "\nlate\n", "Seen:\nnausea, rash, fever", "a, b, c\nd, e, f", "Seen:\n1,5\nlater\nwell"} {
+		got := mustRead(t, []byte("arm,x,y\n0,1,\""+remark+"\"\n1,1,ok\n"), Options{})
+		equal(t, got.column(2), strings.TrimSpace(remark)+"|ok")
+	}
+}

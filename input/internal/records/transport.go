@@ -84,12 +84,12 @@ func (f *File) readLongLabels(c *cursor, text charset) {
 	if c.err != nil {
 		return
 	}
-	_, digits, _ := bytes.Cut(card, []byte("!!!!!!!"))
-	count, _ := strconv.Atoi(string(bytes.TrimSpace(digits[:min(len(digits), 5)])))
-	if whole, err := strconv.Atoi(string(bytes.TrimSpace(digits))); err == nil && whole <= len(f.columns) {
-		count = whole
-	}
-	for range min(count, len(f.columns)) {
+	// Writers place the count of labels differently, so the next card ends them.
+	for range f.columns {
+		next, _ := c.in.Peek(toNextCard(c.offset) + cardSize) // a short read is no card
+		if isCard(bytes.TrimLeft(next, " \x00"), "OBS") {
+			break
+		}
 		index, nameSize, labelSize, formatSize := c.length(2)-1, c.length(2), c.length(2), 0
 		if card[0] == '9' {
 			formatSize = c.length(2) + c.length(2)

@@ -2,21 +2,16 @@ package benchmarks
 
 import (
 	"bufio"
-	"compress/gzip"
 	"encoding/csv"
 	"errors"
 	"fmt"
 	"io"
 	"math/rand/v2"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"runtime"
 	"testing"
 	"time"
-
-	"github.com/parquet-go/parquet-go"
-	"github.com/xuri/excelize/v2"
 
 	"github.com/ivbounds/ivbounds/input"
 )
@@ -161,50 +156,4 @@ func BenchmarkReadGroups(b *testing.B) {
 			}
 		})
 	})
-}
-
-// BenchmarkReadFormats compares each format with the same million rows as CSV.
-func BenchmarkReadFormats(b *testing.B) {
-	const rows = 1_000_000
-	plain := dataFile(b, "rows.csv", func(w io.Writer) { writeParticipants(w, rows) })
-	run := func(name string, write func(b *testing.B) string) {
-		b.Run(name, func(b *testing.B) { againstBareCSV(b, plain, readsEveryone(b, write(b), input.Options{}, rows)) })
-	}
-	run("gzip", func(b *testing.B) string {
-		return dataFile(b, "rows.csv.gz", func(w io.Writer) {
-			zipped := gzip.NewWriter(w)
-			writeParticipants(zipped, rows)
-			dataMust(b, zipped.Close())
-		})
-	})
-	run("parquet", func(b *testing.B) string {
-		type participant struct{ Z, X, Y float64 }
-		var all []participant
-		eachParticipant(rows, func(_, z, x, y int) { all = append(all, participant{float64(z), float64(x), float64(y)}) })
-		return dataFile(b, "rows.parquet", func(w io.Writer) { dataMust(b, parquet.Write(w, all, parquet.Compression(&parquet.Snappy))) })
-	})
-	run("xlsx", func(b *testing.B) string {
-		book := excelize.NewFile()
-		defer book.Close()
-		sheet, err := book.NewStreamWriter("Sheet1")
-		dataMust(b, err)
-		dataMust(b, sheet.SetRow("A1", []any{"z", "x", "y"}))
-		eachParticipant(rows, func(i, z, x, y int) { dataMust(b, sheet.SetRow(fmt.Sprint("A", i+2), []any{z, x, y})) })
-		dataMust(b, sheet.Flush())
-		return dataFile(b, "rows.xlsx", func(w io.Writer) { dataMust(b, book.Write(w)) })
-	})
-	for _, format := range []string{"xpt", "dta", "sav", "sas7bdat"} {
-		run(format, func(b *testing.B) string {
-			if _, err := exec.LookPath("readstat"); err != nil {
-				b.Skip("readstat is needed to write the file")
-			}
-			metadata := dataFile(b, "rows.json", func(w io.Writer) {
-				fmt.Fprint(w, `{"type":"SPSS","variables":[{"type":"NUMERIC","name":"z"},{"type":"NUMERIC","name":"x"},{"type":"NUMERIC","name":"y"}]}`)
-			})
-			spss, path := filepath.Join(b.TempDir(), "rows.sav"), filepath.Join(b.TempDir(), "rows."+format)
-			dataMust(b, exec.Command("readstat", plain, metadata, spss).Run())
-			dataMust(b, exec.Command("readstat", spss, path).Run())
-			return path
-		})
-	}
 }

@@ -1,0 +1,175 @@
+package polynomial
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"math/big"
+	"slices"
+
+	"github.com/ivbounds/ivbounds/polynomial/internal/bilinear"
+	"github.com/ivbounds/ivbounds/polynomial/internal/exact"
+	"github.com/ivbounds/ivbounds/query"
+)
+
+// A Certificate holds the proofs and witnesses of a range. It is stored as JSON.
+type Certificate struct {
+	ends [2]end
+	// unasked is set if the proofs are of the problem alone, without its question.
+	unasked bool
+}
+
+// An end has a proof for each independent part of the reduced problem, up to the first that has no solution.
+type end struct {
+	Proofs  []bilinear.Proof `json:"proofs"`
+	Witness *witness         `json:"witness,omitempty"`
+}
+
+type storedCertificate struct {
+	Lower   *end  `json:"lower"`
+	Upper   *end  `json:"upper"`
+	Unasked *bool `json:"unasked"`
+}
+
+// MarshalJSON implements [json.Marshaler].
+func (c *Certificate) MarshalJSON() ([]byte, error) {
+	return json.Marshal(storedCertificate{&c.ends[0], &c.ends[1], &c.unasked})
+}
+
+// UnmarshalJSON implements [json.Unmarshaler].
+func (c *Certificate) UnmarshalJSON(text []byte) error {
+	return json.Unmarshal(text, &storedCertificate{&c.ends[0], &c.ends[1], &c.unasked})
+}
+
+// keepExtremes keeps the witnesses with the least and the greatest value. Some may be nil.
+func (c *Certificate) keepExtremes(witnesses []*witness) {
+	witnesses = slices.DeleteFunc(witnesses, func(w *witness) bool { return w == nil })
+	slices.SortStableFunc(witnesses, func(a, b *witness) int { return a.value.Cmp(b.value) })
+	if len(witnesses) > 0 {
+		c.ends[0].Witness, c.ends[1].Witness = witnesses[0], witnesses[len(witnesses)-1]
+	}
+}
+
+// Verify returns the range that a certificate proves. It redoes the reductions, and
+// checks every step and both witnesses in rational arithmetic, with no solver.
+func Verify(p Problem, question query.Expr, c *Certificate) (Range, error) {
+	if c.unasked {
+		r, err := Verify(p, nil, &Certificate{ends: c.ends})
+		if err == nil && r.Status != Incompatible {
+			err = errors.New("the proofs do not show that no population fits")
+		}
+		return r, err
+	}
+	s, err := compile(p, question, nil)
+	if err != nil {
+		return Range{}, err
+	}
+	r := reduce(s)
+	var objectives [2]*objective
+	for i, name := range [...]string{"lower", "upper"} {
+		if !r.contradicted && !r.undefined() {
+			if objectives[i], err = r.objective(i == 1); err != nil {
+				return Range{}, err
+			}
+			if err := objectives[i].check(c.ends[i].Proofs); err != nil {
+				return Range{}, fmt.Errorf("at the %s end, %w", name, err)
+			}
+		}
+		if err := checkWitness(p, question, s, c.ends[i].Witness); err != nil {
+			return Range{}, fmt.Errorf("at the %s end, %w", name, err)
+		}
+	}
+	return s.attained(r.proved(objectives[0], objectives[1], c), c), nil
+}
+
+func (o *objective) check(proofs []bilinear.Proof) error {
+	for i, part := range o.parts {
+		if i == len(proofs) {
+			return errors.New("a part of the problem has no proof")
+		}
+		if err := part.Check(proofs[i]); err != nil {
+			return err
+		}
+		if proofs[i].Bound == nil {
+			return nil
+		}
+	}
+	if len(proofs) > len(o.parts) {
+		return errors.New("there are more proofs than parts of the problem")
+	}
+	return nil
+}
+
+func checkWitness(p Problem, question query.Expr, s *system, w *witness) error {
+	if w == nil {
+		return nil
+	}
+	if len(w.Dropped) > 0 {
+		var err error
+		if s, err = compile(p, question, w.Dropped); err != nil {
+			return err
+		}
+	}
+	if !s.faithful {
+		return errors.New("the witness may need latent causes that the diagram lacks")
+	}
+	return s.check(w)
+}
+
+// undefined reports whether the question is known to divide by zero.
+func (r *reduction) undefined() bool {
+	return len(r.question.den.Poly) == 0 || slices.ContainsFunc(r.quotients, func(q quotient) bool {
+		value, ok := r.known[q.condition]
+		return ok && value.IsZero()
+	})
+}
+
+// bound returns the end that some proofs give, which is nil if infinite, and whether the program may be feasible.
+func (o *objective) bound(proofs []bilinear.Proof) (bound *big.Rat, feasible bool) {
+	least := o.Objective.Constant
+	for _, proof := range proofs {
+		if proof.Bound == nil {
+			return o.span.Hi.Mul(o.unit).Rat(), false
+		}
+		least = least.Add(*proof.Bound)
+	}
+	if !o.firm && least.Cmp(o.span.Lo) <= 0 {
+		return nil, true
+	}
+	return exact.Min(exact.Max(least, o.span.Lo), o.span.Hi).Mul(o.unit).Rat(), true
+}
+
+// proved returns what a certificate's proofs show, without its witnesses.
+func (r *reduction) proved(lower, upper *objective, c *Certificate) Range {
+	// A question that divides is asked only of the populations in which it can.
+	empty := Range{Status: Incompatible}
+	if len(r.quotients) > 0 || r.question.den.Degree() > 0 || r.undefined() {
+		empty.Status = Undefined
+	}
+	if r.contradicted || r.undefined() {
+		return empty
+	}
+	low, lowFeasible := lower.bound(c.ends[0].Proofs)
+	high, highFeasible := upper.bound(c.ends[1].Proofs)
+	if !lowFeasible && !highFeasible || !lower.ratio && lowFeasible != highFeasible || low != nil && high != nil && low.Cmp(high) > 0 {
+		return empty
+	}
+	return Range{Status: Outer, Lower: low, Upper: high}
+}
+
+// attained adds a certificate's checked witnesses to a range, which is sharp if they meet it.
+func (s *system) attained(r Range, c *Certificate) Range {
+	low, high := c.ends[0].Witness, c.ends[1].Witness
+	if r.Status != Outer || low == nil || high == nil {
+		return r
+	}
+	r.InnerLower, r.InnerUpper = low.value.Rat(), high.value.Rat()
+	meets := func(bound *big.Rat, w *witness) bool {
+		size := max(unitOf(s.question.num.span).Quo(unitOf(s.question.den.span)).Float(), w.value.Abs().Float())
+		return bound != nil && w.value.Sub(exact.FromRat(bound)).Abs().Float() <= Tolerance*size
+	}
+	if meets(r.Lower, low) && meets(r.Upper, high) {
+		r.Status = Sharp
+	}
+	return r
+}

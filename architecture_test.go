@@ -21,7 +21,7 @@ var floors = [][]string{
 	{"input", "dag"},
 	{"scm"},
 	{"response"},
-	{"bounds"},
+	{"bounds", "polynomial"},
 	{"infer"},
 	{"effect"},
 	{"iv"},

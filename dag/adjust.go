@@ -15,9 +15,15 @@ import (
 // equation 3.18 of Pearl (2003). It uses the complete criterion of Shpitser,
 // VanderWeele and Robins, which covers several treatments. For one treatment,
 // its minimal sets are the minimal back-door sets.
+//
+// Under selection, both probabilities on the right are the sample's, and the
+// effect is the whole population's (Correa, Tian and Bareinboim).
 type Adjustment struct {
 	g *Graph
+	// The roles' conditions include the adjusted and selected variables.
 	roles
+	// listed are the conditions that every set lists: the adjusted ones.
+	listed set
 	// backDoor lacks the first arrow of each causal path from a treatment to an outcome.
 	backDoor *Graph
 	// forbidden holds the variables on those paths, and their descendants.
@@ -26,21 +32,25 @@ type Adjustment struct {
 
 // Adjustment prepares the questions of adjustment for an effect. The effect's
 // Given variables are adjusted for in any case, so sets do not list them.
+// The adjusted variables are too, and every set lists them, as in dagitty.
 func (g *Graph) Adjustment(e Effect) (*Adjustment, error) {
-	r, err := g.roles(e)
+	r, err := g.roles(g.withAdjusted(e))
 	if err != nil {
 		return nil, err
 	}
 	if len(e.Treatments) == 0 {
 		return nil, errors.New("the effect needs a treatment")
 	}
-	return g.adjustment(r), nil
+	r.given = r.given.union(g.selected())
+	a := g.adjustment(r)
+	a.listed = r.given.intersect(g.setWhere(func(n Node) bool { return n.Adjusted && !n.Selected }))
+	return a, nil
 }
 
 func (g *Graph) adjustment(r roles) *Adjustment {
 	causal, untreated := g.causalPaths(r), g.all().minus(r.x)
 	return &Adjustment{
-		g: g, roles: r,
+		g: g, roles: r, listed: g.newSet(),
 		backDoor:  g.withoutArrows(func(from, to int) bool { return r.x.has(from) && causal.has(to) }),
 		forbidden: closure(causal, untreated, g.children),
 	}
@@ -51,12 +61,33 @@ func (g *Graph) causalPaths(r roles) set {
 	return g.descendants(r.x).intersect(closure(r.y, g.all().minus(r.x), g.parents))
 }
 
-// search returns the graph in which valid sets of allowed variables are separators, or nil if Given rules them out.
+// search returns the graph in which valid sets of allowed variables are separators, or nil if the conditions rule them out.
 func (a *Adjustment) search(allowed set) *moralGraph {
-	if a.given.meets(a.forbidden) {
+	if a.given.meets(a.forbidden) || a.SelectionPath() != nil {
 		return nil
 	}
 	return a.backDoor.moralise(a.x, a.y, a.given, allowed.minus(a.forbidden))
+}
+
+// SelectionPath returns an open path, not through the effect itself, from an
+// outcome to a selected variable. If there is one, no set is sufficient.
+func (a *Adjustment) SelectionPath() *Path {
+	selected := a.g.selected()
+	if selected.size() == 0 {
+		return nil
+	}
+	return a.backDoor.openPath(a.y, selected, a.g.newSet())
+}
+
+// Forbidden returns the variables that are conditioned on in any case, and lie
+// on a causal path or descend from one. If there is one, no set is sufficient.
+func (a *Adjustment) Forbidden() []string {
+	return a.g.namesOf(a.given.intersect(a.forbidden).list())
+}
+
+// names lists a separator with the adjusted variables.
+func (a *Adjustment) names(separator []int) []string {
+	return a.g.namesOf(merge(separator, a.listed.list()))
 }
 
 // Sets lists every minimal sufficient set of measured variables, with
@@ -69,7 +100,7 @@ func (a *Adjustment) Sets() iter.Seq[[]string] {
 			return
 		}
 		for separator := range m.separators() {
-			if !yield(a.g.namesOf(separator)) {
+			if !yield(a.names(separator)) {
 				return
 			}
 		}
@@ -87,18 +118,20 @@ func (a *Adjustment) List(limit int) (sets [][]string, complete bool) {
 		}
 		sets = append(sets, names)
 	}
-	slices.SortFunc(sets, func(s, t []string) int {
-		if len(s) != len(t) {
-			return len(s) - len(t)
-		}
-		return slices.Compare(s, t)
-	})
+	slices.SortFunc(sets, bySize)
 	return sets, complete
+}
+
+func bySize(s, t []string) int {
+	if len(s) != len(t) {
+		return len(s) - len(t)
+	}
+	return slices.Compare(s, t)
 }
 
 // Unblockable returns a non-causal path that stays open when every measured
 // variable that could help is adjusted for. It is nil if some set suffices,
-// or if the fault lies with the effect's Given variables.
+// and may be if the fault lies with the conditions or with selection.
 func (a *Adjustment) Unblockable() *Path {
 	helpful := a.backDoor.ancestors(a.x.union(a.y).union(a.given)).intersect(a.g.observed())
 	return a.backDoor.openPath(a.x, a.y, helpful.minus(a.forbidden).minus(a.x).minus(a.y).union(a.given))
@@ -131,13 +164,14 @@ func (a *Adjustment) Check(covariates []string) (Verdict, error) {
 	proposed := sets[1].minus(a.given)
 	adjusted := proposed.union(a.given)
 	v := Verdict{
-		Set:         g.namesOf(sets[1].list()),
+		Set:         a.names(sets[1].list()),
 		Forbidden:   g.namesOf(adjusted.intersect(a.forbidden).list()),
-		Descendants: g.namesOf(adjusted.intersect(g.descendants(a.x)).minus(a.forbidden).list()),
-		Latent:      g.namesOf(adjusted.minus(g.observed()).list()),
+		Descendants: g.namesOf(adjusted.intersect(g.descendants(a.x)).minus(a.forbidden).minus(g.selected()).list()),
+		Latent:      g.namesOf(adjusted.minus(g.observed()).minus(g.selected()).list()),
 		Path:        a.backDoor.openPath(a.x, a.y, adjusted),
 	}
-	if v.Sufficient = len(v.Forbidden) == 0 && v.Path == nil; v.Sufficient {
+	v.Sufficient = len(v.Forbidden) == 0 && v.Path == nil && a.SelectionPath() == nil
+	if v.Sufficient {
 		needed, _ := a.search(proposed).nearest()
 		v.Minimal = len(needed) == proposed.size()
 	}
@@ -178,8 +212,8 @@ func (a *Adjustment) Cheapest(costs map[string]float64) (*PricedSet, error) {
 	if !ok {
 		return nil, nil
 	}
-	best := &PricedSet{Set: a.g.namesOf(members)}
-	for _, v := range members {
+	best := &PricedSet{Set: a.names(members)}
+	for _, v := range merge(members, a.listed.list()) {
 		best.Cost += cost(v)
 	}
 	return best, nil

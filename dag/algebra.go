@@ -68,7 +68,7 @@ func (a *algebra) verbatim(symbol int, given []int) Product {
 	return alone(a.intern(Factor{Kind: Conditional, Symbol: symbol, Given: merge(given)}))
 }
 
-// conditional is P(symbol | given), less the conditions that the diagram makes idle.
+// conditional is P(symbol | given), less the conditions that the diagram makes irrelevant.
 func (a *algebra) conditional(symbol int, given []int) Product {
 	return a.verbatim(symbol, a.requisite(symbol, given))
 }

@@ -39,7 +39,7 @@ func (g *Graph) Split(exprs []query.Expr, hide []string) (Split, error) {
 		return Split{}, errors.New("the query names no variable")
 	}
 	kept := closure(mentioned, nil, g.parents, g.spouses, g.latentChildren()).intersect(g.observed()).minus(sets[0]).union(mentioned)
-	if err := needSize("a query", kept.size(), MaxSearchNodes); err != nil {
+	if err := needSize("a query", kept.size(), maxSearchNodes); err != nil {
 		return Split{}, err
 	}
 	h := g.project(kept)
@@ -79,18 +79,17 @@ func (g *Graph) latentChildren() [][]int {
 	return children
 }
 
-func (g *Graph) parentsOf(s set) set {
-	parents := g.newSet()
-	for _, v := range s.list() {
-		for _, parent := range g.parents[v] {
-			parents.add(parent)
-		}
-	}
-	return parents
-}
-
 // mentioned returns the variables that expressions read or set, which must be measured.
 func (g *Graph) mentioned(exprs []query.Expr) (set, error) {
+	named, err := g.named(exprs)
+	if err != nil {
+		return nil, err
+	}
+	return named, g.needObserved(named)
+}
+
+// named returns the variables that expressions read or set.
+func (g *Graph) named(exprs []query.Expr) (set, error) {
 	var names []string
 	for _, e := range exprs {
 		for node := range query.Walk(e) {
@@ -106,7 +105,7 @@ func (g *Graph) mentioned(exprs []query.Expr) (set, error) {
 	if err != nil {
 		return nil, err
 	}
-	return sets[0], g.needObserved(sets[0])
+	return sets[0], nil
 }
 
 func settingsOf(e query.Expr) []query.Setting {

@@ -15,8 +15,16 @@ func ratOf(n int) *big.Rat { return big.NewRat(int64(n), 1) }
 // A Term is a variable, perhaps under interventions.
 type Term struct {
 	query.Var
-	// Value, if not nil, is the one value at which the variable is conditioned on.
+	// Value, if not nil, is the one value of the variable that is meant.
 	Value query.Expr
+}
+
+// String writes the term, as in Y(X=1) or Y(X=1)=0.
+func (t Term) String() string {
+	if t.Value == nil {
+		return t.Var.String()
+	}
+	return t.Var.String() + "=" + t.Value.String()
 }
 
 // ParseTerm reads a variable's name, a counterfactual such as Y(X=1), or a
@@ -71,7 +79,8 @@ func withGenerics(v query.Var) query.Var {
 // generic reads X=x, which the parser takes for X=X, as an unnamed level.
 func generic(s query.Setting) query.Setting {
 	if v, ok := s.Value.(query.Var); ok {
-		if s.Value = withGenerics(v); v.Name == s.Name && len(v.Do) == 0 {
+		s.Value = withGenerics(v)
+		if v.Name == s.Name && len(v.Do) == 0 {
 			s.Value = query.Label{Text: strings.ToLower(v.Name)}
 		}
 	}
@@ -87,6 +96,12 @@ func (g *Graph) SeparatedTerms(a, b, given []Term) (Separation, error) {
 	if !slices.ContainsFunc(all, func(t Term) bool { return len(t.Do) > 0 || t.Value != nil }) {
 		return g.Separated(termNames(a), termNames(b), termNames(given))
 	}
+	factual := slices.DeleteFunc(slices.Clone(all), func(t Term) bool { return len(t.Do) > 0 })
+	marked := unnamed(g.conditioned(), termNames(factual))
+	given = slices.Clone(given)
+	for _, name := range marked {
+		given = append(given, Term{Var: query.Var{Name: name}})
+	}
 	if len(a) == 0 || len(b) == 0 {
 		return Separation{}, errNoSide
 	}
@@ -98,7 +113,7 @@ func (g *Graph) SeparatedTerms(a, b, given []Term) (Separation, error) {
 	}
 	// What is seen of a cause bears on which copies of its effects are the same.
 	given = slices.SortedStableFunc(slices.Values(given), func(s, t Term) int { return g.rank[g.index[s.Name]] - g.rank[g.index[t.Name]] })
-	m := g.multiverse()
+	m := g.parallelWorlds()
 	var copies [3][]int
 	for i, terms := range [][]Term{given, a, b} {
 		for _, t := range terms {
@@ -118,7 +133,7 @@ func (g *Graph) SeparatedTerms(a, b, given []Term) (Separation, error) {
 	h := m.graph()
 	fixed := h.newSet(copies[0]...)
 	path := h.openPath(h.newSet(copies[1]...).minus(fixed), h.newSet(copies[2]...).minus(fixed), fixed)
-	return Separation{path == nil, path}, nil
+	return Separation{path == nil, path, marked}, nil
 }
 
 func termNames(terms []Term) []string {
@@ -145,12 +160,12 @@ type Restriction struct {
 }
 
 // Restrictions translates the diagram into potential outcomes, for each
-// measured variable in causal order.
+// measured or selected variable in causal order. They hold in the whole population.
 func (g *Graph) Restrictions() ([]Restriction, error) {
 	if err := needSize("listing restrictions", len(g.nodes), MaxListedNodes); err != nil {
 		return nil, err
 	}
-	h := g.project(g.observed())
+	h := g.project(g.observed().union(g.selected()))
 	values := valueNames(h.namesOf(h.order))
 	potential := func(v int, set []int) string {
 		if len(set) == 0 {
@@ -167,7 +182,8 @@ func (g *Graph) Restrictions() ([]Restriction, error) {
 		if len(excluded) > 0 {
 			r.Exclusion = own + " = " + potential(v, slices.Concat(h.parents[v], excluded))
 		}
-		switch rest := joinMapped(unconfounded, ", ", func(w int) string { return potential(w, h.parents[w]) }); len(unconfounded) {
+		rest := joinMapped(unconfounded, ", ", func(w int) string { return potential(w, h.parents[w]) })
+		switch len(unconfounded) {
 		case 0:
 		case 1:
 			r.Independence = own + " ⊥ " + rest

@@ -22,12 +22,15 @@ func (n Node) fill() string {
 		return "#d5ebd0"
 	case n.Outcome:
 		return "#cfe2f7"
+	case n.Adjusted || n.Selected:
+		return "#dddddd"
 	}
 	return "#ffffff"
 }
 
 // DOT writes the diagram for Graphviz. Latent variables and bidirected edges
-// are dashed, exposures green and outcomes blue.
+// are dashed, exposures green and outcomes blue. Adjusted variables are grey,
+// and selected ones grey with a double outline.
 func (g *Graph) DOT() string {
 	escape := strings.NewReplacer(`\`, `\\`, `"`, `\"`, "&", "&amp;")
 	var b strings.Builder
@@ -35,9 +38,11 @@ func (g *Graph) DOT() string {
 	for _, node := range g.nodes {
 		fmt.Fprintf(&b, `  "%s"`, escape.Replace(node.Name))
 		switch {
+		case node.Selected:
+			fmt.Fprintf(&b, ` [style=filled, fillcolor="%s", peripheries=2]`, node.fill())
 		case node.Latent:
 			b.WriteString(" [style=dashed]")
-		case node.Exposure || node.Outcome:
+		case node.Exposure || node.Outcome || node.Adjusted:
 			fmt.Fprintf(&b, ` [style=filled, fillcolor="%s"]`, node.fill())
 		}
 		b.WriteByte('\n')
@@ -184,6 +189,9 @@ func (c *canvas) node(node Node, centre, radii r2.Vec) {
 		style = dashed
 	}
 	fmt.Fprintf(c, `<ellipse cx="%.1f" cy="%.1f" rx="%.1f" ry="%.1f" fill="%s" stroke="#333"%s/>`, centre.X, centre.Y, radii.X, radii.Y, node.fill(), style)
+	if node.Selected {
+		fmt.Fprintf(c, `<ellipse cx="%.1f" cy="%.1f" rx="%.1f" ry="%.1f" fill="none" stroke="#333"/>`, centre.X, centre.Y, radii.X-3, radii.Y-3)
+	}
 	fmt.Fprintf(c, `<text x="%.1f" y="%.1f" dy="0.35em">`, centre.X, centre.Y)
 	_ = xml.EscapeText(c, []byte(node.Name)) // writing to a strings.Builder cannot fail
 	c.WriteString("</text>\n")

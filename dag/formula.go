@@ -16,7 +16,7 @@ import (
 const MaxFormulaTerms = 20_000
 
 // A Formula gives a causal probability in terms of the joint distribution of
-// the measured variables.
+// the measured variables, among those selected.
 type Formula struct {
 	// Symbols are the values that the formula's factors refer to by position.
 	// Those that are free in Product and not constants are its arguments: the
@@ -25,10 +25,14 @@ type Formula struct {
 	Product Product
 	// Do has the treatments' values, in a formula from [Graph.IdentifyTerms].
 	Do []query.Setting
+	// Zero is set, and Product is empty, for a counterfactual event that contradicts itself.
+	Zero bool
 	// of, do and given are the symbols on the left-hand side.
 	of, do, given []int
-	// terms, if set, are the counterfactuals that the symbols in of are values of.
-	terms []query.Var
+	// selected are the variables that are 1 in every probability on the right, and givenSelected on the left.
+	selected, givenSelected []string
+	// counterfactual, if set, is the left-hand side, and of has a symbol for each of its terms that lacks a value.
+	counterfactual *Counterfactual
 }
 
 // A Symbol is a value of a variable.
@@ -149,6 +153,9 @@ func (f *Formula) write(n notation) string {
 	for _, s := range slices.Concat(f.of, f.do, f.given) {
 		w.primes[s] = 1
 	}
+	if f.Zero {
+		return w.left() + " = 0"
+	}
 	if f.Long() {
 		return w.left() + " = " + n.dots
 	}
@@ -160,7 +167,8 @@ func (w *writer) list(symbols []int) string {
 }
 
 func (w *writer) probability(of string, conditions ...string) string {
-	if conditions = slices.DeleteFunc(conditions, func(c string) bool { return c == "" }); len(conditions) > 0 {
+	conditions = slices.DeleteFunc(conditions, func(c string) bool { return c == "" })
+	if len(conditions) > 0 {
 		of += w.bar + strings.Join(conditions, ", ")
 	}
 	return "P(" + of + ")"
@@ -168,18 +176,29 @@ func (w *writer) probability(of string, conditions ...string) string {
 
 func (w *writer) left() string {
 	f := w.f
-	if f.terms != nil {
-		events := make([]string, len(f.terms))
-		for i, term := range f.terms {
-			events[i] = w.text(term.String()) + "=" + w.names[f.of[i]]
+	if c := f.counterfactual; c != nil {
+		var events []string
+		symbols := f.of
+		for _, t := range slices.Concat(c.Of, c.Given) {
+			event := w.text(t.String())
+			if t.Value == nil {
+				event += "=" + w.names[symbols[0]]
+				symbols = symbols[1:]
+			}
+			events = append(events, event)
 		}
-		return w.probability(strings.Join(events, ", "))
+		return w.probability(strings.Join(events[:len(c.Of)], ", "), events[len(c.Of):]...)
 	}
 	do := ""
 	if len(f.do) > 0 {
 		do = fmt.Sprintf(w.do, w.list(f.do))
 	}
-	return w.probability(w.list(f.of), do, w.list(f.given))
+	return w.probability(w.list(f.of), do, w.list(f.given), w.ones(f.givenSelected))
+}
+
+// ones writes that some variables are 1.
+func (w *writer) ones(variables []string) string {
+	return joinMapped(variables, ", ", func(name string) string { return w.name(name) + "=1" })
 }
 
 func (w *writer) product(p Product) string {
@@ -206,7 +225,7 @@ func (w *writer) factors(factors []*Factor) string {
 				last, factors = factors[0], factors[1:]
 				heads = append(heads, last.Symbol)
 			}
-			parts = append(parts, w.probability(w.list(heads), w.list(f.Given)))
+			parts = append(parts, w.probability(w.list(heads), w.list(f.Given), w.ones(w.f.selected)))
 		case f.Kind == Kernel && (len(f.Body.Below) > 0 || len(factors) == 0):
 			parts = append(parts, w.product(f.Body))
 		case f.Kind == Kernel:
@@ -232,7 +251,8 @@ func (w *writer) sumOf(f *Factor) string {
 		defer func() { w.names[s] = outer; w.primes[s]-- }()
 		rest := slices.DeleteFunc(slices.Clone(body.Above), func(other *Factor) bool { return other == f })
 		over, body = append(over, s), Product{append(rest, f.Body.Above...), f.Body.Below}
-		if f = onlySum(body); f != nil && w.primes[f.Symbol] > 0 {
+		f = onlySum(body)
+		if f != nil && w.primes[f.Symbol] > 0 {
 			break
 		}
 	}

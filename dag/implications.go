@@ -21,14 +21,15 @@ func (i Independence) String() string {
 }
 
 // Implications returns the testable independencies: for each pair of measured
-// variables, every minimal measured set that separates them. It stops at
+// variables, every minimal measured set that separates them among those
+// selected. Adjustment does not change what the data imply. It stops at
 // limit, and reports whether the list is complete.
 func (g *Graph) Implications(limit int) (list []Independence, complete bool, err error) {
 	if err := needSize("listing independencies", len(g.nodes), MaxListedNodes); err != nil {
 		return nil, false, err
 	}
 	list = []Independence{}
-	observed, nothing := g.observed(), g.newSet()
+	observed, selected := g.observed(), g.selected()
 	order := g.sorted(observed)
 	for i, b := range order {
 		adjacent := g.newSet(g.parents[b]...).union(g.newSet(g.spouses[b]...))
@@ -36,7 +37,7 @@ func (g *Graph) Implications(limit int) (list []Independence, complete bool, err
 			if adjacent.has(a) {
 				continue
 			}
-			for given := range g.moralise(g.newSet(b), g.newSet(a), nothing, observed).separators() {
+			for given := range g.moralise(g.newSet(b), g.newSet(a), selected, observed).separators() {
 				if len(list) >= limit {
 					return list, false, nil
 				}

@@ -137,9 +137,17 @@ func (m *moralGraph) beyond(separator []int, i int) ([]int, bool) {
 // Takata's branching: a member of the nearest separator is either passed or
 // kept for good.
 func (m *moralGraph) separators() iter.Seq[[]int] {
+	return m.separatorsWhile(func([]int) bool { return true })
+}
+
+// separatorsWhile leaves out each separator that fails a test, and those beyond it.
+func (m *moralGraph) separatorsWhile(passes func([]int) bool) iter.Seq[[]int] {
 	return func(yield func([]int) bool) {
 		var visit func(separator, kept []int) bool
 		visit = func(separator, kept []int) bool {
+			if !passes(separator) {
+				return true
+			}
 			if !yield(separator) {
 				return false
 			}
@@ -148,7 +156,8 @@ func (m *moralGraph) separators() iter.Seq[[]int] {
 				if isKept[v] {
 					continue
 				}
-				if next, ok := m.beyond(separator, i); ok && includes(next, kept) && !visit(next, slices.Clip(kept)) {
+				next, ok := m.beyond(separator, i)
+				if ok && includes(next, kept) && !visit(next, slices.Clip(kept)) {
 					return false
 				}
 				kept = append(kept, v)

@@ -89,13 +89,20 @@ func (g *Graph) roles(e Effect) (roles, error) {
 		return roles{}, errors.New("the effect needs an outcome")
 	}
 	r := roles{sets[0], sets[1], sets[2]}
-	return r, g.needObserved(r.x.union(r.y).union(r.given))
+	return r, g.needObserved(r.x.union(r.y).union(r.given.minus(g.selected())))
 }
+
+var errUnrecorded = errors.New("no formula in the data gives it; a query with data can bound it")
 
 func (g *Graph) needObserved(s set) error {
 	for _, v := range s.list() {
-		if g.nodes[v].Latent {
-			return fmt.Errorf("%s is latent, so no data describe it; ask about measured variables, or remove its latent mark", quote(g.nodes[v].Name))
+		switch node := g.nodes[v]; {
+		case node.Selected:
+			return fmt.Errorf("%s is selected, so it is 1 throughout the data and can only be a condition", quote(node.Name))
+		case node.Latent && node.Levels > 0:
+			return fmt.Errorf("%s is latent, so %w", quote(node.Name), errUnrecorded)
+		case node.Latent:
+			return fmt.Errorf("%s is latent, so no data describe it; ask about measured variables, or remove its latent mark", quote(node.Name))
 		}
 	}
 	return nil

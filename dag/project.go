@@ -87,9 +87,14 @@ func (g *Graph) project(keep set) *Graph {
 		others.remove(v)
 		h.spouses[v] = others.list()
 	}
-	h.finish()
-	for v := range h.nodes {
-		h.order[v], h.rank[v] = v, v
-	}
+	h.finishInOrder()
 	return h
+}
+
+// finishInOrder finishes a graph whose nodes are numbered in causal order.
+func (g *Graph) finishInOrder() {
+	g.finish()
+	for v := range g.nodes {
+		g.order[v], g.rank[v] = v, v
+	}
 }

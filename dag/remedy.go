@@ -15,19 +15,28 @@ type Remedies struct {
 	// Randomise names the variables to assign in an experiment that measures the
 	// rest, to be analysed with the observational data (Lee, Correa and Bareinboim).
 	Randomise [][]string `json:"randomise"`
+	// Stratify, under selection, names covariates within whose strata the effect
+	// is identifiable. The other lists are then empty.
+	Stratify []string `json:"stratify,omitempty"`
 }
 
 // Remedies says what to measure, or which experiment to run, for an effect
 // that is not identifiable. Both lists are empty for one that is.
 func (g *Graph) Remedies(e Effect) (Remedies, error) {
-	remedies := Remedies{[][]string{}, [][]string{}}
-	h, r, err := g.prepare(e)
+	remedies := Remedies{Measure: [][]string{}, Randomise: [][]string{}}
+	e = g.withAdjusted(e)
+	s, r, err := g.prepare(e)
 	if err != nil {
 		return remedies, err
 	}
+	if s.isSelective() {
+		remedies.Stratify = s.strata(r)
+		return remedies, nil
+	}
+	h := s.population
 	plain := h.unconditional(r)
 	var blocked []set
-	for _, district := range h.districts(h.carriers(plain)) {
+	for _, district := range h.districts(h.outcomeAncestors(plain)) {
 		if core := h.newSet(district...); h.hedgeOf(core, h.all()) != nil {
 			blocked = append(blocked, core)
 		}
@@ -45,6 +54,26 @@ func (g *Graph) Remedies(e Effect) (Remedies, error) {
 	r, _ = g.roles(e)
 	remedies.Measure = g.measurements(r)
 	return remedies, nil
+}
+
+// strata returns covariates that make selection irrelevant to an effect and
+// leave it identifiable, or nil if the nearest to the outcome and to selection both fail.
+func (s *sampling) strata(r roles) []string {
+	h := s.population
+	cut, selected := h.withoutEffectsOf(r.x), h.selected().minus(r.given)
+	covariates := h.observed().minus(h.descendants(r.x.union(r.y)))
+	ends := selected.union(r.x.intersect(s.causes))
+	for _, sides := range [][2]set{{ends, r.y}, {r.y, ends}} {
+		separator, ok := cut.moralise(sides[0], sides[1], r.given, covariates).nearest()
+		if !ok || len(separator) == 0 {
+			continue
+		}
+		found, _ := s.effect(roles{r.x, r.y, r.given.union(h.newSet(separator...))})
+		if found.Formula != nil {
+			return h.namesOf(separator)
+		}
+	}
+	return nil
 }
 
 // A cause is the latent variable a if b is the same, and otherwise the bidirected edge between them.
@@ -71,7 +100,8 @@ func (g *Graph) measurements(r roles) [][]string {
 	for _, measured := range leastEnough(causes, causes, func(measured []cause) bool { return g.identifiableWith(r, observed, measured) }) {
 		names := make([]string, len(measured))
 		for i, c := range measured {
-			if names[i] = g.nodes[c.a].Name; c.a != c.b {
+			names[i] = g.nodes[c.a].Name
+			if c.a != c.b {
 				names[i] = Edge{names[i], g.nodes[c.b].Name, true}.String()
 			}
 		}

@@ -50,13 +50,17 @@ type Separation struct {
 	Separated bool `json:"separated"`
 	// Path is a shortest open path, if there is one.
 	Path *Path `json:"path,omitempty"`
+	// Marked lists the adjusted and selected variables that were conditioned on as well.
+	Marked []string `json:"marked,omitempty"`
 }
 
 // Separated reports whether given blocks every path between a and b, so that
 // they are conditionally independent in every model with this diagram. It takes
-// time linear in the size of the diagram.
+// time linear in the size of the diagram. The adjusted and selected variables
+// are given too, unless they are in a or b.
 func (g *Graph) Separated(a, b, given []string) (Separation, error) {
-	sets, err := g.findAll(a, b, given)
+	marked := unnamed(g.conditioned(), a, b, given)
+	sets, err := g.findAll(a, b, slices.Concat(given, marked))
 	if err != nil {
 		return Separation{}, err
 	}
@@ -64,7 +68,7 @@ func (g *Graph) Separated(a, b, given []string) (Separation, error) {
 		return Separation{}, errNoSide
 	}
 	path := g.openPath(sets[0], sets[1], sets[2])
-	return Separation{path == nil, path}, nil
+	return Separation{path == nil, path, marked}, nil
 }
 
 var errNoSide = errors.New("separation needs a variable on each side")

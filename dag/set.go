@@ -109,6 +109,19 @@ func closure(start, within set, edges ...[][]int) set {
 func (g *Graph) ancestors(of set) set   { return closure(of, nil, g.parents) }
 func (g *Graph) descendants(of set) set { return closure(of, nil, g.children) }
 
+// neighbours returns the nodes that one edge of a kind joins to a member of s.
+func (g *Graph) neighbours(s set, edges [][]int) set {
+	found := g.newSet()
+	for _, v := range s.list() {
+		for _, w := range edges[v] {
+			found.add(w)
+		}
+	}
+	return found
+}
+
+func (g *Graph) parentsOf(s set) set { return g.neighbours(s, g.parents) }
+
 // sorted lists a set with causes before their effects.
 func (g *Graph) sorted(s set) []int {
 	members := s.list()

@@ -13,19 +13,19 @@ import (
 // MaxCounterfactuals is the most variables in one question about counterfactuals.
 const MaxCounterfactuals = 32
 
-// A multiverse holds the copies of a diagram's variables under several
+// parallelWorlds holds the copies of a diagram's variables under several
 // interventions. Copies whose causes are the same are one copy, so Y(Z=1) is Y
 // unless Z affects it.
-type multiverse struct {
+type parallelWorlds struct {
 	g      *Graph
-	copies []counterpart
+	copies []potential
 	index  map[string]int
 	// known has the values at which copies were observed.
 	known map[int]query.Expr
 }
 
-// A counterpart is a copy of a variable, with a source for each of its parents.
-type counterpart struct {
+// A potential is a copy of a variable, with a source for each of its parents.
+type potential struct {
 	v       int
 	sources []source
 	// settings are the interventions that reach it.
@@ -61,12 +61,12 @@ type intervention struct {
 	text string
 }
 
-func (g *Graph) multiverse() *multiverse {
-	return &multiverse{g: g, index: map[string]int{}, known: map[int]query.Expr{}}
+func (g *Graph) parallelWorlds() *parallelWorlds {
+	return &parallelWorlds{g: g, index: map[string]int{}, known: map[int]query.Expr{}}
 }
 
 // intervene returns w with further settings, whose values are read in w.
-func (m *multiverse) intervene(w world, settings []query.Setting) (world, error) {
+func (m *parallelWorlds) intervene(w world, settings []query.Setting) (world, error) {
 	changed := world{}
 	maps.Copy(changed, w)
 	for _, setting := range settings {
@@ -90,7 +90,7 @@ func (m *multiverse) intervene(w world, settings []query.Setting) (world, error)
 	return changed, nil
 }
 
-func (m *multiverse) read(e query.Var, w world) (source, error) {
+func (m *parallelWorlds) read(e query.Var, w world) (source, error) {
 	v, err := m.g.find(e.Name)
 	if err != nil {
 		return source{}, err
@@ -104,14 +104,14 @@ func (m *multiverse) read(e query.Var, w world) (source, error) {
 	return m.resolve(v, w, map[int]source{}), nil
 }
 
-func (m *multiverse) resolve(v int, w world, resolved map[int]source) source {
+func (m *parallelWorlds) resolve(v int, w world, resolved map[int]source) source {
 	if set, ok := w[v]; ok {
 		return set.source
 	}
 	if s, ok := resolved[v]; ok {
 		return s
 	}
-	c := counterpart{v: v}
+	c := potential{v: v}
 	for _, parent := range m.g.parents[v] {
 		s := m.resolve(parent, w, resolved)
 		if set, ok := w[parent]; ok {
@@ -120,10 +120,7 @@ func (m *multiverse) resolve(v int, w world, resolved map[int]source) source {
 			c.settings = append(c.settings, m.copies[s.copy].settings...)
 		}
 		// Among those seen to have a value, having it and being given it are the same.
-		if value, ok := m.known[s.copy]; ok && s.constant == nil {
-			s = source{constant: value}
-		}
-		c.sources = append(c.sources, s)
+		c.sources = append(c.sources, m.valueOf(s))
 	}
 	key := copyKey(v, c.sources)
 	i, ok := m.index[key]
@@ -139,7 +136,7 @@ func (m *multiverse) resolve(v int, w world, resolved map[int]source) source {
 
 // graph returns the diagram of the copies. Those of one variable share its
 // noise, which a bidirected edge stands for.
-func (m *multiverse) graph() *Graph {
+func (m *parallelWorlds) graph() *Graph {
 	h := &Graph{nodes: make([]Node, len(m.copies))}
 	h.allocate()
 	noisy := make([][]int, len(m.g.nodes))
@@ -148,7 +145,7 @@ func (m *multiverse) graph() *Graph {
 		if len(c.settings) > 0 {
 			h.nodes[i].Name += "(" + strings.Join(c.settings, ", ") + ")"
 		}
-		causes := m.selection(c)
+		causes := m.determinants(c)
 		if causes == nil {
 			noisy[c.v] = append(noisy[c.v], i)
 			for _, s := range c.sources {
@@ -176,9 +173,9 @@ func (m *multiverse) graph() *Graph {
 	return h
 }
 
-// selection returns a parent of c and c's potential values at every level of
+// determinants returns a parent of c and c's potential values at every level of
 // it, if they are all present, for together they determine c.
-func (m *multiverse) selection(c counterpart) []int {
+func (m *parallelWorlds) determinants(c potential) []int {
 	for k, s := range c.sources {
 		if s.constant != nil {
 			continue
@@ -190,11 +187,11 @@ func (m *multiverse) selection(c counterpart) []int {
 		causes, sources := []int{s.copy}, slices.Clone(c.sources)
 		for level := range levels {
 			sources[k] = source{constant: query.Number{Value: ratOf(level)}}
-			potential, ok := m.index[copyKey(c.v, sources)]
+			outcome, ok := m.index[copyKey(c.v, sources)]
 			if !ok {
 				break
 			}
-			causes = append(causes, potential)
+			causes = append(causes, outcome)
 		}
 		if len(causes) == levels+1 {
 			return causes

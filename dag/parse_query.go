@@ -1,0 +1,112 @@
+package dag
+
+import (
+	"errors"
+	"slices"
+
+	"github.com/ivbounds/ivbounds/query"
+)
+
+// ParseCounterfactuals reads a query, such as E[Y(X=1) - Y(X=0) | X=1], and
+// returns the probabilities that it is computed from. The mean of a sum needs
+// only each part's distribution, which may be identifiable when the joint one is not.
+func (g *Graph) ParseCounterfactuals(text string) ([]Counterfactual, error) {
+	e, err := query.Parse(text, query.Names(g.namesOf(g.order)...))
+	if err != nil {
+		return nil, err
+	}
+	var needed []Counterfactual
+	for node := range query.Walk(e) {
+		expect, ok := node.(query.Expect)
+		if !ok {
+			continue
+		}
+		// A condition that is not an equality is summed over, so its variables are asked about.
+		given, ranged := termsOf(expect.Given, expect.Do)
+		for _, part := range addends(expect.Of) {
+			valued, free := termsOf(part, expect.Do)
+			c := Counterfactual{Of: distinctTerms(slices.Concat(valued, free, ranged)), Given: given}
+			if len(c.Of) > 0 && !slices.ContainsFunc(needed, func(d Counterfactual) bool { return d.String() == c.String() }) {
+				needed = append(needed, c)
+			}
+		}
+	}
+	if needed == nil {
+		return nil, errors.New("the query has no probability or mean; write one, as in P(Y(X=1)=1 | X=0)")
+	}
+	return needed, nil
+}
+
+// addends splits a sum of multiples into its parts.
+func addends(e query.Expr) []query.Expr {
+	switch e := e.(type) {
+	case query.Unary:
+		if e.Op == query.Sub {
+			return addends(e.Operand)
+		}
+	case query.Binary:
+		scaled := e.Op == query.Mul && isConstant(e.Left) || (e.Op == query.Mul || e.Op == query.Div) && isConstant(e.Right)
+		if scaled || e.Op == query.Add || e.Op == query.Sub {
+			return append(addends(e.Left), addends(e.Right)...)
+		}
+	}
+	return []query.Expr{e}
+}
+
+// termsOf returns the equalities that an expression is a conjunction of, and its other variables.
+func termsOf(e query.Expr, do []query.Setting) (valued, free []Term) {
+	var operands []query.Expr
+	switch e := e.(type) {
+	case query.Var:
+		return nil, []Term{{Var: withGenerics(query.Var{Name: e.Name, Do: slices.Concat(do, e.Do)})}}
+	case query.Unary:
+		operands = []query.Expr{e.Operand}
+	case query.Call:
+		operands = e.Args
+	case query.Binary:
+		if e.Op == query.And {
+			leftValued, leftFree := termsOf(e.Left, do)
+			rightValued, rightFree := termsOf(e.Right, do)
+			return append(leftValued, rightValued...), append(leftFree, rightFree...)
+		}
+		if t, ok := equality(e); ok {
+			t.Var = withGenerics(query.Var{Name: t.Name, Do: slices.Concat(do, t.Do)})
+			return []Term{t}, nil
+		}
+		operands = []query.Expr{e.Left, e.Right}
+	}
+	for _, operand := range operands {
+		equalities, others := termsOf(operand, do)
+		for _, t := range append(equalities, others...) {
+			free = append(free, Term{Var: t.Var})
+		}
+	}
+	return nil, free
+}
+
+// equality reads Y(X=1)=1, either way round, or X=x.
+func equality(e query.Binary) (Term, bool) {
+	left, right := e.Left, e.Right
+	if isConstant(left) {
+		left, right = right, left
+	}
+	v, ok := left.(query.Var)
+	if !ok || e.Op != query.Equal {
+		return Term{}, false
+	}
+	value := generic(query.Setting{Name: v.Name, Value: right}).Value
+	// Y(X=1)=Y compares two worlds, and is not Y(X=1) at some level y.
+	return Term{v, value}, isConstant(right) || isConstant(value) && len(v.Do) == 0
+}
+
+// distinctTerms keeps the first term of each counterfactual variable, and any that gives it another value.
+func distinctTerms(terms []Term) []Term {
+	var distinct []Term
+	for _, t := range terms {
+		repeats := func(u Term) bool { return u.String() == t.String() || t.Value == nil && u.Var.String() == t.String() }
+		if !slices.ContainsFunc(distinct, repeats) {
+			distinct = append(distinct, t)
+		}
+	}
+	return distinct
+}

@@ -184,8 +184,8 @@ type PricedSet struct {
 	Cost float64  `json:"cost"`
 }
 
-// MaxCost is the most that measuring one variable may cost.
-const MaxCost = 1e15
+// maxCost is the most that measuring one variable may cost.
+const maxCost = 1e15
 
 // Cheapest returns a minimal sufficient set of least total cost, or nil if
 // there is none. A measured variable that costs leaves out costs 1. A latent
@@ -197,8 +197,8 @@ func (a *Adjustment) Cheapest(costs map[string]float64) (*PricedSet, error) {
 		if err != nil {
 			return nil, err
 		}
-		if cost := costs[name]; !(cost >= 0 && cost <= MaxCost) {
-			return nil, fmt.Errorf("the cost of %s must be from 0 to %g, not %g", quote(name), MaxCost, cost)
+		if cost := costs[name]; !(cost >= 0 && cost <= maxCost) {
+			return nil, fmt.Errorf("the cost of %s must be from 0 to %g, not %g", quote(name), maxCost, cost)
 		}
 		allowed.add(v)
 	}

@@ -132,3 +132,55 @@ func TestInstrumentsAgreeWithTheDefinition(t *testing.T) {
 		t.Errorf("only %d instruments were conditional", conditional)
 	}
 }
+
+func TestInstrumentsHaveEveryMinimalConditioningSet(t *testing.T) {
+	several := 0
+	forRandomDiagrams(t, 800, func(g *dag.Graph, v []string, r *rand.Rand) {
+		o := oracle(g.Edges())
+		cut := oracle(slices.DeleteFunc(g.Edges(), func(e dag.Edge) bool { return !e.Bidirected && e.From == v[0] }))
+		allowed := slices.DeleteFunc(slices.Clone(v), func(name string) bool { return slices.Contains(o.descendants(v[:2]), name) })
+		var selected []string
+		if len(allowed) > 0 && r.IntN(2) == 0 {
+			selected, allowed = allowed[:1], allowed[1:]
+			nodes := g.Nodes()
+			nodes[slices.IndexFunc(nodes, func(n dag.Node) bool { return n.Name == selected[0] })].Selected = true
+			g = must(dag.New(nodes, g.Edges()))
+		}
+		found := must(g.InstrumentSets(effectOf(v[0], v[1], ""), 1000))
+		for i, z := range allowed {
+			toX, toY := o.paths([]string{z}, v[:1]), cut.paths([]string{z}, v[1:2])
+			ancestors := slices.DeleteFunc(slices.Concat(allowed[:i], allowed[i+1:]), func(name string) bool {
+				return !meets(cut.descendants([]string{name}), append([]string{z, v[1]}, selected...))
+			})
+			want := minimalSets(ancestors, func(given []string) bool {
+				given = slices.Concat(given, selected)
+				return !o.blocks(toX, given) && cut.blocks(toY, given)
+			})
+			var got [][]string
+			for _, instrument := range found.List {
+				if instrument.Name == z {
+					got = append(got, instrument.Given)
+				}
+			}
+			if !slices.Equal(canonical(got), want) {
+				t.Errorf("%s for %s on %s, with %v selected: got %q, want %q", z, v[0], v[1], selected, got, want)
+			}
+			if len(want) > 1 {
+				several++
+			}
+		}
+	})
+	if several < 10 {
+		t.Errorf("only %d instruments had several sets", several)
+	}
+}
+
+func TestALimitOnSetsKeepsEveryInstrument(t *testing.T) {
+	g, e := parse("A -> B -> Z -> X -> Y; A -> Y"), effectOf("X", "Y", "")
+	for limit, want := range map[int]string{1: "[{B [A]} {Z [A]}] false", 3: "[{B [A]} {Z [A]} {Z [B]}] true"} {
+		found := must(g.InstrumentSets(e, limit))
+		if got := fmt.Sprint(found.List, found.Complete); got != want {
+			t.Errorf("with a limit of %d, got %s, want %s", limit, got, want)
+		}
+	}
+}

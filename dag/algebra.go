@@ -109,7 +109,8 @@ func times(products ...Product) Product {
 	slices.SortFunc(below, byID)
 	var p Product
 	for len(above) > 0 && len(below) > 0 {
-		switch order := byID(above[0], below[0]); {
+		order := byID(above[0], below[0])
+		switch {
 		case order < 0:
 			p.Above, above = append(p.Above, above[0]), above[1:]
 		case order > 0:

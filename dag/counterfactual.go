@@ -108,8 +108,8 @@ func (g *Graph) SeparatedTerms(a, b, given []Term) (Separation, error) {
 	if slices.ContainsFunc(all[:len(a)+len(b)], func(t Term) bool { return t.Value != nil }) {
 		return Separation{}, errors.New("only a variable that is given may have a value, as in X=1")
 	}
-	if len(slices.DeleteFunc(all, func(t Term) bool { return len(t.Do) == 0 })) > MaxCounterfactuals {
-		return Separation{}, fmt.Errorf("a question may name at most %d counterfactual variables", MaxCounterfactuals)
+	if len(slices.DeleteFunc(all, func(t Term) bool { return len(t.Do) == 0 })) > maxCounterfactuals {
+		return Separation{}, fmt.Errorf("a question may name at most %d counterfactual variables", maxCounterfactuals)
 	}
 	// What is seen of a cause bears on which copies of its effects are the same.
 	given = slices.SortedStableFunc(slices.Values(given), func(s, t Term) int { return g.rank[g.index[s.Name]] - g.rank[g.index[t.Name]] })
@@ -162,7 +162,7 @@ type Restriction struct {
 // Restrictions translates the diagram into potential outcomes, for each
 // measured or selected variable in causal order. They hold in the whole population.
 func (g *Graph) Restrictions() ([]Restriction, error) {
-	if err := needSize("listing restrictions", len(g.nodes), MaxListedNodes); err != nil {
+	if err := needSize("listing restrictions", len(g.nodes), maxListedNodes); err != nil {
 		return nil, err
 	}
 	h := g.project(g.observed().union(g.selected()))

@@ -12,8 +12,8 @@ import (
 
 // Limits on a diagram that is drawn as SVG.
 const (
-	MaxDrawnNodes = 500
-	MaxDrawnEdges = 2000
+	maxDrawnNodes = 500
+	maxDrawnEdges = 2000
 )
 
 func (n Node) fill() string {
@@ -74,8 +74,8 @@ type canvas struct {
 
 // SVG draws the diagram in the style of [Graph.DOT], with no need of Graphviz.
 func (g *Graph) SVG() (string, error) {
-	if len(g.nodes) > MaxDrawnNodes || len(g.Edges()) > MaxDrawnEdges {
-		return "", fmt.Errorf("a drawing is limited to %d variables and %d edges; write DOT, and lay it out with Graphviz", MaxDrawnNodes, MaxDrawnEdges)
+	if len(g.nodes) > maxDrawnNodes || len(g.Edges()) > maxDrawnEdges {
+		return "", fmt.Errorf("a drawing is limited to %d variables and %d edges; write DOT, and lay it out with Graphviz", maxDrawnNodes, maxDrawnEdges)
 	}
 	l := g.layout()
 	c := g.canvas(l)
@@ -104,7 +104,7 @@ func (g *Graph) SVG() (string, error) {
 }
 
 func (g *Graph) canvas(l *layout) *canvas {
-	c := &canvas{centres: make([]r2.Vec, len(l.spots)), radii: make([]r2.Vec, len(l.spots))}
+	c := &canvas{centres: make([]r2.Vec, len(l.vertices)), radii: make([]r2.Vec, len(l.vertices))}
 	for v, node := range g.nodes {
 		c.radii[v] = r2.Vec{X: max(nodeRadius, letterWidth*float64(utf8.RuneCountInString(node.Name))/2+10), Y: nodeRadius}
 	}
@@ -115,7 +115,7 @@ func (g *Graph) canvas(l *layout) *canvas {
 			half = max(half, c.radii[s].X)
 		}
 		for _, s := range column {
-			c.centres[s] = r2.Vec{X: left + half, Y: l.spots[s].row * rowHeight}
+			c.centres[s] = r2.Vec{X: left + half, Y: l.vertices[s].row * rowHeight}
 			c.cover(r2.Sub(c.centres[s], c.radii[s]))
 			c.cover(r2.Add(c.centres[s], c.radii[s]))
 		}
@@ -137,7 +137,7 @@ func (c *canvas) rim(v int, towards r2.Vec) r2.Vec {
 	return r2.Add(c.centres[v], r2.Scale(1/math.Hypot(d.X/c.radii[v].X, d.Y/c.radii[v].Y), d))
 }
 
-// arrow draws a Catmull–Rom curve through a route's spots.
+// arrow draws a Catmull–Rom curve through a route's vertices.
 func (c *canvas) arrow(route []int) {
 	last := len(route) - 1
 	points := make([]r2.Vec, len(route))

@@ -35,3 +35,20 @@ func ExampleGraph_Separated() {
 	fmt.Println(verdict.Separated, verdict.Path)
 	// Output: false Z -> X <-> Y
 }
+
+func ExampleGraph_IdentifyCounterfactual() {
+	g, err := dag.Parse("tar.dag", []byte(`X -> M -> Y; X <-> Y`))
+	if err != nil {
+		log.Fatal(err)
+	}
+	needed, err := g.ParseCounterfactuals("E[Y(X=0) | X=1]")
+	if err != nil {
+		log.Fatal(err)
+	}
+	found, err := g.IdentifyCounterfactual(needed[0])
+	if err != nil {
+		log.Fatal(err)
+	}
+	fmt.Println(found.Formula)
+	// Output: P(Y(X=0)=y | X=1) = Σ_{m} P(m | X=0) P(y | m, X=1)
+}

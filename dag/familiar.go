@@ -50,7 +50,8 @@ func (a *algebra) familiar(r roles) (cases []Case, p Product, found bool) {
 			p = a.enclose(p, s)
 		}
 	}
-	switch markovian := len(g.districts(relevant)) == relevant.size(); {
+	markovian := len(g.districts(relevant)) == relevant.size()
+	switch {
 	case markovian && len(x) > 1:
 		cases = append(cases, Case{Criterion: GFormula})
 	case markovian:

@@ -12,9 +12,9 @@ import (
 	"github.com/ivbounds/ivbounds/table"
 )
 
-// GapTolerance is the largest gap that probabilities may show and still count
+// gapTolerance is the largest gap that probabilities may show and still count
 // as independent. It allows for their being rounded to six decimals.
-const GapTolerance = 1e-5
+const gapTolerance = 1e-5
 
 // A Test compares an independence with data.
 type Test struct {
@@ -29,7 +29,7 @@ type Test struct {
 	// PValue is nil for probabilities. Adjusted is Holm's correction for all the tests.
 	PValue   *float64 `json:"p_value"`
 	Adjusted *float64 `json:"adjusted_p_value"`
-	// Rejected is set if Adjusted is at most alpha or, for probabilities, if Gap passes [GapTolerance].
+	// Rejected is set if Adjusted is at most alpha or, for probabilities, if Gap passes gapTolerance.
 	Rejected bool `json:"rejected"`
 }
 
@@ -126,7 +126,7 @@ func testStrata(strata []*crossTable, counts bool) Test {
 		test.Gap /= total
 	}
 	if !counts {
-		test.Rejected = test.Gap > GapTolerance
+		test.Rejected = test.Gap > gapTolerance
 		return test
 	}
 	p := 1.0

@@ -16,8 +16,8 @@ import (
 
 // Limits on the size of a diagram.
 const (
-	MaxNodes  = 200_000
-	MaxEdges  = 2_000_000
+	maxNodes  = 200_000
+	maxEdges  = 2_000_000
 	MaxLevels = 10_000
 )
 
@@ -79,8 +79,8 @@ func (e *CycleError) Error() string {
 // New builds a diagram. A name that is only in edges is an observed variable,
 // and a repeated edge counts once.
 func New(nodes []Node, edges []Edge) (*Graph, error) {
-	if len(edges) > MaxEdges {
-		return nil, fmt.Errorf("the diagram has more than %d edges, the limit", MaxEdges)
+	if len(edges) > maxEdges {
+		return nil, fmt.Errorf("the diagram has more than %d edges, the limit", maxEdges)
 	}
 	g := &Graph{nodes: slices.Clone(nodes), index: make(map[string]int, len(nodes))}
 	for v, node := range nodes {
@@ -99,8 +99,8 @@ func New(nodes []Node, edges []Edge) (*Graph, error) {
 	if _, ok := g.index[""]; ok {
 		return nil, errors.New("a variable has no name")
 	}
-	if len(g.nodes) > MaxNodes {
-		return nil, fmt.Errorf("the diagram has more than %d variables, the limit", MaxNodes)
+	if len(g.nodes) > maxNodes {
+		return nil, fmt.Errorf("the diagram has more than %d variables, the limit", maxNodes)
 	}
 	g.allocate()
 	for i, e := range edges {
@@ -157,14 +157,16 @@ func (g *Graph) finish() bool {
 	g.order, g.rank = make([]int, 0, len(g.nodes)), make([]int, len(g.nodes))
 	for v := range g.nodes {
 		g.rank[v] = -1
-		if waiting[v] = len(g.parents[v]); waiting[v] == 0 {
+		waiting[v] = len(g.parents[v])
+		if waiting[v] == 0 {
 			g.order = append(g.order, v)
 		}
 	}
 	for i := 0; i < len(g.order); i++ {
 		g.rank[g.order[i]] = i
 		for _, child := range g.children[g.order[i]] {
-			if waiting[child]--; waiting[child] == 0 {
+			waiting[child]--
+			if waiting[child] == 0 {
 				g.order = append(g.order, child)
 			}
 		}

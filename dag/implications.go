@@ -1,8 +1,8 @@
 package dag
 
-// MaxListedNodes is the most variables in a diagram whose independencies or
+// maxListedNodes is the most variables in a diagram whose independencies or
 // restrictions are listed. Both lists grow with the square of the number.
-const MaxListedNodes = 500
+const maxListedNodes = 500
 
 // An Independence states that A and B are independent within each stratum of Given.
 type Independence struct {
@@ -25,7 +25,7 @@ func (i Independence) String() string {
 // selected. Adjustment does not change what the data imply. It stops at
 // limit, and reports whether the list is complete.
 func (g *Graph) Implications(limit int) (list []Independence, complete bool, err error) {
-	if err := needSize("listing independencies", len(g.nodes), MaxListedNodes); err != nil {
+	if err := needSize("listing independencies", len(g.nodes), maxListedNodes); err != nil {
 		return nil, false, err
 	}
 	list = []Independence{}

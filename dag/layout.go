@@ -9,31 +9,31 @@ import (
 // An arrow that spans several columns passes through a waypoint in each, so
 // that it never crosses a variable.
 type layout struct {
-	// spots holds the nodes, then the waypoints.
-	spots   []spot
-	columns [][]int
-	// routes has the spots along each arrow.
+	// vertices holds the nodes, then the waypoints.
+	vertices []vertex
+	columns  [][]int
+	// routes has the vertices along each arrow.
 	routes [][]int
 }
 
-type spot struct {
+type vertex struct {
 	column      int
 	row         float64
 	left, right []int
 }
 
 func (g *Graph) layout() *layout {
-	l := &layout{spots: make([]spot, len(g.nodes))}
+	l := &layout{vertices: make([]vertex, len(g.nodes))}
 	for _, v := range g.order {
 		for _, parent := range g.parents[v] {
-			l.spots[v].column = max(l.spots[v].column, l.spots[parent].column+1)
+			l.vertices[v].column = max(l.vertices[v].column, l.vertices[parent].column+1)
 		}
 	}
 	// A variable with no causes stands just before its first effect.
 	for v := range g.nodes {
 		if len(g.parents[v]) == 0 && len(g.children[v]) > 0 {
-			first := slices.MinFunc(g.children[v], func(a, b int) int { return l.spots[a].column - l.spots[b].column })
-			l.spots[v].column = l.spots[first].column - 1
+			first := slices.MinFunc(g.children[v], func(a, b int) int { return l.vertices[a].column - l.vertices[b].column })
+			l.vertices[v].column = l.vertices[first].column - 1
 		}
 	}
 	for v := range g.nodes {
@@ -41,7 +41,7 @@ func (g *Graph) layout() *layout {
 			l.route(v, child)
 		}
 	}
-	for i, s := range l.spots {
+	for i, s := range l.vertices {
 		for len(l.columns) <= s.column {
 			l.columns = append(l.columns, nil)
 		}
@@ -53,14 +53,14 @@ func (g *Graph) layout() *layout {
 
 func (l *layout) route(from, to int) {
 	route := []int{from}
-	for column := l.spots[from].column + 1; column < l.spots[to].column; column++ {
-		route = append(route, len(l.spots))
-		l.spots = append(l.spots, spot{column: column})
+	for column := l.vertices[from].column + 1; column < l.vertices[to].column; column++ {
+		route = append(route, len(l.vertices))
+		l.vertices = append(l.vertices, vertex{column: column})
 	}
 	route = append(route, to)
 	for i, s := range route[1:] {
-		l.spots[route[i]].right = append(l.spots[route[i]].right, s)
-		l.spots[s].left = append(l.spots[s].left, route[i])
+		l.vertices[route[i]].right = append(l.vertices[route[i]].right, s)
+		l.vertices[s].left = append(l.vertices[s].left, route[i])
 	}
 	l.routes = append(l.routes, route)
 }
@@ -70,21 +70,21 @@ func (l *layout) untangle() {
 	const sweeps = 7
 	for sweep := range sweeps {
 		for i := range l.columns {
-			column, neighbours := l.columns[i], func(s spot) []int { return s.left }
+			column, neighbours := l.columns[i], func(s vertex) []int { return s.left }
 			if sweep%2 == 1 {
-				column, neighbours = l.columns[len(l.columns)-1-i], func(s spot) []int { return s.right }
+				column, neighbours = l.columns[len(l.columns)-1-i], func(s vertex) []int { return s.right }
 			}
 			for _, s := range column {
-				if others := neighbours(l.spots[s]); len(others) > 0 {
-					l.spots[s].row = 0
+				if others := neighbours(l.vertices[s]); len(others) > 0 {
+					l.vertices[s].row = 0
 					for _, other := range others {
-						l.spots[s].row += l.spots[other].row / float64(len(others))
+						l.vertices[s].row += l.vertices[other].row / float64(len(others))
 					}
 				}
 			}
-			slices.SortStableFunc(column, func(a, b int) int { return cmp.Compare(l.spots[a].row, l.spots[b].row) })
+			slices.SortStableFunc(column, func(a, b int) int { return cmp.Compare(l.vertices[a].row, l.vertices[b].row) })
 			for k, s := range column {
-				l.spots[s].row = float64(k) - float64(len(column)-1)/2
+				l.vertices[s].row = float64(k) - float64(len(column)-1)/2
 			}
 		}
 	}

@@ -7,14 +7,14 @@ import (
 	"unicode/utf8"
 )
 
-// A SyntaxError reports text that is not a diagram.
-type SyntaxError struct {
+// A syntaxError reports text that is not a diagram.
+type syntaxError struct {
 	File    string
 	Line    int
 	Message string
 }
 
-func (e *SyntaxError) Error() string { return fmt.Sprintf("%s:%d: %s", e.File, e.Line, e.Message) }
+func (e *syntaxError) Error() string { return fmt.Sprintf("%s:%d: %s", e.File, e.Line, e.Message) }
 
 // A token is a name, or else the punctuation in mark. At the end of the text it is neither.
 type token struct {
@@ -45,7 +45,7 @@ type lexer struct {
 
 func (l *lexer) fail(line int, format string, args ...any) {
 	if l.err == nil {
-		l.err = &SyntaxError{l.file, line, fmt.Sprintf(format, args...)}
+		l.err = &syntaxError{l.file, line, fmt.Sprintf(format, args...)}
 	}
 	l.rest, l.token = "", token{line: line}
 }

@@ -75,8 +75,8 @@ func (g *Graph) districts(within set) [][]int {
 	return districts
 }
 
-// flood marks what start reaches without entering a wall, and returns the walls that it met.
-func (m *moralGraph) flood(start int, seen, wall []bool) (met []int) {
+// explore marks what start reaches without entering a barrier, and returns the barriers that it met.
+func (m *moralGraph) explore(start int, seen, barrier []bool) (met []int) {
 	seen[start] = true
 	for stack := []int{start}; len(stack) > 0; {
 		v := stack[len(stack)-1]
@@ -85,7 +85,7 @@ func (m *moralGraph) flood(start int, seen, wall []bool) (met []int) {
 			switch {
 			case seen[w]:
 				continue
-			case wall[w]:
+			case barrier[w]:
 				met = append(met, w)
 			default:
 				stack = append(stack, w)
@@ -107,7 +107,7 @@ func (m *moralGraph) marks(vertices []int) []bool {
 // needed returns the part of a separator that the sink's side touches. It is
 // minimal if the source's side touches all of the separator.
 func (m *moralGraph) needed(separator []int) []int {
-	met := m.flood(m.sink, m.marks(nil), m.marks(separator))
+	met := m.explore(m.sink, m.marks(nil), m.marks(separator))
 	slices.Sort(met)
 	return met
 }
@@ -115,7 +115,7 @@ func (m *moralGraph) needed(separator []int) []int {
 // nearest returns the minimal separator that lies nearest to the source.
 func (m *moralGraph) nearest() ([]int, bool) {
 	seen := m.marks(nil)
-	border := m.flood(m.source, seen, m.cuttable)
+	border := m.explore(m.source, seen, m.cuttable)
 	if seen[m.sink] {
 		return nil, false
 	}
@@ -125,8 +125,8 @@ func (m *moralGraph) nearest() ([]int, bool) {
 // beyond returns the nearest minimal separator that leaves separator[i] on the source's side.
 func (m *moralGraph) beyond(separator []int, i int) ([]int, bool) {
 	seen := m.marks(nil)
-	m.flood(m.source, seen, m.marks(separator))
-	border := m.flood(separator[i], seen, m.cuttable)
+	m.explore(m.source, seen, m.marks(separator))
+	border := m.explore(separator[i], seen, m.cuttable)
 	if seen[m.sink] {
 		return nil, false
 	}

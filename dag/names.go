@@ -96,7 +96,8 @@ var errUnrecorded = errors.New("no formula in the data gives it; a query with da
 
 func (g *Graph) needObserved(s set) error {
 	for _, v := range s.list() {
-		switch node := g.nodes[v]; {
+		node := g.nodes[v]
+		switch {
 		case node.Selected:
 			return fmt.Errorf("%s is selected, so it is 1 throughout the data and can only be a condition", quote(node.Name))
 		case node.Latent && node.Levels > 0:

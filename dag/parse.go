@@ -258,8 +258,8 @@ func (p *parser) variable(t token) []int {
 	case t.name == "" || !utf8.ValidString(t.name) || strings.ContainsFunc(t.name, unicode.IsControl):
 		p.fail(t.line, "%q cannot name a variable; use printable UTF-8 text", t.name)
 		return nil
-	case len(p.nodes) == MaxNodes:
-		p.fail(t.line, "the diagram has more than %d variables, the limit", MaxNodes)
+	case len(p.nodes) == maxNodes:
+		p.fail(t.line, "the diagram has more than %d variables, the limit", maxNodes)
 		return nil
 	default:
 		v = len(p.nodes)
@@ -270,8 +270,8 @@ func (p *parser) variable(t token) []int {
 }
 
 func (p *parser) connect(left []int, arrow token, right []int) {
-	if len(p.edges)+len(left)*len(right) > MaxEdges {
-		p.fail(arrow.line, "the diagram has more than %d edges, the limit", MaxEdges)
+	if len(p.edges)+len(left)*len(right) > maxEdges {
+		p.fail(arrow.line, "the diagram has more than %d edges, the limit", maxEdges)
 		return
 	}
 	if arrow.mark == "<-" {

@@ -2,15 +2,15 @@ package dag
 
 import "slices"
 
-// MaxRemedyCauses is the most latent variables and bidirected edges that are tried as remedies.
-const MaxRemedyCauses = 1000
+// maxRemedyCauses is the most latent variables and bidirected edges that are tried as remedies.
+const maxRemedyCauses = 1000
 
 // Remedies are the ways to make an effect identifiable. Each entry is enough by
 // itself, and has no spare member. Every entry of one member is listed; if there
 // is none, one longer entry is.
 type Remedies struct {
 	// Measure names latent variables. "A <-> B" is the hidden cause of that edge.
-	// It is empty past [MaxRemedyCauses].
+	// It is empty past maxRemedyCauses.
 	Measure [][]string `json:"measure"`
 	// Randomise names the variables to assign in an experiment that measures the
 	// rest, to be analysed with the observational data (Lee, Correa and Bareinboim).
@@ -93,7 +93,7 @@ func (g *Graph) measurements(r roles) [][]string {
 		}
 	}
 	measurements := [][]string{}
-	if len(causes) > MaxRemedyCauses {
+	if len(causes) > maxRemedyCauses {
 		return measurements
 	}
 	observed := relevant.intersect(g.observed()).union(r.x)

@@ -10,8 +10,8 @@ import (
 	"github.com/ivbounds/ivbounds/query"
 )
 
-// MaxCounterfactuals is the most variables in one question about counterfactuals.
-const MaxCounterfactuals = 32
+// maxCounterfactuals is the most variables in one question about counterfactuals.
+const maxCounterfactuals = 32
 
 // parallelWorlds holds the copies of a diagram's variables under several
 // interventions. Copies whose causes are the same are one copy, so Y(Z=1) is Y
@@ -98,8 +98,8 @@ func (m *parallelWorlds) read(e query.Var, w world) (source, error) {
 	if w, err = m.intervene(w, e.Do); err != nil {
 		return source{}, err
 	}
-	if len(m.copies) > MaxNodes {
-		return source{}, fmt.Errorf("the counterfactuals need more than %d variables, the limit", MaxNodes)
+	if len(m.copies) > maxNodes {
+		return source{}, fmt.Errorf("the counterfactuals need more than %d variables, the limit", maxNodes)
 	}
 	return m.resolve(v, w, map[int]source{}), nil
 }

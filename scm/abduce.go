@@ -16,7 +16,7 @@ type observation struct {
 }
 
 // observe takes up each condition for which a draw can be solved. The rest are left to rejection.
-func (m *machine) observe(conditions []*formula) {
+func (m *sampler) observe(conditions []*formula) {
 	m.solved = map[int]observation{}
 	for _, condition := range conditions {
 		if condition.op != opEqual {
@@ -39,7 +39,8 @@ func (m *machine) observe(conditions []*formula) {
 				continue
 			}
 			if s := slope(f, draw); s != 0 && isFinite(s) {
-				if m.solved[draw] = (observation{variable.node, value.float, s}); m.reorder() {
+				m.solved[draw] = observation{variable.node, value.float, s}
+				if m.reorder() {
 					break
 				}
 				delete(m.solved, draw)
@@ -76,7 +77,7 @@ func slope(f *formula, node int) float64 {
 
 // reorder puts each solved draw after all else that its observation reads, and
 // before the other readers of its noise. It reports false if that is circular.
-func (m *machine) reorder() bool {
+func (m *sampler) reorder() bool {
 	solver := map[*column]int{}
 	for draw := range m.solved {
 		if _, twice := solver[m.noiseOf[draw]]; twice {
@@ -117,7 +118,7 @@ func (m *machine) reorder() bool {
 
 // abduce sets a draw and its noise to fit an observation. A draw with no spread
 // has no density, and makes the weight NaN.
-func (m *machine) abduce(draw int, o observation, location, scale []float64) {
+func (m *sampler) abduce(draw int, o observation, location, scale []float64) {
 	out, u := m.columns[draw][:m.size], m.noiseOf[draw]
 	clear(out)
 	rest := out
@@ -129,7 +130,8 @@ func (m *machine) abduce(draw int, o observation, location, scale []float64) {
 		u[i] = (out[i] - location[i]) / scale[i]
 		density := math.Exp(-u[i] * u[i] / 2)
 		if m.net.nodes[draw].family == uniform {
-			if density = indicator(0 <= u[i] && u[i] <= 1); density == 0 {
+			density = indicator(0 <= u[i] && u[i] <= 1)
+			if density == 0 {
 				// The unit has no weight, but its effects must still be valid.
 				u[i], out[i] = 0.5, location[i]+scale[i]/2
 			}

@@ -22,7 +22,7 @@ func (net *network) compile(e query.Expr, read func(query.Var) int) *formula {
 // node to leaf, which returns nil if it has no place. With split, a long chain
 // of one operator becomes a node for each partial result.
 func (net *network) translate(e query.Expr, leaf func(query.Expr) *formula, split bool) *formula {
-	if !net.spend() {
+	if !net.withinLimit() {
 		return constant(zero)
 	}
 	all := func(args ...query.Expr) []*formula {
@@ -75,7 +75,8 @@ func (net *network) translate(e query.Expr, leaf func(query.Expr) *formula, spli
 
 // operands appends the parts of e that op joins, reading a - b as a + -b.
 func operands(list []query.Expr, e query.Expr, op query.Op) []query.Expr {
-	switch b, ok := e.(query.Binary); {
+	b, ok := e.(query.Binary)
+	switch {
 	case ok && b.Op == op:
 		return operands(operands(list, b.Left, op), b.Right, op)
 	case ok && b.Op == query.Sub && op == query.Add:
@@ -90,7 +91,8 @@ const longChain = 4
 // causes before effects, lets enumeration keep a running total of thirty
 // variables in place of every combination of them.
 func (net *network) chain(op opcode, terms []*formula, split bool) *formula {
-	if split = split && len(terms) > longChain; split {
+	split = split && len(terms) > longChain
+	if split {
 		depths, discrete := make(map[*formula]int, len(terms)), true
 		for _, term := range terms {
 			term.visit(func(f *formula) {
@@ -106,8 +108,9 @@ func (net *network) chain(op opcode, terms []*formula, split bool) *formula {
 	}
 	total := terms[0]
 	for _, term := range terms[1:] {
-		if total = operation(op, total, term); split {
-			total = reference(net.hold(total))
+		total = operation(op, total, term)
+		if split {
+			total = reference(net.nodeFor(total))
 		}
 	}
 	return total

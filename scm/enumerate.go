@@ -33,7 +33,7 @@ type enumeration struct {
 	unweighted bool
 
 	// palettes numbers each node's distinct values.
-	palettes []palette
+	palettes []valueTable
 	// intervals holds the intervals that states refer to; the first is [0, 1).
 	intervals     []interval
 	intervalIndex map[string]uint32
@@ -66,12 +66,12 @@ type branch struct {
 	factor *big.Int
 }
 
-type palette struct {
+type valueTable struct {
 	list  []*big.Rat
 	index map[string]uint32
 }
 
-func (p *palette) number(value *big.Rat) uint32 {
+func (p *valueTable) number(value *big.Rat) uint32 {
 	key := ratKey(value)
 	i, ok := p.index[key]
 	if !ok {
@@ -98,7 +98,7 @@ func newEnumeration(net *network, budget int) *enumeration {
 	return &enumeration{
 		net: net, budget: budget,
 		calculator:    calculator{values: make([]*big.Rat, len(net.nodes))},
-		palettes:      make([]palette, len(net.nodes)),
+		palettes:      make([]valueTable, len(net.nodes)),
 		intervals:     []interval{{zero, one}},
 		intervalIndex: map[string]uint32{},
 		states:        []state{{weight: big.NewInt(1)}},
@@ -154,7 +154,7 @@ func (e *enumeration) step(id int, readers []int, noiseLives bool) error {
 		return err
 	}
 	if n.family != deterministic {
-		e.settle(cases, noiseLives)
+		e.integrateNoise(cases, noiseLives)
 	}
 
 	var carried, live []int
@@ -176,7 +176,8 @@ func (e *enumeration) step(id int, readers []int, noiseLives bool) error {
 	var key []byte
 	var product big.Int
 	for i, st := range e.states {
-		if e.steps += cost * len(cases[caseOf[i]]); e.exhausted() {
+		e.steps += cost * len(cases[caseOf[i]])
+		if e.exhausted() {
 			return ErrTooLarge
 		}
 		key = key[:0]
@@ -258,7 +259,8 @@ func (e *enumeration) branches(id int, noise interval) ([]branch, error) {
 		terms[i] = e.eval(term)
 		floats[i] = toFloat(terms[i])
 	}
-	if e.steps += 2 * len(terms); e.exhausted() {
+	e.steps += 2 * len(terms)
+	if e.exhausted() {
 		return nil, ErrTooLarge
 	}
 	if err := e.net.validate(n, floats, func(input int) float64 { return toFloat(e.values[input]) }); err != nil {
@@ -271,7 +273,8 @@ func (e *enumeration) branches(id int, noise interval) ([]branch, error) {
 	var branches []branch
 	// cut gives a level the noise up to high that no earlier level has.
 	cut := func(level int, high *big.Rat) {
-		if high = exactBinary(opMin, high, noise.high); high.Cmp(noise.low) > 0 {
+		high = exactBinary(opMin, high, noise.high)
+		if high.Cmp(noise.low) > 0 {
 			value := e.palettes[id].number(new(big.Rat).SetInt64(int64(level)))
 			branches = append(branches, branch{value: value, noise: interval{noise.low, high}})
 			noise.low = high
@@ -297,9 +300,9 @@ func (e *enumeration) branches(id int, noise interval) ([]branch, error) {
 	return branches, nil
 }
 
-// settle numbers each branch's interval if the noise lives on, and otherwise
+// integrateNoise numbers each branch's interval if the noise lives on, and otherwise
 // turns its length into a whole factor over a new common denominator.
-func (e *enumeration) settle(cases [][]branch, noiseLives bool) {
+func (e *enumeration) integrateNoise(cases [][]branch, noiseLives bool) {
 	if noiseLives {
 		for _, branches := range cases {
 			for i, b := range branches {
@@ -324,7 +327,8 @@ func (e *enumeration) settle(cases [][]branch, noiseLives bool) {
 					common.Mul(common, scratch.Quo(d, scratch.GCD(nil, nil, common, d)))
 				}
 			}
-			if e.steps += len(common.Bits()); e.exhausted() {
+			e.steps += len(common.Bits())
+			if e.exhausted() {
 				return
 			}
 		}

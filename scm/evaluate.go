@@ -100,7 +100,8 @@ func (m *Model) Evaluate(ctx context.Context, e query.Expr, options Options) (An
 		if err != nil {
 			return Answer{}, err
 		}
-		if c.values[i], c.rounded = value, c.rounded || rounded; value == nil {
+		c.values[i], c.rounded = value, c.rounded || rounded
+		if value == nil {
 			sampled[i] = x
 		}
 	}
@@ -112,7 +113,8 @@ func (m *Model) Evaluate(ctx context.Context, e query.Expr, options Options) (An
 	if value == nil {
 		return Answer{}, undefined(e)
 	}
-	if answer.Value = toFloat(value); !isFinite(answer.Value) {
+	answer.Value = toFloat(value)
+	if !isFinite(answer.Value) {
 		return Answer{}, fmt.Errorf("the value of %v is too large to hold", e)
 	}
 	if !c.rounded {
@@ -165,12 +167,12 @@ func (m *Model) expectation(e query.Expect) (*expectation, error) {
 			x.conditions = append(x.conditions, net.in(w, condition))
 		}
 	}
-	x.given = net.hold(net.chain(opAnd, append([]*formula{constant(one)}, x.conditions...), true))
+	x.given = net.nodeFor(net.chain(opAnd, append([]*formula{constant(one)}, x.conditions...), true))
 	of := net.in(w, e.Of)
 	if e.Probability && !query.IsEvent(e.Of) {
 		of = operation(opNotEqual, of, constant(zero))
 	}
-	x.of = net.hold(of)
+	x.of = net.nodeFor(of)
 	return x, net.err
 }
 
@@ -194,7 +196,8 @@ func (x *expectation) enumerate() (value *big.Rat, rounded bool, err error) {
 		if of == nil || given == nil {
 			return nil, false, undefined(x.expr)
 		}
-		if e.steps += bits(&sum) / 64; e.exhausted() {
+		e.steps += bits(&sum) / 64
+		if e.exhausted() {
 			return nil, false, ErrTooLarge
 		}
 		sum.Add(&sum, product.Mul(of, o.Probability))

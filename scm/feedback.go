@@ -41,7 +41,8 @@ func (r ranges) loop(a, b int) *loop {
 	for _, l := range []*loop{{first: a, second: b}, {first: b, second: a}} {
 		r.known[l.first] = nil
 		delete(r.known, l.second)
-		if l.levels = r.mechanism(l.first); l.levels != nil {
+		l.levels = r.mechanism(l.first)
+		if l.levels != nil {
 			r.known[l.first] = l.levels
 			delete(r.known, l.second)
 			return l
@@ -49,7 +50,7 @@ func (r ranges) loop(a, b int) *loop {
 	}
 	// Neither formula limits its values by itself, so start from 0 and 1 and
 	// add what the loop makes of them until nothing is new.
-	for levels := counting(2); levels != nil; {
+	for levels := numberedLevels(2); levels != nil; {
 		r.known[a] = levels
 		r.known[b] = r.mechanism(b)
 		more := union(levels, r.mechanism(a))
@@ -84,7 +85,7 @@ func (net *network) equilibrium(l *loop, w *world) int {
 			}
 		}
 	}
-	return net.once(key, func() int {
+	return net.memoise(key, func() int {
 		given := func(v, id int) func(int) int {
 			return func(parent int) int {
 				if parent == v {

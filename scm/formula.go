@@ -59,7 +59,8 @@ func binaryOp(op query.Op) opcode {
 }
 
 func callOp(c query.Call) opcode {
-	switch n := len(c.Args); {
+	n := len(c.Args)
+	switch {
 	case c.Func == "ifelse" && n == 3:
 		return opIf
 	case c.Func == "logistic" && n == 1:
@@ -201,7 +202,8 @@ func (c *calculator) eval(f *formula) *big.Rat {
 		return nil
 	}
 	size := bits(value)
-	if c.steps += 1 + size/64; size > maxBits && !c.unlimited {
+	c.steps += 1 + size/64
+	if size > maxBits && !c.unlimited {
 		c.overflow = true
 		return nil
 	}

@@ -17,20 +17,21 @@ func (m *Model) Levels(name string) []*big.Rat {
 		return nil
 	}
 	if n := m.variables[v].declaredLevels(); n > 0 {
-		return counting(n)
+		return numberedLevels(n)
 	}
 	var levels []*big.Rat
 	for _, value := range m.occurring[v] {
 		levels = append(levels, new(big.Rat).Set(value))
 	}
 	if len(levels) == 1 && (levels[0].Sign() == 0 || equal(levels[0], one)) {
-		return counting(2)
+		return numberedLevels(2)
 	}
 	return distinct(levels)
 }
 
 func (v Variable) declaredLevels() int {
-	switch mechanism := v.Mechanism; {
+	mechanism := v.Mechanism
+	switch {
 	case mechanism.family == categorical:
 		return len(mechanism.terms)
 	case mechanism.family == bernoulli:
@@ -43,7 +44,7 @@ func (v Variable) declaredLevels() int {
 	return v.Levels
 }
 
-func counting(n int) []*big.Rat {
+func numberedLevels(n int) []*big.Rat {
 	levels := make([]*big.Rat, n)
 	for i := range levels {
 		levels[i] = new(big.Rat).SetInt64(int64(i))
@@ -79,7 +80,7 @@ func (r ranges) variable(v int) []*big.Rat {
 func (r ranges) mechanism(v int) []*big.Rat {
 	variable := r.model.variables[v]
 	if n := variable.declaredLevels(); n > 0 && n <= maxLoopLevels {
-		return counting(n)
+		return numberedLevels(n)
 	}
 	if variable.Mechanism.family != deterministic {
 		return nil
@@ -89,7 +90,7 @@ func (r ranges) mechanism(v int) []*big.Rat {
 
 func (r ranges) expr(e query.Expr) []*big.Rat {
 	if query.IsEvent(e) {
-		return counting(2)
+		return numberedLevels(2)
 	}
 	switch e := e.(type) {
 	case query.Number:
@@ -97,7 +98,7 @@ func (r ranges) expr(e query.Expr) []*big.Rat {
 	case query.Var:
 		return r.variable(r.model.index[e.Name])
 	case query.Unary:
-		return pairs(opSub, counting(1), r.expr(e.Operand))
+		return pairs(opSub, numberedLevels(1), r.expr(e.Operand))
 	case query.Binary:
 		return pairs(binaryOp(e.Op), r.expr(e.Left), r.expr(e.Right))
 	case query.Call:
@@ -124,21 +125,22 @@ func pairs(op opcode, left, right []*big.Rat) []*big.Rat {
 			}
 		}
 	}
-	return few(values)
+	return distinctIfFew(values)
 }
 
 func union(a, b []*big.Rat) []*big.Rat {
 	if a == nil || b == nil {
 		return nil
 	}
-	return few(slices.Concat(a, b))
+	return distinctIfFew(slices.Concat(a, b))
 }
 
-func few(values []*big.Rat) []*big.Rat {
+func distinctIfFew(values []*big.Rat) []*big.Rat {
 	if slices.ContainsFunc(values, func(r *big.Rat) bool { return bits(r) > 256 }) {
 		return nil
 	}
-	if values = distinct(values); len(values) > maxLoopLevels {
+	values = distinct(values)
+	if len(values) > maxLoopLevels {
 		return nil
 	}
 	return values

@@ -33,7 +33,8 @@ func accumulate(sum map[int]*big.Rat, factor *big.Rat, terms map[int]*big.Rat) {
 		if old, ok := sum[term]; ok {
 			total.Add(total, old)
 		}
-		if sum[term] = total; total.Sign() == 0 {
+		sum[term] = total
+		if total.Sign() == 0 {
 			delete(sum, term)
 		}
 	}
@@ -140,7 +141,8 @@ func (g *gaussian) posterior(f *formula) *affine {
 	for id := len(g.forms) - 1; id >= 0; id-- {
 		if coefficient, ok := a.terms[id]; ok {
 			words := bits(coefficient) / 64
-			if g.steps += (1 + words) * len(g.forms[id].terms); g.exhausted() {
+			g.steps += (1 + words) * len(g.forms[id].terms)
+			if g.exhausted() {
 				return nil
 			}
 			delete(a.terms, id)
@@ -149,7 +151,8 @@ func (g *gaussian) posterior(f *formula) *affine {
 	}
 	for _, known := range g.evidence {
 		slope := covariance(a, known)
-		if g.steps += (1 + bits(slope)/256) * len(known.terms); g.exhausted() {
+		g.steps += (1 + bits(slope)/256) * len(known.terms)
+		if g.exhausted() {
 			return nil
 		}
 		a = a.plus(slope.Neg(slope.Quo(slope, covariance(known, known))), known)
@@ -162,7 +165,8 @@ func (g *gaussian) mean(f *formula) *big.Rat {
 	if a := g.posterior(f); a != nil {
 		return a.mean
 	}
-	if g.steps++; g.exhausted() {
+	g.steps++
+	if g.exhausted() {
 		return nil
 	}
 	switch {
@@ -205,7 +209,8 @@ func (g *gaussian) chance(op opcode, d *affine) *big.Rat {
 func solveLinear(x *expectation) (value *big.Rat, rounded bool, err error) {
 	g := &gaussian{net: x.net, forms: make([]*affine, len(x.net.nodes))}
 	for id, n := range x.net.nodes {
-		if g.forms[id] = g.node(n); g.forms[id] == nil && n.family != deterministic {
+		g.forms[id] = g.node(n)
+		if g.forms[id] == nil && n.family != deterministic {
 			return nil, false, nil
 		}
 	}

@@ -4,7 +4,8 @@ import "slices"
 
 // levels is k if a node is plainly limited to the values 0 to k-1, and otherwise 0.
 func (n *node) levels() int {
-	switch op := n.terms[0].op; {
+	op := n.terms[0].op
+	switch {
 	case n.family == categorical:
 		return len(n.terms)
 	case n.family == bernoulli, n.family == deterministic && n.variable != anonymous && (op.isComparison() || op == opAnd || op == opOr):
@@ -17,14 +18,14 @@ func (n *node) levels() int {
 // by a table of its values, computed as one block of every combination. It
 // overwrites those nodes' columns. Go functions are left alone, since they may
 // not expect combinations that never occur.
-func (m *machine) tabulate(f *formula) *formula {
-	table, _ := m.survey(f)
+func (m *sampler) tabulate(f *formula) *formula {
+	table, _ := m.planTables(f)
 	return table()
 }
 
-// survey returns a function that tabulates f, and the nodes that f reads, or
+// planTables returns a function that tabulates f, and the nodes that f reads, or
 // nil if f cannot be one table.
-func (m *machine) survey(f *formula) (func() *formula, []int) {
+func (m *sampler) planTables(f *formula) (func() *formula, []int) {
 	keep := func() *formula { return f }
 	switch {
 	case f.op == opConstant:
@@ -37,7 +38,7 @@ func (m *machine) survey(f *formula) (func() *formula, []int) {
 	parts, inputs, whole := make([]func() *formula, len(f.args)), []int{}, true
 	for i, arg := range f.args {
 		var read []int
-		parts[i], read = m.survey(arg)
+		parts[i], read = m.planTables(arg)
 		inputs, whole = append(inputs, read...), whole && read != nil
 	}
 	slices.Sort(inputs)
@@ -58,7 +59,7 @@ func (m *machine) survey(f *formula) (func() *formula, []int) {
 	}, nil
 }
 
-func (m *machine) lookup(f *formula, inputs []int, size int) *formula {
+func (m *sampler) lookup(f *formula, inputs []int, size int) *formula {
 	table, stride := operation(opLookup), 1
 	for _, input := range inputs {
 		levels := m.net.nodes[input].levels()
@@ -74,7 +75,7 @@ func (m *machine) lookup(f *formula, inputs []int, size int) *formula {
 }
 
 // read looks up a block of units in a table.
-func (m *machine) read(f *formula, out []float64) {
+func (m *sampler) read(f *formula, out []float64) {
 	clear(out)
 	for _, arg := range f.args {
 		stride := arg.float

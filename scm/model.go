@@ -12,8 +12,8 @@ import (
 
 // Limits on the size of a model.
 const (
-	MaxVariables = 20_000
-	MaxLevels    = dag.MaxLevels
+	maxVariables = 20_000
+	maxLevels    = dag.MaxLevels
 )
 
 // A Variable is a variable of a model, with its mechanism.
@@ -73,8 +73,8 @@ func build(file string, variables []Variable) (*Model, error) {
 	for v, variable := range variables {
 		first, repeated := m.index[variable.Name]
 		switch {
-		case v == MaxVariables:
-			return nil, m.fault(v, "the model is past the limit of %d variables", MaxVariables)
+		case v == maxVariables:
+			return nil, m.fault(v, "the model is past the limit of %d variables", maxVariables)
 		case variable.Name == "":
 			return nil, m.fault(v, "a variable has no name")
 		case repeated && variable.line > 0:
@@ -83,8 +83,8 @@ func build(file string, variables []Variable) (*Model, error) {
 			return nil, m.fault(v, "%s is defined twice", variable.Name)
 		case len(variable.Mechanism.terms) == 0:
 			return nil, m.fault(v, "%s has no mechanism", variable.Name)
-		case variable.Levels < 0 || max(variable.Levels, len(variable.Mechanism.terms)) > MaxLevels:
-			return nil, m.fault(v, "%s must have from 1 to %d levels", variable.Name, MaxLevels)
+		case variable.Levels < 0 || max(variable.Levels, len(variable.Mechanism.terms)) > maxLevels:
+			return nil, m.fault(v, "%s must have from 1 to %d levels", variable.Name, maxLevels)
 		}
 		m.index[variable.Name] = v
 	}
@@ -170,9 +170,6 @@ func (m *Model) check() error {
 // large models, whose units are checked as they are drawn.
 func (m *Model) Sound() bool { return m.sound }
 
-// Variables returns the variables in the order in which they were given.
-func (m *Model) Variables() []Variable { return slices.Clone(m.variables) }
-
 // Observed returns the names of the variables that are not latent.
 func (m *Model) Observed() []string {
 	var names []string
@@ -199,7 +196,7 @@ func scopeOf(variables []Variable) *query.Scope {
 // A value may be a policy: a formula in the submodel's other variables. With the
 // same seed, a model and its submodels draw the same units.
 func (m *Model) Do(settings ...query.Setting) (*Model, error) {
-	variables := m.Variables()
+	variables := slices.Clone(m.variables)
 	for _, s := range settings {
 		v, err := m.find(s.Name)
 		if err != nil {
@@ -218,7 +215,7 @@ func (m *Model) Diagram() (*dag.Graph, error) {
 	var edges []dag.Edge
 	for v, variable := range m.variables {
 		nodes[v] = dag.Node{Name: variable.Name, Latent: variable.Latent}
-		if levels := m.Levels(variable.Name); len(levels) <= MaxLevels && slices.EqualFunc(levels, counting(len(levels)), equal) {
+		if levels := m.Levels(variable.Name); len(levels) <= maxLevels && slices.EqualFunc(levels, numberedLevels(len(levels)), equal) {
 			nodes[v].Levels = len(levels)
 		}
 		for _, parent := range m.parents[v] {

@@ -74,7 +74,7 @@ func estimate(ctx context.Context, e query.Expr, whole *formula, c *calculator, 
 
 // sample tallies the units that fit the evidence, by group and in all.
 func (x *expectation) sample(ctx context.Context, draws int64, seed uint64) (*[groups]tally, tally, error) {
-	m := newMachine(x.net, []int{x.of, x.given})
+	m := newSampler(x.net, []int{x.of, x.given})
 	m.observe(x.conditions)
 	var tallies [groups]tally
 	var total tally

@@ -75,9 +75,10 @@ func (net *network) fail(err error) {
 	}
 }
 
-// spend counts an operation, and reports whether building may go on.
-func (net *network) spend() bool {
-	if net.operations++; net.err == nil && (net.operations > maxOperations || len(net.nodes) > maxNodes) {
+// withinLimit counts an operation, and reports whether building may go on.
+func (net *network) withinLimit() bool {
+	net.operations++
+	if net.err == nil && (net.operations > maxOperations || len(net.nodes) > maxNodes) {
 		net.err = fmt.Errorf("the model, copied for each counterfactual world, is past the limit of %d variables or %d operations; ask a smaller question",
 			maxNodes, maxOperations)
 	}
@@ -103,15 +104,15 @@ func (net *network) add(n *node) int {
 	return len(net.nodes) - 1
 }
 
-// hold returns a node whose value is f.
-func (net *network) hold(f *formula) int {
+// nodeFor returns a node whose value is f.
+func (net *network) nodeFor(f *formula) int {
 	if f.op == opNode {
 		return f.node
 	}
 	return net.add(&node{variable: anonymous, terms: []*formula{f}})
 }
 
-func (net *network) once(key []int, add func() int) int {
+func (net *network) memoise(key []int, add func() int) int {
 	var text []byte
 	for _, k := range key {
 		text = binary.AppendUvarint(text, uint64(k))
@@ -157,7 +158,7 @@ func (net *network) value(v int, w *world) int {
 	const building = -1
 	id, ok := w.nodes[v]
 	switch {
-	case !net.spend():
+	case !net.withinLimit():
 		return 0
 	case ok && id == building:
 		net.fail(net.cycleThrough(v, w))
@@ -169,7 +170,8 @@ func (net *network) value(v int, w *world) int {
 	net.path = append(net.path, v)
 	natural := func() int { return net.instance(v, func(parent int) int { return net.value(parent, w) }) }
 	s, set := w.settings[v]
-	switch l := net.model.loops[v]; {
+	l := net.model.loops[v]
+	switch {
 	case set:
 		f := net.compile(s.value, net.reader(s.base, func(other int) int {
 			if other == v {
@@ -177,7 +179,8 @@ func (net *network) value(v int, w *world) int {
 			}
 			return net.value(other, w)
 		}))
-		if id = f.node; f.op != opNode {
+		id = f.node
+		if f.op != opNode {
 			id = net.add(&node{variable: v, terms: []*formula{f}})
 		}
 	case l != nil && l.first == v && w.settings[l.second].value == nil:
@@ -193,7 +196,8 @@ func (net *network) value(v int, w *world) int {
 func (net *network) cycleThrough(v int, w *world) error {
 	cycle := []int{v}
 	for _, effect := range slices.Backward(net.path) {
-		if cycle = append(cycle, effect); effect == v {
+		cycle = append(cycle, effect)
+		if effect == v {
 			break
 		}
 	}
@@ -210,7 +214,7 @@ func (net *network) instance(v int, input func(parent int) int) int {
 	for _, parent := range parents {
 		key = append(key, input(parent))
 	}
-	return net.once(key, func() int {
+	return net.memoise(key, func() int {
 		read := func(name query.Var) int {
 			i, _ := slices.BinarySearch(parents, net.model.index[name.Name])
 			return key[1+i]

@@ -58,7 +58,7 @@ func Parse(filename string, text []byte) (*Model, error) {
 	}
 	scope := scopeOf(variables)
 	index := make(map[string]int, len(variables))
-	for v, s := range statements[:min(len(statements), MaxVariables)] {
+	for v, s := range statements[:min(len(statements), maxVariables)] {
 		if variables[v].Mechanism, err = s.mechanism(scope); err != nil {
 			return nil, &Error{filename, variables[v].line, err}
 		}
@@ -111,7 +111,8 @@ func readStatement(line string) (statement, error) {
 			s.names = append(s.names, v.Name)
 		}
 	}
-	switch valid := err == nil && len(s.names) == len(names); {
+	valid := err == nil && len(s.names) == len(names)
+	switch {
 	case s.operator == "" && !valid:
 		return s, s.mistake(start, "expected names, with commas between them, after latent")
 	case s.operator != "" && (!valid || len(names) > 1):
@@ -150,7 +151,8 @@ func (s statement) mechanism(scope *query.Scope) (Mechanism, error) {
 		m.family, form = uniform, "uniform(a, b)"
 	}
 	start, end := s.right+len(name)+1, len(s.line)-1
-	switch drawn := bracket && form != ""; {
+	drawn := bracket && form != ""
+	switch {
 	case s.operator != "~" && drawn:
 		return m, s.mistake(s.right-len(s.operator), "a distribution follows ~, not "+s.operator)
 	case s.operator != "~":

@@ -67,7 +67,7 @@ var mistakes = [][2]string{
 func TestMistakes(t *testing.T) {
 	for _, c := range append([][2]string{
 		{"A = " + strings.Repeat("(", 1000), "nested past the limit"},
-		{repeat(scm.MaxVariables+1, "V%[1]d = %[2]d\n"), "line 20001: the model is past the limit"},
+		{repeat(20_000+1, "V%[1]d = %[2]d\n"), "line 20001: the model is past the limit"},
 		{strings.Repeat("\n", scm.MaxFileSize+1), "past the limit of 8 MB"},
 	}, mistakes...) {
 		if _, err := scm.Parse("m.scm", []byte(c[0])); err == nil || !strings.Contains(err.Error(), c[1]) {

@@ -24,7 +24,7 @@ func (m *Model) network(quantities []query.Expr) (*network, []int, error) {
 	net := newNetwork(m)
 	nodes := make([]int, len(quantities))
 	for i, e := range quantities {
-		nodes[i] = net.hold(net.in(net.factual, e))
+		nodes[i] = net.nodeFor(net.in(net.factual, e))
 	}
 	return net, nodes, net.err
 }
@@ -42,15 +42,15 @@ func (m *Model) Sample(n int64, seed uint64, quantities ...query.Expr) iter.Seq2
 			yield(nil, err)
 			return
 		}
-		machine := newMachine(net, nodes)
+		sampler := newSampler(net, nodes)
 		columns := make([][]float64, len(nodes))
 		for first := int64(0); first < n; first += blockSize {
-			if err := machine.draw(seed, first, n); err != nil {
+			if err := sampler.draw(seed, first, n); err != nil {
 				yield(nil, err)
 				return
 			}
 			for i, id := range nodes {
-				columns[i] = machine.columns[id][:machine.size]
+				columns[i] = sampler.columns[id][:sampler.size]
 			}
 			if !yield(columns, nil) {
 				return
@@ -70,22 +70,23 @@ func (m *Model) Response(unit Unit, quantity query.Expr) (float64, error) {
 	if err != nil {
 		return 0, err
 	}
-	machine := newMachine(net, nodes)
-	machine.size = 1
-	for _, n := range machine.noise {
+	sampler := newSampler(net, nodes)
+	sampler.size = 1
+	for _, n := range sampler.noise {
 		name := m.variables[n.variable].Name
 		u := unit[name]
 		if !(u > 0 && u < 1) {
 			return 0, fmt.Errorf("the unit needs a noise term for %s, strictly between 0 and 1", name)
 		}
-		if n.values[0] = u; n.normal {
+		n.values[0] = u
+		if n.normal {
 			n.values[0] = mathext.NormalQuantile(u)
 		}
 	}
-	if err := machine.compute(); err != nil {
+	if err := sampler.compute(); err != nil {
 		return 0, err
 	}
-	value := machine.columns[nodes[0]][0]
+	value := sampler.columns[nodes[0]][0]
 	if math.IsNaN(value) {
 		return 0, undefined(quantity)
 	}

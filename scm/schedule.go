@@ -67,7 +67,8 @@ func newSchedule(net *network, goals []int) schedule {
 			continue
 		}
 		n := net.nodes[id]
-		if push(n.inputs); len(stack) > top+1 {
+		push(n.inputs)
+		if len(stack) > top+1 {
 			continue
 		}
 		placed[id] = true

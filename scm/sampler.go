@@ -30,8 +30,8 @@ func indicator(holds bool) float64 {
 	return float64(i)
 }
 
-// A machine computes a network's nodes for a block of units, in floating point.
-type machine struct {
+// A sampler computes a network's nodes for a block of units, in floating point.
+type sampler struct {
 	net     *network
 	order   []int
 	columns []*column
@@ -57,8 +57,8 @@ type noise struct {
 	values   *column
 }
 
-func newMachine(net *network, goals []int) *machine {
-	m := &machine{net: net, columns: make([]*column, len(net.nodes)), noiseOf: make([]*column, len(net.nodes))}
+func newSampler(net *network, goals []int) *sampler {
+	m := &sampler{net: net, columns: make([]*column, len(net.nodes)), noiseOf: make([]*column, len(net.nodes))}
 	m.terms = make([][]*formula, len(net.nodes))
 	byVariable := map[int]*column{}
 	for id, needed := range net.ancestors(goals) {
@@ -86,8 +86,8 @@ func newMachine(net *network, goals []int) *machine {
 	return m
 }
 
-// scramble is the SplitMix64 finaliser. It keeps nearby seeds apart.
-func scramble(x uint64) uint64 {
+// splitMix is the SplitMix64 finaliser. It keeps nearby seeds apart.
+func splitMix(x uint64) uint64 {
 	x += 0x9e3779b97f4a7c15
 	x = (x ^ x>>30) * 0xbf58476d1ce4e5b9
 	x = (x ^ x>>27) * 0x94d049bb133111eb
@@ -95,13 +95,13 @@ func scramble(x uint64) uint64 {
 }
 
 // draw computes the block of units that starts at first, out of total.
-func (m *machine) draw(seed uint64, first, total int64) error {
+func (m *sampler) draw(seed uint64, first, total int64) error {
 	m.size = int(min(blockSize, total-first))
 	source := new(rand.PCG)
 	random := rand.New(source)
 	for _, n := range m.noise {
-		stream := scramble(scramble(seed) ^ n.stream)
-		source.Seed(stream, scramble(stream^scramble(uint64(first))))
+		stream := splitMix(splitMix(seed) ^ n.stream)
+		source.Seed(stream, splitMix(stream^splitMix(uint64(first))))
 		values := n.values[:m.size]
 		if n.normal {
 			for i := range values {
@@ -117,7 +117,7 @@ func (m *machine) draw(seed uint64, first, total int64) error {
 }
 
 // compute fills the columns from the noise.
-func (m *machine) compute() error {
+func (m *sampler) compute() error {
 	if m.solved != nil {
 		fill(m.weights[:m.size], 1)
 	}
@@ -144,7 +144,7 @@ func fill(values []float64, x float64) {
 }
 
 // node fills one column, and reports whether its terms are plainly valid.
-func (m *machine) node(id int) bool {
+func (m *sampler) node(id int) bool {
 	n, out, valid := m.net.nodes[id], m.columns[id][:m.size], true
 	terms := m.terms[id]
 	if n.family == deterministic {
@@ -168,7 +168,7 @@ func (m *machine) node(id int) bool {
 			valid = valid && isProbability(p)
 		}
 	case categorical:
-		total := m.spare(0)[:len(out)]
+		total := m.buffer(0)[:len(out)]
 		clear(total)
 		fill(out, -1)
 		for _, term := range terms {
@@ -184,7 +184,7 @@ func (m *machine) node(id int) bool {
 	default:
 		location, scale := m.eval(terms[0], 0)[:len(out)], m.eval(terms[1], 1)[:len(out)]
 		if n.family == uniform {
-			width := m.spare(1)[:len(out)]
+			width := m.buffer(1)[:len(out)]
 			arithmetic(opSub, width, scale, location)
 			scale = width
 		}
@@ -201,7 +201,7 @@ func (m *machine) node(id int) bool {
 }
 
 // diagnose finds the first unit for which a node is invalid, if there is one.
-func (m *machine) diagnose(n *node) error {
+func (m *sampler) diagnose(n *node) error {
 	columns := make([][]float64, len(n.terms))
 	for j, term := range n.terms {
 		columns[j] = m.eval(term, j)
@@ -218,7 +218,7 @@ func (m *machine) diagnose(n *node) error {
 	return nil
 }
 
-func (m *machine) spare(depth int) []float64 {
+func (m *sampler) buffer(depth int) []float64 {
 	for len(m.scratch) <= depth {
 		m.scratch = append(m.scratch, new(column))
 	}
@@ -226,11 +226,11 @@ func (m *machine) spare(depth int) []float64 {
 }
 
 // eval computes a formula, using the spare columns from depth on.
-func (m *machine) eval(f *formula, depth int) []float64 {
+func (m *sampler) eval(f *formula, depth int) []float64 {
 	if f.op == opNode {
 		return m.columns[f.node][:m.size]
 	}
-	out := m.spare(depth)
+	out := m.buffer(depth)
 	switch f.op {
 	case opConstant:
 		fill(out, f.float)
@@ -247,7 +247,8 @@ func (m *machine) eval(f *formula, depth int) []float64 {
 			if math.Float64bits(c)<<1 != 0 {
 				chosen = other
 			}
-			if out[i] = math.Float64frombits(chosen); math.IsNaN(c) {
+			out[i] = math.Float64frombits(chosen)
+			if math.IsNaN(c) {
 				out[i] = c
 			}
 		}
@@ -267,7 +268,8 @@ func (m *machine) eval(f *formula, depth int) []float64 {
 				stable := indicator(difference(level, m.columns[f.args[j+1].node][i]) == 0)
 				count, sum = count+stable, sum+stable*level
 			}
-			if out[i] = sum; count != 1 {
+			out[i] = sum
+			if count != 1 {
 				out[i] = math.NaN()
 			}
 		}
@@ -312,14 +314,16 @@ func arithmetic(op opcode, out, a, b []float64) {
 	case opAnd:
 		for i := range out {
 			x, y := a[i], b[i]
-			if out[i] = indicator(x != 0) * indicator(y != 0); math.IsNaN(x+y) && out[i] == 1 {
+			out[i] = indicator(x != 0) * indicator(y != 0)
+			if math.IsNaN(x+y) && out[i] == 1 {
 				out[i] = math.NaN()
 			}
 		}
 	case opOr:
 		for i := range out {
 			x, y := a[i], b[i]
-			if out[i] = indicator(indicator(math.Abs(x) > 0)+indicator(math.Abs(y) > 0) > 0); math.IsNaN(x+y) && out[i] == 0 {
+			out[i] = indicator(indicator(math.Abs(x) > 0)+indicator(math.Abs(y) > 0) > 0)
+			if math.IsNaN(x+y) && out[i] == 0 {
 				out[i] = math.NaN()
 			}
 		}
@@ -327,7 +331,8 @@ func arithmetic(op opcode, out, a, b []float64) {
 		when := op.outcomes()
 		for i := range out {
 			d := difference(a[i], b[i])
-			if out[i] = when[1] + (when[0]-when[1])*indicator(d < 0) + (when[2]-when[1])*indicator(d > 0); math.IsNaN(d) {
+			out[i] = when[1] + (when[0]-when[1])*indicator(d < 0) + (when[2]-when[1])*indicator(d > 0)
+			if math.IsNaN(d) {
 				out[i] = d
 			}
 		}

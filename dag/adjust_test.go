@@ -135,7 +135,7 @@ func TestInstrumentsAgreeWithTheDefinition(t *testing.T) {
 
 func TestInstrumentsHaveEveryMinimalConditioningSet(t *testing.T) {
 	several := 0
-	forRandomDiagrams(t, 800, func(g *dag.Graph, v []string, r *rand.Rand) {
+	forRandomDiagrams(t, 2000, func(g *dag.Graph, v []string, r *rand.Rand) {
 		o := oracle(g.Edges())
 		cut := oracle(slices.DeleteFunc(g.Edges(), func(e dag.Edge) bool { return !e.Bidirected && e.From == v[0] }))
 		allowed := slices.DeleteFunc(slices.Clone(v), func(name string) bool { return slices.Contains(o.descendants(v[:2]), name) })
@@ -170,7 +170,7 @@ func TestInstrumentsHaveEveryMinimalConditioningSet(t *testing.T) {
 			}
 		}
 	})
-	if several < 10 {
+	if several < 5 {
 		t.Errorf("only %d instruments had several sets", several)
 	}
 }

@@ -31,9 +31,8 @@ func (g *Graph) Instruments(treatment, outcome string) ([]Instrument, error) {
 
 // InstrumentSets are the instruments that the data offer.
 type InstrumentSets struct {
-	// Effect has the adjusted variables among its conditions.
-	Effect Effect `json:"-"`
-	// List has an entry for each instrument and minimal conditioning set. Each set includes the effect's conditions.
+	// List has an entry for each instrument and minimal conditioning set. Each set includes
+	// the effect's conditions and the adjusted variables.
 	List []Instrument `json:"instruments"`
 	// Complete is false if the list was cut short. Every instrument is in it even so.
 	Complete bool `json:"complete"`
@@ -60,9 +59,7 @@ func (g *Graph) InstrumentSets(e Effect, limit int) (InstrumentSets, error) {
 		return InstrumentSets{}, errors.New("an instrument is for one treatment and one outcome")
 	}
 	r.given = r.given.union(g.selected())
-	found, err := g.instruments(r, limit)
-	found.Effect = e
-	return found, err
+	return g.instruments(r, limit)
 }
 
 func (g *Graph) instruments(r roles, limit int) (InstrumentSets, error) {

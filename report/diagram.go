@@ -2,6 +2,7 @@ package report
 
 import (
 	"encoding/json"
+	"slices"
 	"strings"
 
 	"github.com/ivbounds/ivbounds/dag"
@@ -67,7 +68,7 @@ type Separation struct {
 func (r Separation) Document() *page.Document {
 	d := page.New("Separation")
 	subject := andList(r.A) + byNumber(len(r.A), " is", " are")
-	claim := "d-separated from " + andList(r.B) + givenClause(r.Given)
+	claim := "d-separated from " + andList(r.B) + givenClause(slices.Concat(r.Given, r.Marked))
 	switch {
 	case r.Separated:
 		d.Add(page.Answerf("%s %s, so they are independent in every model with this diagram.", subject, claim))
@@ -77,6 +78,9 @@ func (r Separation) Document() *page.Document {
 		d.Add(page.Answerf("%s not %s. This path is open:", subject, claim))
 		d.Add(openPath(r.Path)...)
 	}
+	if len(r.Marked) > 0 {
+		d.Add(page.Notes{page.Textf("%s %s given because the diagram says adjusted or selected.", andList(r.Marked), byNumber(len(r.Marked), "is", "are"))})
+	}
 	return d
 }
 
@@ -85,6 +89,7 @@ type Implications struct {
 	diagramSchema
 	List     []Implication `json:"implications"`
 	Complete bool          `json:"complete"`
+	Marks
 	// Alpha and Data are set if the implications were tested.
 	Alpha float64        `json:"alpha,omitempty"`
 	Data  *table.Account `json:"data,omitempty"`
@@ -117,7 +122,7 @@ func (r Implications) Document() *page.Document {
 	switch {
 	case n == 0:
 		d.Add(page.Answerf("The diagram implies no independence among its measured variables."),
-			page.Paragraphf("It may still limit their distribution in other ways, as the instrumental inequality does."), page.Data(list))
+			page.Paragraphf("It may still limit their distribution in other ways, as the instrumental inequality does."), page.Data(list), r.notes())
 		return d
 	case r.List[0].Test != nil:
 		r.wordTests(d)
@@ -131,8 +136,16 @@ func (r Implications) Document() *page.Document {
 	if !r.Complete {
 		d.Add(page.Warningf("The list stops at %d; raise --limit for more.", n))
 	}
-	d.Add(noteTexts(r.Notes))
+	d.Add(r.notes(), noteTexts(r.Notes))
 	return d
+}
+
+func (r Implications) notes() page.Notes {
+	notes := r.selectionNote("The independencies are those that hold among them.")
+	if len(r.Adjusted) > 0 {
+		notes = append(notes, page.Textf("Adjusting for %s does not change what the data should show.", andList(r.Adjusted)))
+	}
+	return notes
 }
 
 func (r Implications) wordTests(d *page.Document) {
@@ -174,6 +187,7 @@ func (r Implications) wordTests(d *page.Document) {
 type Restrictions struct {
 	diagramSchema
 	List []dag.Restriction `json:"restrictions"`
+	Marks
 }
 
 // Document words the result.
@@ -189,7 +203,8 @@ func (r Restrictions) Document() *page.Document {
 	}
 	d := page.New("The diagram in potential outcomes")
 	section := func(heading, none string, lines []string) {
-		if d.Add(page.Heading(heading)); len(lines) == 0 {
+		d.Add(page.Heading(heading))
+		if len(lines) == 0 {
 			d.Add(page.Paragraphf("None: %s.", none))
 		} else {
 			d.Add(page.Preformatted(strings.Join(lines, "\n")))
@@ -199,6 +214,7 @@ func (r Restrictions) Document() *page.Document {
 	section("Independence restrictions, from the missing hidden causes", "every pair of variables is confounded", independencies)
 	d.Add(page.Notes{page.Words("Y(x) is the value that Y would take if X were set to x. Each line holds for all values at once. " +
 		"These are equations 4.6 and 4.7 of Pearl (2003).")})
+	d.Add(r.selectionNote("The restrictions hold in the whole population, and the independencies need not hold among them."))
 	return d
 }
 

@@ -150,6 +150,17 @@ func splitVariables(g *dag.Graph, lists ...string) []string {
 	return items
 }
 
+func parseTerms(g *dag.Graph, texts []string) ([]dag.Term, error) {
+	terms := make([]dag.Term, len(texts))
+	for i, text := range texts {
+		var err error
+		if terms[i], err = g.ParseTerm(text); err != nil {
+			return nil, err
+		}
+	}
+	return terms, nil
+}
+
 // effectFlags name an effect in a diagram.
 type effectFlags struct{ x, y, given []string }
 
@@ -166,6 +177,11 @@ func (f *effectFlags) read(cmd *cobra.Command, path string) (*dag.Graph, dag.Eff
 	if err != nil {
 		return nil, dag.Effect{}, err
 	}
+	e, err := f.effect(g)
+	return g, e, err
+}
+
+func (f *effectFlags) effect(g *dag.Graph) (dag.Effect, error) {
 	e := dag.Effect{Treatments: splitVariables(g, f.x...), Outcomes: splitVariables(g, f.y...), Given: splitVariables(g, f.given...)}
 	if f.x == nil {
 		e.Treatments = g.Exposures()
@@ -174,9 +190,9 @@ func (f *effectFlags) read(cmd *cobra.Command, path string) (*dag.Graph, dag.Eff
 		e.Outcomes = g.Outcomes()
 	}
 	if len(e.Treatments) == 0 || len(e.Outcomes) == 0 {
-		return nil, e, usagef("name the treatment with --x and the outcome with --y, or mark them [exposure] and [outcome] in the diagram")
+		return e, usagef("name the treatment with --x and the outcome with --y, or mark them [exposure] and [outcome] in the diagram")
 	}
-	return g, e, nil
+	return e, nil
 }
 
 // addLimitFlag adds --limit, and returns what checks it.

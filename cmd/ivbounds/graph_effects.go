@@ -1,14 +1,11 @@
 package main
 
 import (
-	"fmt"
-	"io"
 	"strconv"
 	"strings"
 
 	"github.com/spf13/cobra"
 
-	"github.com/ivbounds/ivbounds/dag"
 	"github.com/ivbounds/ivbounds/report"
 )
 
@@ -40,7 +37,8 @@ func newAdjustCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		r := report.Adjustment{Effect: effect, Unblockable: adjustment.Unblockable()}
+		r := report.Adjustment{Effect: effect, Marks: report.MarksOf(g)}
+		r.Unblockable, r.SelectionPath, r.Forbidden = adjustment.Unblockable(), adjustment.SelectionPath(), adjustment.Forbidden()
 		if cmd.Flags().Changed("set") {
 			verdict, err := adjustment.Check(splitVariables(g, *proposed...))
 			if err != nil {
@@ -83,13 +81,19 @@ func parseCosts(prices []string) (map[string]float64, error) {
 func newInstrumentsCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "instruments MODEL",
-		Short:   "List the valid instruments, conditional ones too",
+		Short:   "List the valid instruments, with each set to condition on",
 		Example: `  ivbounds graph instruments noncompliance --x X --y Y`,
 		Args:    cobra.ExactArgs(1),
 	}
 	flags := addEffectFlags(cmd)
+	cmd.Flags().StringArrayVar(&flags.given, "given", nil, "`VARIABLES` that are conditioned on in any case")
+	limitFlag := addLimitFlag(cmd, "conditioning sets, beyond one for each instrument")
 	out := addOutputFlags(cmd, reportFormats...)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		limit, err := limitFlag()
+		if err != nil {
+			return err
+		}
 		g, effect, err := flags.read(cmd, args[0])
 		if err != nil {
 			return err
@@ -97,49 +101,12 @@ func newInstrumentsCommand() *cobra.Command {
 		if len(effect.Treatments) > 1 || len(effect.Outcomes) > 1 {
 			return usagef("an instrument is for one treatment and one outcome; choose them with --x and --y")
 		}
-		r := report.Instruments{Effect: effect}
-		if r.List, err = g.Instruments(effect.Treatments[0], effect.Outcomes[0]); err != nil {
+		found, err := g.InstrumentSets(effect, limit)
+		if err != nil {
 			return err
 		}
+		r := report.Instruments{Effect: effect, InstrumentSets: found, Marks: report.MarksOf(g)}
 		return out.emit(r, r.Document)
-	}
-	return cmd
-}
-
-func newIdentifyCommand() *cobra.Command {
-	cmd := &cobra.Command{
-		Use:   "identify MODEL",
-		Short: "Derive the formula for an effect, or show why there is none",
-		Example: `  ivbounds graph identify front-door --x X --y Y
-  ivbounds graph identify markovian --x X,Z2 --format latex`,
-		Args: cobra.ExactArgs(1),
-	}
-	flags := addEffectFlags(cmd)
-	cmd.Flags().StringArrayVar(&flags.given, "given", nil, "the effect within strata of these `VARIABLES`")
-	out := addOutputFlags(cmd, append([]format{formatText, formatJSON, formatLaTeX}, fullFormats...)...)
-	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		g, effect, err := flags.read(cmd, args[0])
-		if err != nil {
-			return err
-		}
-		found, err := g.Identify(effect)
-		if err != nil {
-			return err
-		}
-		var remedies dag.Remedies
-		if found.Formula == nil {
-			if remedies, err = g.Remedies(effect); err != nil {
-				return err
-			}
-		}
-		r := report.NewIdentification(effect, found, remedies)
-		if out.format != formatLaTeX {
-			return out.emit(r, r.Document)
-		}
-		return out.stream(func(w io.Writer) error {
-			_, err := fmt.Fprintln(w, r.LaTeXSource())
-			return err
-		})
 	}
 	return cmd
 }

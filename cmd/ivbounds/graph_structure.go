@@ -33,12 +33,8 @@ a given one may have a value, as in X=1.`,
 		r := report.Separation{A: splitVariables(g, args[1]), B: splitVariables(g, args[2]), Given: splitVariables(g, *given...)}
 		var terms [3][]dag.Term
 		for i, list := range [][]string{r.A, r.B, r.Given} {
-			for _, text := range list {
-				term, err := g.ParseTerm(text)
-				if err != nil {
-					return err
-				}
-				terms[i] = append(terms[i], term)
+			if terms[i], err = parseTerms(g, list); err != nil {
+				return err
 			}
 		}
 		if r.Separation, err = g.SeparatedTerms(terms[0], terms[1], terms[2]); err != nil {
@@ -74,7 +70,7 @@ func newImplicationsCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		r := report.Implications{List: make([]report.Implication, len(list)), Complete: complete}
+		r := report.Implications{List: make([]report.Implication, len(list)), Complete: complete, Marks: report.MarksOf(g)}
 		for i, claim := range list {
 			r.List[i].Independence = claim
 		}
@@ -107,7 +103,7 @@ func newCounterfactualsCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		var r report.Restrictions
+		r := report.Restrictions{Marks: report.MarksOf(g)}
 		if r.List, err = g.Restrictions(); err != nil {
 			return err
 		}

@@ -97,8 +97,9 @@ func (p *parser) levels(line int, value string) mark {
 // an answer. Positions, colours, coefficients and other annotations pass.
 func (p *parser) checkIgnorable(key token, value string, edge bool) {
 	name, value := strings.ToLower(key.name), strings.ToLower(value)
-	if _, err := strconv.ParseFloat(name, 64); err == nil {
-		return // the rest of an unquoted position, as in pos=1,2
+	// A number is the rest of an unquoted position, as in pos=1,2.
+	if name == "pos" || strings.Trim(name, "0123456789.") == "" {
+		return
 	}
 	meant := intendedAttribute(name)
 	if slices.Contains([]string{"type", "kind", "role", "status"}, name) {

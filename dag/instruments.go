@@ -85,6 +85,9 @@ func (g *Graph) instruments(r roles, limit int) (InstrumentSets, error) {
 			}
 			isPlain = len(given) == 0
 			sets = append(sets, g.namesOf(g.newSet(given...).union(always).list()))
+			if !found.Complete {
+				break
+			}
 		}
 		slices.SortFunc(sets, bySize)
 		for _, given := range sets {

@@ -135,7 +135,9 @@ func (p *parser) statements(depth int) []int {
 		}
 		p.joinList(list)
 		for _, s := range list {
-			members = append(members, slices.Concat(s.operands...)...)
+			for _, operand := range s.operands {
+				members = append(members, operand...)
+			}
 		}
 	}
 	slices.Sort(members)
@@ -187,6 +189,9 @@ func (p *parser) statement(depth int) statement {
 // statements, as in A -> B, C -> D. But names that stand alone beside one
 // statement belong to it, as in Graphviz: C -> X, Y and U, V [latent].
 func (p *parser) joinList(list []statement) {
+	if len(list) == 1 {
+		return
+	}
 	var whole []int
 	for i, s := range list {
 		if !s.isBare() {

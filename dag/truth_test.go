@@ -57,8 +57,7 @@ func randomModel(r *rand.Rand, g *dag.Graph) *scm.Model {
 // randomCounterfactual draws valued terms, some nested, at the levels 0 and 1.
 func randomCounterfactual(r *rand.Rand, g *dag.Graph, nested bool) dag.Counterfactual {
 	names := slices.Sorted(slices.Values(g.Observed()))
-	var variable func(v, depth int) string
-	variable = func(v, depth int) string {
+	variable := func(v, depth int) string {
 		var settings []string
 		for w := range v {
 			switch u := r.Float64(); {

@@ -67,21 +67,36 @@ func (r *fixedReader) Whole() Row {
 // A numberFormat appends a stored number as what it stands for: itself, or a date.
 type numberFormat func(text []byte, value float64) []byte
 
-func appendDouble(text []byte, value float64) []byte { return appendFloat(text, value, 64) }
+func appendDouble(text []byte, value float64) []byte {
+	if digit := byte(value); digit <= 9 && float64(digit) == value {
+		return append(text, '0'+digit)
+	}
+	return appendFloat(text, value, 64)
+}
 
 // appendSingle writes the 0.8 that was typed, and not the 0.800000012 that stands for it.
 func appendSingle(text []byte, value float64) []byte { return appendFloat(text, value, 32) }
 
 // appendFloat writes the shortest decimal that reads back as value.
 func appendFloat(text []byte, value float64, bits int) []byte {
-	whole := int64(value)
-	switch {
-	case float64(whole) != value || math.Abs(value) > 1<<53:
-		return strconv.AppendFloat(text, value, 'g', -1, bits)
-	case whole >= 0 && whole <= 9:
-		return append(text, '0'+byte(whole))
+	size := math.Abs(value)
+	if size <= 1<<53 && float64(int64(value)) == value {
+		return strconv.AppendInt(text, int64(value), 10)
 	}
-	return strconv.AppendInt(text, whole, 10)
+	// Most measurements have a few places, which are quicker to write as a whole number.
+	const scale = 1e4
+	scaled := uint64(size*scale + 0.5)
+	if bits != 64 || size >= 1e9 || float64(scaled)/scale != size {
+		return strconv.AppendFloat(text, value, 'g', -1, bits)
+	}
+	if value < 0 {
+		text = append(text, '-')
+	}
+	text = append(strconv.AppendUint(text, scaled/scale, 10), '.')
+	for rest := scaled % scale; rest > 0; rest = rest * 10 % scale {
+		text = append(text, '0'+byte(rest*10/scale))
+	}
+	return text
 }
 
 const day = 24 * time.Hour

@@ -148,6 +148,14 @@ func TestCutFilesAreRefusedOrWhole(t *testing.T) {
 	}
 }
 
+func TestShortDecimals(t *testing.T) {
+	for n := -30000; n <= 30000; n += 7 {
+		for _, value := range []float64{float64(n) / 1e4, float64(n) / 10, 1e5 + float64(n)/1e3, 1 + float64(n)/3e5} {
+			equal(t, string(appendDouble(nil, value)), strconv.FormatFloat(value, 'f', -1, 64))
+		}
+	}
+}
+
 func TestStataTypesAndMissingValues(t *testing.T) {
 	var columns []column
 	for _, values := range [][]any{

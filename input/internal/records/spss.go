@@ -4,7 +4,6 @@ import (
 	"bufio"
 	"bytes"
 	"cmp"
-	"compress/zlib"
 	"encoding/binary"
 	"errors"
 	"fmt"
@@ -12,6 +11,8 @@ import (
 	"math"
 	"slices"
 	"time"
+
+	"github.com/klauspost/compress/zlib"
 )
 
 func (f *File) openSPSS(in io.Reader, options Options) error {
@@ -81,7 +82,7 @@ func (d *spssDictionary) numberColumn(v *spssVariable, text charset) (Column, ce
 		switch value := d.number(record[v.start:]); {
 		case value == d.sysmis || math.IsNaN(value):
 			return text
-		case declared(value):
+		case len(v.missing) > 0 && declared(value):
 			return append(text, Declared...)
 		default:
 			return format(text, value)
@@ -113,14 +114,17 @@ func (d *spssDictionary) stringColumn(v *spssVariable, text charset) (Column, ce
 	}
 	var joined []byte
 	return column, func(cells, record []byte) []byte {
-		// A very long string has 255 bytes in each 256.
-		joined = joined[:0]
-		for at := v.start; len(joined) < v.width; at += 256 {
-			joined = append(joined, record[at:][:min(255, v.width-len(joined))]...)
+		field := record[v.start:][:v.width]
+		if v.width > 255 { // a very long string has 255 bytes in each 256
+			joined = joined[:0]
+			for at := v.start; len(joined) < v.width; at += 256 {
+				joined = append(joined, record[at:][:min(255, v.width-len(joined))]...)
+			}
+			field = joined
 		}
 		from := len(cells)
-		cells = text.append(cells, joined)
-		if slices.Contains(column.Missing, string(cells[from:])) {
+		cells = text.append(cells, field)
+		if len(column.Missing) > 0 && slices.Contains(column.Missing, string(cells[from:])) {
 			return append(cells[:from], Declared...)
 		}
 		return cells
@@ -149,12 +153,12 @@ type spssRows struct {
 	record     []byte
 	meaning    [256][spssSlot]byte
 	block      [spssSlot]byte
-	codes      []byte // the rest of the block
+	taken      int    // codes of the block
 	unread     []byte // the input in hand
 }
 
 func newSPSSRows(c *cursor, d *spssDictionary) (*spssRows, error) {
-	r := &spssRows{in: c.in, compressed: d.compression != spssUncompressed, left: d.rows, record: make([]byte, spssSlot*len(d.slots))}
+	r := &spssRows{in: c.in, compressed: d.compression != spssUncompressed, left: d.rows, taken: spssSlot, record: make([]byte, spssSlot*len(d.slots))}
 	for code := range r.meaning {
 		d.order.PutUint64(r.meaning[code][:], math.Float64bits(float64(code)-d.bias))
 	}
@@ -178,7 +182,17 @@ func (r *spssRows) next() ([]byte, error) {
 	if r.left == 0 {
 		return nil, r.finish()
 	}
+	if size := len(r.record); !r.compressed && len(r.unread) >= size {
+		record := r.unread[:size]
+		r.unread, r.left = r.unread[size:], r.left-1
+		return record, nil
+	}
 	for at := 0; at < len(r.record); at += spssSlot {
+		if r.taken < spssSlot && standsAlone(r.block[r.taken]) { // most slots, and nothing can fail
+			*(*[spssSlot]byte)(r.record[at:]) = r.meaning[r.block[r.taken]]
+			r.taken++
+			continue
+		}
 		slot, err := r.slot()
 		if errors.Is(err, io.EOF) && at == 0 && r.left < 0 {
 			return nil, io.EOF
@@ -191,6 +205,10 @@ func (r *spssRows) next() ([]byte, error) {
 	return r.record, nil
 }
 
+func standsAlone(code byte) bool {
+	return code != spssPadding && code != spssEnd && code != spssLiteral
+}
+
 // finish reads on past the last row, where a compressed stream has its checksum.
 func (r *spssRows) finish() error {
 	if _, err := io.Copy(io.Discard, r.in); err != nil {
@@ -201,16 +219,15 @@ func (r *spssRows) finish() error {
 
 func (r *spssRows) slot() (*[spssSlot]byte, error) {
 	for r.compressed {
-		if len(r.codes) == 0 {
+		if r.taken == spssSlot {
 			block, err := r.literal()
 			if err != nil {
 				return nil, err
 			}
-			r.block = *block
-			r.codes = r.block[:]
+			r.block, r.taken = *block, 0
 		}
-		code := r.codes[0]
-		r.codes = r.codes[1:]
+		code := r.block[r.taken]
+		r.taken++
 		switch code {
 		case spssPadding:
 		case spssEnd:

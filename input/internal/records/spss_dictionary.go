@@ -16,6 +16,7 @@ import (
 // made of 8-byte slots. The GNU PSPP Developers Guide documents it.
 type spssDictionary struct {
 	order       binary.ByteOrder
+	bigEndian   bool
 	compression int
 	rows        int64 // negative if the writer did not know
 	bias        float64
@@ -66,7 +67,7 @@ func readSPSSDictionary(c *cursor) *spssDictionary {
 	d := &spssDictionary{sysmis: -math.MaxFloat64, extensions: make(map[int][]byte)}
 	c.skip(4 + 60) // the signature and the product
 	if layout := c.int32(); layout != 2 && layout != 3 {
-		c.order = binary.BigEndian
+		c.order, d.bigEndian = binary.BigEndian, true
 	}
 	d.order = c.order
 	c.skip(4) // slots in a row, which some writers get wrong
@@ -168,7 +169,10 @@ func (d *spssDictionary) readExtension(c *cursor) {
 }
 
 func (d *spssDictionary) number(slot []byte) float64 {
-	return math.Float64frombits(d.order.Uint64(slot))
+	if d.bigEndian { // quicker than a call through order
+		return math.Float64frombits(binary.BigEndian.Uint64(slot))
+	}
+	return math.Float64frombits(binary.LittleEndian.Uint64(slot))
 }
 
 // codePages names the Windows code pages that are not called windows-N.
@@ -211,7 +215,7 @@ func (d *spssDictionary) variables() ([]*spssVariable, error) {
 		if i < len(all) {
 			end = all[i].start
 		}
-		if i > len(all) || v.start+v.width+v.width/256 > end {
+		if i > len(all) || v.start+v.width+(v.width-1)/255 > end {
 			return nil, damaged("a string is wider than its place")
 		}
 		if long, found := names[short]; found {

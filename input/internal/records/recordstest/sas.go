@@ -110,7 +110,7 @@ func (o SAS) dictionary(like *writer, columns []Column, width int) []subheader {
 	}
 	size := like.blank().put(zeroed("\xf7\xf7\xf7\xf7", 5*o.Word))
 	size.sized(width, o.Word).sized(len(columns[0].Values), o.Word).sized(len(o.Deleted), o.Word)
-	size.put(zeros(7*o.Word)).sized(sasRowsOnPage, o.Word).put(zeros(400))
+	size.put(zeros(7*o.Word)).sized(sasRowsOnPage, o.Word).put(zeros(680))
 	return append([]subheader{
 		{data: size.Bytes()},
 		{data: like.blank().put(zeroed("\xf6\xf6\xf6\xf6", o.Word)).sized(len(columns), o.Word).put(zeros(o.Word)).Bytes()},

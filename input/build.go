@@ -7,13 +7,11 @@ import (
 	"github.com/ivbounds/ivbounds/table"
 )
 
-func (t *trial) account(groups ...group) table.Account { return t.accountFor(t.fates, groups...) }
-
 // analysed calls visit for each combination that has weight in a group's table.
 func (t *trial) analysed(g *group, visit func(combo int) error) error {
-	for i, fate := range t.fates {
+	for i, disposition := range t.dispositions {
 		weighty := g.count(i) > 0 || i < len(g.probabilities) && g.probabilities[i] != nil && g.probabilities[i].Sign() > 0
-		if weighty && (fate == complete || fate == incomplete) {
+		if weighty && disposition.analysed() {
 			if err := visit(i); err != nil {
 				return err
 			}
@@ -32,13 +30,23 @@ func (t *trial) data(index int) (*Data, error) {
 	if err != nil {
 		return nil, err
 	}
+	if t.strata.Levels != nil {
+		if err := t.checkStrata(g); err != nil {
+			return nil, err
+		}
+	}
 	var withinArms bool
 	if t.probabilities() {
 		if withinArms, err = t.checkSums(g, d); err != nil {
 			return nil, err
 		}
 	}
-	if d.Table, err = t.fill(g, arms, strata); err == nil && t.prevalence != nil {
+	if t.hasRecords() {
+		d.Table, err = t.fromRecords(g, arms, strata)
+	} else {
+		d.Table, err = t.fill(g, arms, strata)
+	}
+	if err == nil && t.prevalence != nil {
 		d.Table, err = d.Table.WithPrevalence(t.prevalence)
 	}
 	if err != nil {
@@ -59,10 +67,17 @@ func subsetOf(v table.Variable, keep []bool) subset {
 		return subset{Variable: v}
 	}
 	s := subset{v, make([]int, len(keep))}
-	s.Levels = nil
+	s.Levels, s.Codes, s.Points = nil, nil, nil
 	for i, level := range v.Levels {
-		if keep[i] {
-			s.position[i], s.Levels = len(s.Levels), append(s.Levels, level)
+		if !keep[i] {
+			continue
+		}
+		s.position[i], s.Levels = len(s.Levels), append(s.Levels, level)
+		if v.Codes != nil {
+			s.Codes = append(s.Codes, v.Codes[i])
+		}
+		if v.Points != nil {
+			s.Points = append(s.Points, v.Points[i])
 		}
 	}
 	return s
@@ -127,7 +142,7 @@ func (t *trial) checkSums(g *group, d *Data) (withinArms bool, err error) {
 		var all mass
 		arms := make([]mass, len(t.z.Levels))
 		for i, p := range g.probabilities {
-			if p != nil && t.combos[i].file == file && t.fates[i] != skipped {
+			if p != nil && t.combos[i].file == file && t.dispositions[i] != skipped {
 				all.add(p)
 				if z := t.cells[i].Z; z >= 0 {
 					arms[z].add(p)
@@ -136,7 +151,7 @@ func (t *trial) checkSums(g *group, d *Data) (withinArms bool, err error) {
 		}
 		notes, err := sumsToOne(&all, arms, t.z.Variable, t.places, t.strata.Levels != nil)
 		if err != nil {
-			return false, position{file: f.Name}.wrap(err)
+			return false, f.at.errorf("%w%s", err, f.otherLayouts())
 		}
 		d.Notes.Add(notes...)
 		withinArms = withinArms || !all.isOne(t.places)
@@ -165,4 +180,17 @@ func sumsToOne(all *mass, arms []mass, z table.Variable, places int, stratified 
 		notes = append(notes, noteRounded)
 	}
 	return notes, nil
+}
+
+// otherLayouts suggests what else a column may hold whose probabilities do not add up.
+func (s *scanner) otherLayouts() string {
+	switch {
+	case s.options.Probability == "":
+		return fmt.Sprintf("; if %s is no probability of a cell, give ‹n› or ‹participants›", s.size.name)
+	case !s.percents:
+		return ""
+	case s.places == 2: // every number is whole
+		return "; name a column of counts with ‹n›"
+	}
+	return "; " + weightedCounts
 }

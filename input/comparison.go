@@ -1,6 +1,7 @@
 package input
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"slices"
@@ -17,6 +18,14 @@ type comparison struct {
 	key                 string // of the operand
 	number              float64
 	numeric             bool
+	dated               bool // the operand is a date, such as 2024-01-31
+}
+
+func hasOperator(text string) bool { return strings.ContainsAny(text, "<>=!") }
+
+// isDate recognises the start of an ISO 8601 date, whose texts sort as the dates do.
+func isDate[T string | []byte](text T) bool {
+	return len(text) >= len("2024-01-31") && text[4] == '-' && text[7] == '-' && leadingDigits([]byte(text[:4])) == 4
 }
 
 // parseComparison returns nil if text has no operator.
@@ -43,13 +52,29 @@ func parseComparison(flag, text string) (*comparison, error) {
 	if c.column == "" {
 		return nil, option.Errorf("%s %q is not a comparison: write a column, one of == != < <= > >=, and a value", flag, text)
 	}
-	var err error
-	c.key = folded(c.operand)
-	c.number, err = parseTyped(c.operand)
-	if c.numeric = err == nil; !c.numeric && (c.ordering() || !errors.Is(err, errNotNumber)) {
-		return nil, option.Errorf("%s %q needs one number after %s, with no thousands separator", flag, text, c.op)
+	err := c.setOperand(c.operand)
+	if !c.numeric && !c.dated && (c.ordering() || !errors.Is(err, errNotNumber)) {
+		return nil, option.Errorf("%s %q needs one number after %s, with no thousands separator, or a date such as 2024-01-31", flag, text, c.op)
 	}
 	return c, nil
+}
+
+// setOperand sets what cells are compared with, and says why it is no number.
+func (c *comparison) setOperand(text string) (err error) {
+	c.key = folded(text)
+	c.number, err = parseTyped(text)
+	c.numeric, c.dated = err == nil, isDate(text)
+	return err
+}
+
+// on returns the comparison for a column, in which the operand may be a value label.
+func (c *comparison) on(from *column) *comparison {
+	if from.labels.byCode == nil {
+		return c
+	}
+	coded := *c
+	_ = coded.setOperand(from.labels.code(c.operand)) // a word is as good as a number
+	return &coded
 }
 
 func unquote(text string) string {
@@ -69,6 +94,9 @@ func (c *comparison) equals(v value) bool {
 	if v.kind == numberValue {
 		return c.numeric && v.number == c.number
 	}
+	if c.dated { // a day takes in all its times
+		return bytes.HasPrefix(v.key, []byte(c.key))
+	}
 	return string(v.key) == c.key
 }
 
@@ -78,10 +106,14 @@ func (c *comparison) holds(v value, from *column, text []byte) (bool, error) {
 		return c.equals(v) == (c.op == "=="), nil
 	}
 	switch {
-	case v.kind != numberValue:
+	case c.dated && !isDate(v.key):
+		return false, from.errorf("has %s, but %v needs a date such as 2024-01-31: correct it, or give ‹na› to read it as missing", quote(text), c)
+	case !c.dated && v.kind != numberValue:
 		return false, from.needsNumber(text, c.String())
-	case v.number == c.number:
+	case c.equals(v):
 		return len(c.op) == 2, nil
+	case c.dated:
+		return (string(v.key) < c.key) == (c.op[0] == '<'), nil
 	}
 	return (v.number < c.number) == (c.op[0] == '<'), nil
 }
@@ -89,17 +121,18 @@ func (c *comparison) holds(v value, from *column, text []byte) (bool, error) {
 // examples keeps the first few distinct values of a column, for messages.
 type examples []string
 
-func (e *examples) add(text []byte) {
-	const most = 12
-	if len(*e) < most && len(text) > 0 && !slices.ContainsFunc(*e, func(s string) bool { return strings.EqualFold(s, string(text)) }) {
-		*e = append(*e, string(text))
+const mostExamples = 12
+
+func (e *examples) add(text string) {
+	if len(*e) < mostExamples && text != "" && text != noRecord && !slices.ContainsFunc(*e, func(s string) bool { return strings.EqualFold(s, text) }) {
+		*e = append(*e, text)
 	}
 }
 
 // A filter is a comparison that rows must satisfy.
 type filter struct {
 	*comparison
-	column
+	*column
 	memo
 	wantsMissing bool // the operand is itself a code for missing
 	matched      bool // some row satisfied it
@@ -136,12 +169,17 @@ func (f *filter) judge(text []byte) (code, error) {
 	if err != nil {
 		return fails, err
 	}
-	f.seen.add(text)
+	if len(f.seen) < mostExamples {
+		f.seen.add(f.labels.shown(text))
+	}
+	if v.kind == numberValue {
+		f.observe(v.number)
+	}
 	var holds bool
 	switch {
 	case v.kind != missingValue:
 		f.found = f.found || f.equals(v)
-		holds, err = f.holds(v, &f.column, text)
+		holds, err = f.holds(v, f.column, text)
 	case f.ordering():
 		return undecided, nil
 	default:

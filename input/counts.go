@@ -17,6 +17,9 @@ func ParseCounts(text string, shape table.Shape, options Options) (*Data, error)
 	if err := options.check(); err != nil {
 		return nil, err
 	}
+	if options.YRange != nil {
+		return nil, option.Errorf("‹y-range› applies to a file: give the outcome's values in ‹counts› with ‹y-levels›")
+	}
 	fields := strings.FieldsFunc(text, func(r rune) bool { return r == ',' || r == ';' || unicode.IsSpace(r) })
 	if len(fields) != shape.Cells() {
 		return nil, option.Errorf("‹counts› has %s, but a %v table needs %d: write no thousands separators, and give any other shape with ‹shape›",
@@ -32,6 +35,7 @@ func ParseCounts(text string, shape table.Shape, options Options) (*Data, error)
 		return nil, err
 	}
 	for i, target := range []*table.Variable{&d.Table.Z, &d.Table.X, &d.Table.Y} {
+		target.Label = variables[i].spec.Label
 		if v := variables[i]; v.closed && len(v.labels) != len(target.Levels) {
 			return nil, option.Errorf("%s has %d levels, but a %v table has %d: change it or ‹shape›", v.levelsFlag, len(v.labels), shape, len(target.Levels))
 		} else if v.closed {
@@ -57,7 +61,8 @@ func ParseCounts(text string, shape table.Shape, options Options) (*Data, error)
 }
 
 func parseNumbers(fields []string, shape table.Shape) (d *Data, err error) {
-	from := column{numbers: notation{mark: '.', fixed: true}}
+	from := column{numbers: notation{mark: '.', fixed: true}, here: func() position { return position{} }}
+	one := big.NewRat(1, 1)
 	counts, whole := make([]int64, len(fields)), true
 	for i, field := range fields {
 		n, ok := table.ParseNumber(field)
@@ -69,7 +74,7 @@ func parseNumbers(fields []string, shape table.Shape) (d *Data, err error) {
 		case ok && n.IsInt():
 			counts[i] = n.Num().Int64()
 		default:
-			if _, _, err := from.probability([]byte(field)); err != nil {
+			if p, _, err := from.probability([]byte(field)); err != nil || p.Cmp(one) > 0 {
 				return nil, fmt.Errorf("number %d (%s) is neither a whole count nor a probability", i+1, quote(field))
 			}
 			whole = false
@@ -87,7 +92,7 @@ func parseNumbers(fields []string, shape table.Shape) (d *Data, err error) {
 	arms, probabilities, most := make([]mass, shape.Arms), make([]*big.Rat, len(fields)), 0
 	for i, field := range fields {
 		p, places, err := from.probability([]byte(field))
-		if err != nil {
+		if err != nil || p.Cmp(one) > 0 {
 			return nil, fmt.Errorf("number %d (%s) is more than 1, but others are fractions: give all counts or all probabilities", i+1, field)
 		}
 		all.add(p)

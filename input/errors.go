@@ -1,9 +1,13 @@
 package input
 
 import (
+	"errors"
 	"fmt"
 	"strconv"
 	"strings"
+
+	"github.com/ivbounds/ivbounds/input/internal/records"
+	"github.com/ivbounds/ivbounds/option"
 )
 
 // An Error is a fault in a file.
@@ -33,7 +37,11 @@ type position struct {
 	line       int
 }
 
+// wrap places an error, unless it has its place or is a mistake in the options.
 func (p position) wrap(err error) error {
+	if _, placed := errors.AsType[*Error](err); placed || option.IsMistake(err) {
+		return err
+	}
 	return &Error{File: p.file, Line: p.line, Err: err, unit: p.unit}
 }
 
@@ -50,8 +58,18 @@ func quote[T string | []byte](text T) string {
 	if len(text) > longest {
 		return strconv.Quote(strings.ToValidUTF8(string(text[:longest]), "") + "…")
 	}
-	return strconv.Quote(string(text))
+	return strconv.Quote(records.Display(string(text)))
 }
+
+// shellWord quotes an option's value in a message, if a shell would need that.
+func shellWord(text string) string {
+	if strings.ContainsAny(text, " <>!()&|;*?$#\"") {
+		return "'" + text + "'"
+	}
+	return text
+}
+
+func formatNumber(number float64) string { return strconv.FormatFloat(number, 'f', -1, 64) }
 
 // list shows the first few of some values from a file.
 func list(values []string) string {

@@ -30,7 +30,7 @@ type person struct {
 
 var (
 	personColumns = []string{"arm", "dose", "y"}
-	byDose        = input.Options{X: input.Variable{Column: "dose>=80.5"}}
+	byDose        = input.Options{X: input.Variable{Column: "dose>=80.5"}, YRange: &input.Range{Lowest: 0, Highest: 2}}
 )
 
 // drawTrial returns participants and their table, counted without the package.
@@ -233,6 +233,7 @@ func TestParquetTypes(t *testing.T) {
 	}
 	file := string(parquetFile(t, []row{{false, 8049, 0.1, 1, nil}, {true, 8050, 0.2, 1, []int32{1, 2}}, {true, 0, 0.3, 2, nil}}))
 	options := byDose
+	options.YRange = nil
 	options.Where = []string{"day==1970-01-02"}
 	got := mustRead(t, file, options).Table
 	if text := fmt.Sprint(got.Z.Levels, got.Y.Levels, weights(got)); text != "[false true] [0.1 0.2]1 0 0 0 0 0 0 1" {

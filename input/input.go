@@ -1,14 +1,13 @@
 // Package input reads a trial's files into tables, and accounts for every row.
 //
-// It reads delimited text, Excel workbooks, Parquet and SAS transport files,
-// and through the readstat program Stata, SPSS and sas7bdat files, any of them
-// gzipped. A row may be a participant, a count, a probability, or events out of
-// a total. Rows are tallied as they stream past, so memory depends on the size
-// of the table and not of the file.
+// It reads delimited text, Excel workbooks, Parquet, SAS, Stata and SPSS files,
+// any of them gzipped. A row may be a participant, a count, a probability, or
+// counts of each outcome. Rows are tallied as they stream past, so memory depends
+// on the size of the table and not of the file, unless the analysis needs each
+// participant's cluster, weight, covariates, measurement or time.
 //
 // Where a file could be read in two ways, the package returns an error and does
-// not guess. Messages name the command-line flags, which the fields of
-// [Options] mirror.
+// not guess. Messages name the fields of [Options] as package option describes.
 package input
 
 import (
@@ -41,8 +40,9 @@ type Groups struct {
 	trial *trial
 }
 
-// ReadGroups reads a separate trial for each value of the column by. It fails
-// only for faults of the whole file; [Groups.Data] reports those of one group.
+// ReadGroups reads a separate trial for each value of the column by, or each
+// combination of several that are separated by commas. It fails only for
+// faults of the whole file; [Groups.Data] reports those of one group.
 func ReadGroups(ctx context.Context, source Source, by string, options Options) (*Groups, error) {
 	if by == "" {
 		return nil, option.Errorf("‹by› needs a column's name")
@@ -58,7 +58,7 @@ func ReadGroups(ctx context.Context, source Source, by string, options Options) 
 func (g *Groups) Len() int { return len(g.trial.groups) }
 
 // Label is the value that defines group i.
-func (g *Groups) Label(i int) string { return g.trial.by.labels[i] }
+func (g *Groups) Label(i int) string { return g.trial.grouping.labels[i] }
 
 // Data builds the table of group i, or says what is wrong with that group. It
 // may be called from many goroutines. The account's counts of participants are

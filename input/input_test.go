@@ -57,7 +57,7 @@ func TestLayouts(t *testing.T) {
 		{"Total as a treatment", "z,x,y,n / 0,Partial,0,3 / 0,Total,1,4 / 1,Total,1,5", opts{X: variable{Levels: []string{"Partial", "Total"}}}, "3 0 0 4 0 0 0 5"},
 		{"Total as an arm", "z,x,y / Total,1,1 / Partial,0,0 / Total,1,1", opts{}, "1 0 0 0 0 0 0 2"},
 		{"ALL as a stratum", "s,z,x,y,n / ALL,0,0,0,3 / ALL,1,1,1,4 / AML,0,0,0,5", opts{Strata: "s"}, "3 0 0 0 0 0 0 4 5 0 0 0 0 0 0 0"},
-		{"an empty stratum", "s,z,x,y,n / 10,0,0,0,3 / 5,0,0,0,0 / 9,1,1,1,4", opts{Strata: "s"}, "0 0 0 0 0 0 0 4 3 0 0 0 0 0 0 0"},
+		{"an empty stratum", "s,z,x,y,n / 10,0,0,0,3 / 5,0,0,0,0 / 9,1,1,1,4 / 9,0,0,0,1", opts{Strata: "s"}, "1 0 0 0 0 0 0 4 3 0 0 0 0 0 0 0"},
 		{"thousands with points", "z;x;y;n / 0;0;0;12.000 / 1;1;1;11.514", opts{}, "12000 0 0 0 0 0 0 11514"},
 		{"thousands with spaces", "z\tx\ty\tn / 0\t0\t0\t12\u202f000 / 1\t1\t1\t1'234'567 / 1\t0\t1\t1,00,000", opts{}, "12000 0 0 0 0 100000 0 1234567"},
 		{"whole decimals", "z,x,y,n / 0.0,0,0,12.000 / 1e0,+1,１,1.5e1", opts{}, "12 0 0 0 0 0 0 15"},
@@ -92,7 +92,7 @@ func TestLevelOrder(t *testing.T) {
 		want    string
 	}{
 		{"10,1,Yes / 9,1.0, NO", opts{}, "[9 10] [0 1] [NO Yes]"},
-		{"2,TRUE,-1 / 1,true,0.50", opts{}, "[1 2] [false TRUE] [-1 0.5]"},
+		{"2,TRUE,-1 / 1,true,0.50", opts{}, "[1 2]? [false TRUE] [-1 0.5]"},
 		{"Aspirin,Aspirin,Y / Control,control,N", opts{}, "[Control Aspirin] [control Aspirin] [N Y]"},
 		{"ｐｌａｃｅｂｏ,ｎｏ,0 / a,yes,0", opts{}, "[ｐｌａｃｅｂｏ a] [ｎｏ yes] [0 1]"},
 		{"b,0,0 / a,0,0", opts{}, "[a b]? [0 1] [0 1]"},
@@ -100,7 +100,7 @@ func TestLevelOrder(t *testing.T) {
 		{"high,none,0 / low,low,0", opts{X: variable{Levels: []string{"none", "low", "high"}}}, "[low high] [none low high] [0 1]"},
 		{"1,1,2 / 2,2,2", opts{X: variable{Levels: []string{"2", "1"}}, Y: variable{Levels: []string{"1", "2", "3"}}}, "[2 1] [2 1] [1 2 3]"},
 		{"0,0,NA / 1,0,EU", opts{Y: variable{Levels: []string{"NA", "EU"}}}, "[0 1] [0 1] [NA EU]"},
-		{"0,0,1 / 1,0,3 / NA,0,5", opts{}, "[0 1] [0 1] [1 3 5]"},
+		{"0,0,1 / 1,0,3 / NA,0,5", opts{YRange: &input.Range{Observed: true}}, "[0 1] [0 1] [1 2 3 4 5]"},
 	} {
 		got := mustRead(t, lines("z,x,y / "+c.rows), c.options).Table
 		if text := fmt.Sprintf("%v%s %v %v", got.Z.Levels, map[bool]string{true: "?"}[got.Z.Unordered], got.X.Levels, got.Y.Levels); text != c.want {
@@ -124,7 +124,7 @@ func TestRefusals(t *testing.T) {
 		{"same name twice", "z,x,y,y / 0,0,0,0", opts{}, "columns 3 and 4"},
 		{"n and p", "z,x,y,n,p / 0,0,0,1,1", opts{}, "--n or --p"},
 		{"n numbers the rows", "z,n,x,y\n" + repeat("%d,%d,0,1\n", 25), opts{}, "--participants"},
-		{"unrecognised counts", "z,x,y,Npat / " + lipidRows, opts{}, "--n 'Npat'"},
+		{"unrecognised counts", "z,x,y,Npat / " + lipidRows, opts{}, "--n Npat"},
 		{"events taken for Y", "z,x,response,total / 0,0,1,5 / 0,1,3,12 / 1,0,2,6 / 1,1,7,14", opts{}, "--events response"},
 		{"a count beside subjects", "USUBJID,z,x,y,count / a,0,0,1,5 / b,1,1,0,12", opts{}, "--participants"},
 		{"unlabelled subtotals", "z,x,y,n / 0,0,0,5 / 0,,,5 / 1,1,1,4 / 1,1,0,4 / 1,,,8", opts{}, "line 3|subtotal|--blank x=NA"},
@@ -140,7 +140,7 @@ func TestRefusals(t *testing.T) {
 		{"two tables", "z,x,y,n / " + lipidRows + " /  / z,x,y,n / " + lipidRows, opts{}, "line 9|second table"},
 		{"an arm of one", "z,x,y / " + strings.Repeat("Drug,1,1 / Placebo,0,0 / ", 10) + "Plcebo,0,0", opts{}, `line 22|"Plcebo"|--z-levels`},
 		{"a row of sums", "z,x,y / " + strings.Repeat("Drug,1,1 / Placebo,0,0 / ", 10) + ",10,10", opts{}, "line 22|total"},
-		{"a score named total", "z,x,y,total / " + strings.Repeat("0,0,0,7 / 1,1,1,3 / ", 10), opts{}, "--participants|--n 'total'"},
+		{"a score named total", "z,x,y,total / " + strings.Repeat("0,0,0,7 / 1,1,1,3 / ", 10), opts{}, "--participants|--n total"},
 		{"the N of TNM", "id,z,x,y,N\n" + repeat("%[2]d,%[1]d,0,1,2\n", 20), opts{}, "--participants"},
 		{"9 in a table", "z,x,y,n / 0,0,0,4 / 1,1,1,5 / 1,1,9,2", opts{}, "line 4|--na 9"},
 		{"percentage or count", "z,x,y,n / 0,0,0,8 (14)", opts{}, "line 2|not a count"},
@@ -214,7 +214,7 @@ func TestNearMisreadsAreRead(t *testing.T) {
 		{"disease,z,x,y,n / AML,0,0,0,1 / AML,1,1,1,4 / ALL,0,0,0,2 / ALL,1,1,1,4", opts{}, "3 0 0 0 0 0 0 8"},
 		{",z,x,y,n / ,0,0,0,1 / ,1,1,1,2 / ,Note: all randomised,,,", opts{}, "1 0 0 0 0 0 0 2"},
 		{"z,x,y,n / 0,0,0,1 / z,x,y,n / 1,1,1,2", opts{}, "1 0 0 0 0 0 0 2"},
-		{"z,x,y / " + strings.Repeat("0,0,0 / 1,1,1 / ", 10) + "1,1,2", opts{}, "10 1"},
+		{"z,x,y / " + strings.Repeat("0,0,0 / 1,1,1 / ", 10) + "1,1,2", opts{YRange: &input.Range{Highest: 2}}, "10 1"},
 	} {
 		if got := weights(mustRead(t, lines(c.file), c.options).Table); !strings.Contains(got, c.want) {
 			t.Errorf("%s: got %s, want %s", c.file, got, c.want)
@@ -263,13 +263,13 @@ func TestAccount(t *testing.T) {
 }
 
 func TestNotes(t *testing.T) {
-	const file = "z,x,y,s,t / 0,0,0,a,Died / 1,1,1,,Alive / 1,1,1,a.,Lost / 1,NA,1,a,Lost"
+	const file = "z,x,y,s,t / 0,0,0,a,Died / 1,1,1,,Alive / 1,1,1,a.,Lost / 1,NA,1,a,Lost / 0,0,1,,Died"
 	for code, options := range map[string]opts{
 		"filter-missing":      where("x>=0"),
 		"filter-idle":         where("s!=b"),
 		"missing-stratum":     {Strata: "s"},
 		"similar-strata":      {Strata: "s"},
-		"merged-labels":       {Y: variable{Column: "t==Died"}},
+		"merged-labels":       {Y: variable{Column: "t==Died", Levels: []string{"0", "1"}}},
 		"constant-comparison": {X: variable{Column: "x>=80"}},
 		"empty-arm":           {Z: variable{Levels: []string{"0", "1", "2"}}},
 	} {
@@ -297,7 +297,7 @@ func TestTwoSamples(t *testing.T) {
 
 func TestGroups(t *testing.T) {
 	file := lines("g,z,x,y,n / b,0,0,1,1 / one arm,0,0,1,1 / 007,0,0,3,5 / bad,0,0,1,-1 / B,1,1,2,2 / 007,1,1,3,6 / bad,1,0,1,1 / 7,0,0,1,7 / 7.0,1,0,1,8 / Total,,,,99")
-	groups, err := input.ReadGroups(t.Context(), input.Stream("t.csv", strings.NewReader(file)), "G", opts{})
+	groups, err := input.ReadGroups(t.Context(), input.Stream("t.csv", strings.NewReader(file)), "G", opts{Y: variable{Levels: []string{"1", "2", "3"}}})
 	must(t, err)
 	want := []string{"b: 1 0 0 0 0 0 0 0 0 0 2 0", "one arm: t.csv: the arm z = 1", "007: 0 0 5 0 0 0 0 0 0 0 0 6", "bad: t.csv, line 5", "7: 7 0 0 0 0 0 8 0 0 0 0 0"}
 	if groups.Len() != len(want) || groups.Files[0].Rows.Failed != 2 {

@@ -37,28 +37,13 @@ func ReadJoint(ctx context.Context, source Source, variables []JointVariable, op
 	if len(variables) == 0 {
 		return nil, option.Errorf("there are no variables to read")
 	}
-	read := make([]*variable, len(variables))
-	for i, v := range variables {
-		var err error
-		spec := Variable{Column: v.Name, Levels: v.Levels}
-		if read[i], err = newVariable(need{role: table.Role(v.Name)}, spec, max(mostOutcomes, v.Size), fmt.Sprintf("‹levels› %s=…", v.Name)); err != nil {
-			return nil, err
-		}
-		read[i].optional = v.Optional
-	}
-	r, err := newReading(read, "", options)
+	r, err := read(ctx, func() (request, error) { return jointRequest(source, variables, options) })
 	if err != nil {
 		return nil, err
 	}
-	if err := r.read(ctx, part{source: source}); err != nil {
-		return nil, err
-	}
-	if err := r.groups[0].err; err != nil {
-		return nil, err
-	}
 	joint := new(table.Joint)
-	scales := make([]scale, len(read))
-	for i, v := range read {
+	scales := make([]scale, len(variables))
+	for i, v := range r.variables {
 		if v.name == "" {
 			continue
 		}
@@ -75,27 +60,64 @@ func ReadJoint(ctx context.Context, source Source, variables []JointVariable, op
 	if err := r.checkJointSum(); err != nil {
 		return nil, at.wrap(err)
 	}
-	fates := r.sortRows(-1)
-	if joint.Rows = r.jointRows(scales, fates); len(joint.Rows) == 0 {
+	var rowOf []int32
+	joint.Rows, rowOf = r.jointRows(scales)
+	if len(joint.Rows) == 0 {
 		return nil, at.errorf("there is nobody to analyse: every row is excluded or has a count of 0")
 	}
-	d := &JointData{joint, r.accountFor(fates, r.groups...)}
+	if u := r.files[0].units; u != nil {
+		if err := u.addRecords(joint, rowOf); err != nil {
+			return nil, at.wrap(err)
+		}
+	}
+	d := &JointData{joint, r.account(r.groups...)}
 	joint.Participants, joint.Account = d.Participants, &d.Account
 	return d, nil
 }
 
-func (r *reading) jointScale(place, size int) (scale, error) {
-	v := r.variables[place]
-	seen, err := r.vetted(place)
-	if err != nil {
-		return scale{}, err
+func jointRequest(source Source, variables []JointVariable, options FileOptions) (request, error) {
+	asked := request{options: options, parts: []part{{source: source}}}
+	for _, v := range variables {
+		spec := Variable{Column: v.Name, Levels: v.Levels}
+		made, err := newVariable(need{role: table.Role(v.Name)}, spec, max(mostOutcomes, v.Size), fmt.Sprintf("‹levels› %s=…", v.Name))
+		if err != nil {
+			return request{}, err
+		}
+		made.optional = v.Optional
+		asked.variables = append(asked.variables, made)
 	}
+	return asked, nil
+}
+
+// addRecords gives a joint distribution its participants, and its rows their total weights.
+func (u *units) addRecords(joint *table.Joint, rowOf []int32) error {
+	e := u.analysedEntries(&u.groups[0])
+	records := &table.JointRecords{Row: make([]int32, len(e.combos))}
+	for i, combo := range e.combos {
+		records.Row[i] = rowOf[combo]
+	}
+	records.Units, joint.Design = u.sampling(e)
+	joint.Records = records
+	if records.Weight == nil {
+		return nil
+	}
+	if slices.Max(records.Weight) == 0 {
+		return fmt.Errorf("column %s is 0 for everyone: give ‹weight› the sampling weights", quote(u.weight.name))
+	}
+	for i, total := range records.TotalWeights(len(joint.Rows), func(record int) int { return int(records.Row[record]) }) {
+		joint.Rows[i].Weight = total
+	}
+	return nil
+}
+
+func (r *reading) jointScale(place, size int) (scale, error) {
+	v, seen := r.variables[place], r.observe(place)
 	levels, plain := v.labels, true
 	if !v.closed {
 		outside := func(label string) bool { n, err := strconv.Atoi(label); return err != nil || n < 0 || n >= size }
 		if size <= maxLevels && !slices.ContainsFunc(seen.labels, outside) {
 			levels = table.Numbered("", size).Levels
-		} else if levels, plain = plainOrder(seen.labels); !plain {
+		} else if levels, plain = v.order(seen.labels); !plain {
 			if err := v.strayWord(seen); err != nil {
 				return scale{}, err
 			}
@@ -122,24 +144,25 @@ func (r *reading) checkJointSum() error {
 	switch {
 	case r.files[0].Rows.Filtered > 0: // what is kept is a conditional distribution, up to scale
 	case !all.isOne(r.places):
-		return fmt.Errorf("the probabilities add up to %v: they must be joint, and sum to 1", &all)
+		return fmt.Errorf("the probabilities add up to %v: they must be joint, and sum to 1%s", &all, r.files[0].otherLayouts())
 	case all.gap() > negligibleGap:
 		r.notes = append(r.notes, noteRounded)
 	}
 	return nil
 }
 
-// jointRows lists the combinations that have weight, in order, with
-// probabilities scaled to a sum of exactly 1.
-func (r *reading) jointRows(scales []scale, fates []fate) []table.JointRow {
+// jointRows lists the combinations that have weight, in order, with probabilities
+// scaled to a sum of exactly 1. It also returns the row of each.
+func (r *reading) jointRows(scales []scale) (merged []table.JointRow, rowOf []int32) {
 	g, sum := &r.groups[0], new(big.Rat)
-	var rows []table.JointRow
+	rows := make([]table.JointRow, len(r.combos))
+	var order []int
 	for i, c := range r.combos {
 		row := table.JointRow{Weight: new(big.Rat).SetInt64(g.count(i))}
 		if r.probabilities() {
 			row.Weight = g.probabilities[i]
 		}
-		if fates[i] == excluded || fates[i] == skipped || row.Weight.Sign() == 0 {
+		if !r.dispositions[i].analysed() || row.Weight.Sign() == 0 {
 			continue
 		}
 		for place, s := range scales {
@@ -147,20 +170,23 @@ func (r *reading) jointRows(scales []scale, fates []fate) []table.JointRow {
 				row.Levels = append(row.Levels, s.level[c.codes[place]])
 			}
 		}
-		rows = append(rows, row)
+		rows[i], order = row, append(order, i)
 		sum.Add(sum, row.Weight)
 	}
-	slices.SortFunc(rows, func(a, b table.JointRow) int { return slices.Compare(a.Levels, b.Levels) })
-	merged := rows[:0]
-	for _, row := range rows {
+	slices.SortFunc(order, func(a, b int) int { return slices.Compare(rows[a].Levels, rows[b].Levels) })
+	rowOf = make([]int32, len(r.combos))
+	for _, combo := range order {
+		row := rows[combo]
 		if r.probabilities() {
 			row.Weight.Quo(row.Weight, sum)
 		}
-		if n := len(merged); n > 0 && slices.Equal(merged[n-1].Levels, row.Levels) {
-			merged[n-1].Weight.Add(merged[n-1].Weight, row.Weight)
+		last := len(merged) - 1
+		if last >= 0 && slices.Equal(merged[last].Levels, row.Levels) {
+			merged[last].Weight.Add(merged[last].Weight, row.Weight)
 		} else {
 			merged = append(merged, row)
 		}
+		rowOf[combo] = int32(len(merged) - 1)
 	}
-	return merged
+	return merged, rowOf
 }

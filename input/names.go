@@ -31,7 +31,6 @@ const (
 	namesTotal       = "total,n,participants,patients,subjects"
 	// These names of counts also suit a participant's number or score.
 	namesDoubtfulCount = "total,participants,patients,subjects"
-	namesIdentifier    = "id,pid,patid,patient,participant,subject,patient id,participant id,subject id,record id"
 )
 
 // simplify lets "Treatment_received" and Stata's "_freq" match the usual names.
@@ -76,6 +75,32 @@ func (h *header) named(name string) []int {
 	}
 	simple, key := simplify(name), folded(name)
 	return h.where(func(i int) bool { return h.simple[i] == simple && folded(h.names[i]) == key })
+}
+
+// split returns the names in a list of columns. A name that holds commas stays
+// whole, as does a comparison with such a value.
+func (h *header) split(given string) []string {
+	pieces := strings.Split(given, ",")
+	var names []string
+	for from := 0; from < len(pieces); {
+		to := len(pieces)
+		for to > from+1 && h.named(strings.TrimSpace(strings.Join(pieces[from:to], ","))) == nil {
+			to--
+		}
+		name := strings.TrimSpace(strings.Join(pieces[from:to], ","))
+		last := len(names) - 1
+		switch {
+		case last >= 0 && hasOperator(names[last]) && !hasOperator(name) && h.named(name) == nil:
+			names[last] += "," + strings.Join(pieces[from:to], ",")
+		case name != "" || given == "":
+			names = append(names, name)
+		}
+		from = to
+	}
+	if names == nil {
+		return []string{given}
+	}
+	return names
 }
 
 // candidates lists the columns that could meet a need.
@@ -124,7 +149,7 @@ func (h *header) absent(n need) error {
 	case taken != nil:
 		return fmt.Errorf("column %s is already in use, which leaves none for %s: name one with %s", quote(h.names[taken[0]]), n.role, n.flag)
 	case n.given == "" && n.role == table.RoleY:
-		problem += ", or give ‹events› and ‹total›"
+		problem += ", or give ‹events› and ‹total›, ‹y-columns› or ‹time›"
 	case n.given == "":
 	case n.flag == "":
 		problem = fmt.Sprintf("there is no column for the variable %s", quote(n.given))

@@ -1,44 +1,50 @@
 package input
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
-	"io"
+	"math/big"
 	"slices"
 
 	"github.com/ivbounds/ivbounds/input/internal/records"
 	"github.com/ivbounds/ivbounds/table"
 )
 
-// A scanner streams one file's rows into a reading's tally.
+// A scanner streams one file's rows into a reading's tally, and into a profile.
 type scanner struct {
 	*reading
-	table.File
-	file *records.File
-	at   position
-	used []int
+	*sheet
+	subjects *subjects // nil without a second file of them
+	// header has the file's columns, then any of the subjects'.
+	header *header
+	used   []int
 	// breakdowns are the unused columns that vary, as a table's site or sex does.
 	breakdowns []int
+	profile    profile
+	data       *view // the rows of the profile that are analysed
 
-	coders    []placedCoder
-	filters   []*filter
-	grouper   *coder
-	subjects  *subjects
-	weight    column // the count, probability or total
-	events    column
-	outcomes  []code // for no event and for an event
-	outcomeAt int
+	coders  []placedCoder
+	filters []*filter
+	grouper *coder
+	units   *units // nil unless some participants have entries
+
+	id *identifier
+	// once is set if a participant may be analysed only once in a group.
+	once bool
+	// expectsOne is set if participants are not followed, but must be if one recurs.
+	expectsOne bool
+	roster     *roster
+	imputation *column // ADaM's DTYPE
+
+	// size has the row's count, probability or total, if it has one.
+	size *column
+	across
+	// people has the row's participants: with outcomes across columns, at each level.
+	people []int64
 
 	// path holds the row's code for each variable, then its mark as a total.
 	path []code
-	// A row that begins with "Total" is held back, to see whether it is the last.
-	held     records.Row
-	heldLine int
-	sawTotal bool
-	// secondHeader is the line on which the header last recurred.
-	secondHeader int
 }
 
 type placedCoder struct {
@@ -46,116 +52,82 @@ type placedCoder struct {
 	place int // in the path
 }
 
-func (s *scanner) here() position {
-	at := s.at
-	if at.line == 0 {
-		at.line = s.file.Line()
-	}
-	return at
+// across is an outcome whose levels are counted in separate columns.
+type across struct {
+	counted   []*column // the events, or a column for each level
+	outcomes  []code    // the levels, then any for the rest of the total
+	outcomeAt int
+	// totalFound is set if the total was not named, so that it can only be checked.
+	totalFound bool
 }
 
 func (s *scanner) scan(ctx context.Context) error {
-	freeForm, width := s.file.FreeForm(), len(s.file.Header)
-	for n := 1; ; n++ {
-		row, err := s.file.Next()
-		if err != nil {
-			if errors.Is(err, io.EOF) {
-				return s.finish()
-			}
-			return s.here().wrap(err)
-		}
-		if n%(1<<14) == 0 && ctx.Err() != nil {
-			return ctx.Err()
-		}
-		if len(row) != width || freeForm && s.mayNotBeData(row[0]) {
-			if isData, err := s.inspect(row); err != nil {
-				return err
-			} else if !isData {
-				continue
-			}
-		}
-		if s.held != nil {
-			if err := s.release(false); err != nil {
-				return err
-			}
-		}
-		if err := s.take(row, false); err != nil {
+	take := s.take
+	if s.subjects != nil {
+		if err := s.subjects.load(ctx, s.options.Checksum); err != nil {
 			return err
 		}
 	}
-}
-
-// mayNotBeData is a quick look at a row's first cell, which nearly all rows pass.
-func (s *scanner) mayNotBeData(first []byte) bool {
-	if len(first) == 0 || string(first) == s.file.Header[0] {
-		return true
+	if s.roster != nil {
+		take = s.takeRecord
 	}
-	switch first[0] {
-	case '#', '`', '*', '-', '=', '_', ':', '+', "†"[0]:
-		return true
-	case 'N', 'n', 'S', 's': // table.Note, Source
-		return len(first) > 4 && (first[1]|0x20 == 'o' || isTotal(first))
+	total, err := s.each(ctx, take)
+	if err != nil {
+		return err
 	}
-	return isTotal(first)
-}
-
-// inspect deals with a row that may be a decoration, a total or a fault.
-func (s *scanner) inspect(row records.Row) (isData bool, err error) {
-	header := s.file.Header
-	switch {
-	case row.IsDecoration():
-		return false, nil
-	case slices.EqualFunc(row, header, func(cell []byte, name string) bool { return string(cell) == name }):
-		s.secondHeader = s.file.Line()
-		fallthrough
-	case isFootnote(row, len(header)), s.file.Format == records.Workbook && row[:min(len(row), len(header))].Filled() == 0: // or a remark beside the table
-		s.Rows.Skipped++
-		return false, nil
-	case !s.sawTotal && isTotal(row[slices.IndexFunc(row, func(cell []byte) bool { return len(cell) > 0 })]):
-		s.sawTotal, s.heldLine = true, s.file.Line()
-		for _, cell := range row {
-			s.held = append(s.held, bytes.Clone(cell))
+	if total != nil {
+		if err := s.takeGrandTotal(total); err != nil {
+			return err
 		}
-		return false, nil
 	}
-	return true, s.checkWidth(row)
-}
-
-func (s *scanner) checkWidth(row records.Row) error {
-	header := s.file.Header
+	if err := s.finish(s.options.Checksum); err != nil {
+		return err
+	}
 	switch {
-	case len(row) < len(header) && slices.ContainsFunc(header[len(row):], func(name string) bool { return name != "" }):
-		return s.here().errorf("the row has %s but the header has %d: complete it, or remove it if it is a note; if it is the last, the file may be truncated", plural(int64(len(row)), "field"), len(header))
-	case len(row) > len(header) && row[len(header):].Filled() > 0 && s.file.Format == records.Text:
-		return s.here().errorf("the row has %d fields but the header has %d: put quotes around any value that holds a %q", len(row), len(header), s.file.Separator)
+	case s.Rows.Read == s.Rows.Filtered:
+		return s.at.wrap(nothingKept(s.filters))
+	case s.Rows.Read == s.Rows.Filtered+s.Rows.Failed:
+		return s.groups[slices.IndexFunc(s.groups, func(g group) bool { return g.err != nil })].err
+	}
+	if s.roster != nil {
+		if err := s.addUnrecorded(ctx); err != nil {
+			return err
+		}
+	}
+	for _, f := range s.filters {
+		s.notes.Add(f.notes()...)
+	}
+	if n := s.Rows.Imputed; n > 0 {
+		s.notes.Addf("imputed", "%s marks %s as imputed or derived, and they are analysed as if observed. A filter for a blank %[1]s reads them as missing.", s.imputation.name, plural(n, "analysed record"))
 	}
 	return nil
 }
 
-// release tallies the row that was held back.
-func (s *scanner) release(isLast bool) error {
-	row := s.held
-	s.held, s.at.line = nil, s.heldLine
-	defer func() { s.at.line = 0 }()
-	if isLast && (s.Layout != table.CountRows && s.Layout != table.EventRows || s.by != nil || len(s.filters) > 0 || len(row) != len(s.file.Header)) {
+// takeGrandTotal tallies a table's last row, so that it can be checked.
+func (s *scanner) takeGrandTotal(row records.Row) error {
+	if s.Layout != table.CountRows && s.Layout != table.EventRows || s.grouper != nil || len(s.filters) > 0 || len(row) != len(s.file.Header) {
 		s.Rows.Skipped++
 		return nil
 	}
-	if err := s.checkWidth(row); err != nil {
-		return err
+	s.Rows.Read++
+	for _, c := range s.coders {
+		s.path[c.place] = codeTotal
 	}
-	return s.take(row, isLast)
+	if _, err := s.tallyTable(row, &s.groups[0]); err != nil {
+		return s.here().wrap(err)
+	}
+	return nil
 }
 
-// take tallies a row. A bad value ends the reading, or with groups just that group.
-func (s *scanner) take(row records.Row, grandTotal bool) error {
+// take tallies a row of a file whose participants are not followed.
+func (s *scanner) take(row records.Row) error {
 	s.Rows.Read++
+	if s.expectsOne && s.id.repeats(row, 0) {
+		return errLongFile
+	}
 	if len(s.filters) > 0 {
-		if keep, err := s.filter(row); err != nil {
-			return s.here().wrap(err)
-		} else if !keep {
-			s.Rows.Filtered++
-			return nil
+		if failed, err := s.filter(row); err != nil || failed != 0 {
+			return err
 		}
 	}
 	index := 0
@@ -169,53 +141,76 @@ func (s *scanner) take(row records.Row, grandTotal bool) error {
 			return nil
 		}
 	}
+	repeated := s.once && !s.expectsOne && s.id.repeats(row, index)
+	return s.admit(row, index, repeated)
+}
+
+// admit tallies a row that is kept. A bad value ends the reading, or with groups just that group.
+func (s *scanner) admit(row records.Row, index int, repeated bool) error {
 	g := &s.groups[index]
 	if g.err == nil {
-		err := s.tallyRow(row, index, grandTotal)
+		err := s.tallyRow(row, index, repeated, 1)
 		if err == nil {
 			return nil
 		}
 		if row.Filled() == 1 && len(row) > 1 && s.file.FreeForm() {
 			err = fmt.Errorf("%w; if the row is a footnote, remove it or begin it with \"Note:\"", err)
 		}
-		g.err = s.here().wrap(err)
-		if _, fatal := errors.AsType[fileFault](err); fatal || s.grouper == nil {
-			return g.err
+		if err := s.fail(g, err); err != nil {
+			return err
 		}
 	}
 	s.Rows.Failed++
 	return nil
 }
 
-// filter applies every filter, so that each learns its column's values. A bad
-// value matters only in a row that the other filters keep.
-func (s *scanner) filter(row records.Row) (bool, error) {
-	var failure error
-	keep := true
-	for _, f := range s.filters {
-		passes, err := f.keeps(row)
-		if err != nil {
-			failure = err
-		} else {
-			keep = keep && passes
+// fail gives a group its error, and returns that if the whole reading must end.
+func (s *scanner) fail(g *group, err error) error {
+	g.err = s.here().wrap(err)
+	if _, fatal := errors.AsType[fileFault](err); fatal || s.grouper == nil {
+		return g.err
+	}
+	return nil
+}
+
+// A filterSet has a bit for each filter. Any past the 63rd share the last.
+type filterSet uint64
+
+func filterBit(i int) filterSet { return 1 << min(i, 63) }
+
+// filter returns the filters that a row fails, and accounts for it if there are any.
+// It applies them all, so that each learns its column's values. A bad value
+// matters only in a row that the other filters keep.
+func (s *scanner) filter(row records.Row) (failed filterSet, err error) {
+	for i, f := range s.filters {
+		passes, fault := f.keeps(row)
+		if fault != nil {
+			err = fault
+		} else if !passes {
+			failed |= filterBit(i)
 		}
 	}
-	if !keep {
-		return false, nil
+	if failed == 0 {
+		return 0, err
 	}
-	return true, failure
+	s.Rows.Filtered++
+	if s.id == nil && s.Layout == table.ParticipantRows && s.profile.due() {
+		s.profile.add(s.whole(row), sampledRow{line: s.here().line, combo: -1, failed: failed}, nil)
+	}
+	return failed, nil
 }
 
 // groupOf returns the index of a row's group, or -1 for a total over groups.
 func (s *scanner) groupOf(row records.Row) (int, error) {
-	if text := s.grouper.from.cell(row); s.Layout != table.ParticipantRows && (len(text) == 0 || isTotal(text)) {
+	text := s.grouper.from.cell(row)
+	if s.Layout != table.ParticipantRows && (len(text) == 0 || isTotal(text)) {
 		if !slices.ContainsFunc(s.coders, func(c placedCoder) bool { return len(row[c.from.index]) > 0 && !isTotal(row[c.from.index]) }) {
 			return -1, nil
 		} else if len(text) == 0 {
-			return 0, unfilled(s.grouper.name)
+			return 0, unfilled(s.grouper.from.name)
 		}
 	}
-	c, err := s.grouper.groupCode(row)
+	c, err := s.grouper.runCode(row)
 	if err != nil {
 		return 0, err
 	}
@@ -226,45 +221,60 @@ func (s *scanner) groupOf(row records.Row) (int, error) {
 	return index, nil
 }
 
-// unfilled reports a blank that, in a printed table, would mean "as above".
-func unfilled(column string) error {
-	return fmt.Errorf("column %s is blank, which in a table of counts may mean \"as above\": fill in every row, or give ‹blank› %s=NA if the value is missing", quote(column), column)
-}
-
-func (s *scanner) tallyRow(row records.Row, index int, grandTotal bool) (err error) {
+// tallyRow tallies a row, which stands for one of the file's rows or for none.
+func (s *scanner) tallyRow(row records.Row, index int, repeated bool, rows int64) (err error) {
 	for _, c := range s.coders {
-		if grandTotal {
-			s.path[c.place] = codeTotal
-		} else if s.path[c.place], err = c.code(row); err != nil {
+		if s.path[c.place], err = c.code(row); err != nil {
 			return err
 		}
 	}
-	g := &s.groups[index]
-	if s.Layout == table.ParticipantRows {
-		if s.subjects != nil && s.subjects.repeats(row, index) {
-			id := s.subjects.id
-			return fmt.Errorf("%s %s has appeared before, so the file has several rows for one participant: keep one row each with ‹where›, such as ‹where› 'AVISIT==Week 24'", s.file.Header[id], quote(row[id]))
-		}
-		return s.count(g, 1, 1)
+	if repeated {
+		return fmt.Errorf("%s %s has appeared before, so the file has several rows for one participant: keep one row each with ‹where›, such as ‹where› 'AVISIT==Week 24', or remove any that were copied twice",
+			s.id.name, quote(s.id.cell(row)))
 	}
+	var combo int
+	if s.Layout == table.ParticipantRows {
+		combo, err = s.count(row, &s.groups[index], 1, rows)
+	} else {
+		combo, err = s.tallyTable(row, &s.groups[index])
+	}
+	if err != nil || combo < 0 {
+		return err
+	}
+	if s.imputation != nil && !s.imputation.missing.hasWord(fold(nil, row[s.imputation.index])) && s.dispose(s.combos[combo].codes).analysed() {
+		s.Rows.Imputed += rows
+	}
+	if s.profile.due() {
+		if s.subjects == nil {
+			row = s.whole(row)
+		} else {
+			row = append(slices.Clone(s.whole(row)[:len(s.file.Header)]), row[len(s.file.Header):]...)
+		}
+		s.profile.add(row, sampledRow{line: s.here().line, group: int32(index), combo: int32(combo)}, s.people)
+	}
+	return nil
+}
+
+// tallyTable tallies a row of counts or a probability. It returns the first
+// combination that the row falls in, or -1 if it is no data.
+func (s *scanner) tallyTable(row records.Row, g *group) (combo int, err error) {
 	s.path[len(s.variables)] = s.totalMark(row)
 	switch s.Layout {
 	case table.ProbabilityRows:
 		return s.tallyProbability(row, g)
 	case table.EventRows:
-		return s.tallyEvents(row, g)
+		return s.tallyAcross(row, g)
 	}
-	n, err := s.weight.count(s.weight.cell(row))
-	if err != nil {
-		return err
+	if s.people[0], err = s.size.count(s.size.cell(row)); err != nil {
+		return 0, err
 	}
-	return s.count(g, n, 1)
+	return s.count(row, g, s.people[0], 1)
 }
 
 // totalMark looks for words that mark a total, outside the columns that select the row.
 func (s *scanner) totalMark(row records.Row) code {
 	for i, cell := range row {
-		if isTotal(cell) && (s.grouper == nil || i != s.grouper.from.index) &&
+		if isTotal(cell) && (s.grouper == nil || !slices.Contains(s.grouper.columns(), i)) &&
 			!slices.ContainsFunc(s.filters, func(f *filter) bool { return f.index == i && f.op == "==" }) {
 			return markTotal
 		}
@@ -275,55 +285,84 @@ func (s *scanner) totalMark(row records.Row) code {
 	return markNone
 }
 
-func (s *scanner) tallyEvents(row records.Row, g *group) error {
-	events, err := s.events.count(s.events.cell(row))
-	if err != nil {
-		return err
+func (s *scanner) tallyAcross(row records.Row, g *group) (first int, err error) {
+	var sum int64
+	for i, c := range s.counted {
+		if s.people[i], err = c.count(c.cell(row)); err != nil {
+			return 0, err
+		}
+		sum = min(sum+s.people[i], 2*table.MaxParticipants)
 	}
-	total, err := s.weight.count(s.weight.cell(row))
-	if err != nil {
-		return err
+	if s.size != nil {
+		total, err := s.size.count(s.size.cell(row))
+		switch {
+		case err != nil:
+			return 0, err
+		case sum > total && len(s.counted) == 1:
+			return 0, fmt.Errorf("there are %d events out of a total of %d: check the row, and that ‹events› and ‹total› are the right way round", sum, total)
+		case sum > total, sum < total && s.totalFound:
+			return 0, s.size.errorf("has %d, but the outcome's columns add up to %d: check the row and ‹y-columns›, or give ‹total› %s if the rest lack the outcome", total, sum, shellWord(s.size.name))
+		}
+		s.people[len(s.counted)] = total - sum
 	}
-	if events > total {
-		return fmt.Errorf("there are %d events out of a total of %d: check the row, and that ‹events› and ‹total› are the right way round", events, total)
+	rows := int64(1)
+	for i, n := range s.people {
+		s.path[s.outcomeAt] = s.outcomes[i]
+		combo, err := s.count(row, g, n, rows)
+		if err != nil {
+			return 0, err
+		}
+		if i == 0 {
+			first, rows = combo, 0
+		}
 	}
-	s.path[s.outcomeAt] = s.outcomes[0]
-	if err := s.count(g, total-events, 1); err != nil {
-		return err
-	}
-	s.path[s.outcomeAt] = s.outcomes[1]
-	return s.count(g, events, 0)
+	return first, nil
 }
 
-func (s *scanner) tallyProbability(row records.Row, g *group) error {
-	p, places, err := s.weight.probability(s.weight.cell(row))
-	if err != nil {
-		if s.path[len(s.variables)] != markTotal {
-			return err
-		}
-		s.Rows.Read-- // a total over arms exceeds 1
+func (s *scanner) tallyProbability(row records.Row, g *group) (int, error) {
+	p, places, err := s.size.probability(s.size.cell(row))
+	exceedsOne := err == nil && p.Cmp(big.NewRat(1, 1)) > 0
+	if (err != nil || exceedsOne) && s.path[len(s.variables)] == markTotal { // as a total over arms does
+		s.Rows.Read--
 		s.Rows.Skipped++
-		return nil
+		return -1, nil
+	} else if err != nil {
+		return 0, err
 	}
-	s.places = max(s.places, places)
+	s.places, s.percents = max(s.places, places), s.percents || exceedsOne
 	combo, err := s.combo(1)
 	if err != nil {
-		return err
+		return 0, err
 	}
-	return s.addProbability(g, combo, p)
+	return combo, s.addProbability(g, combo, p)
 }
 
-func (s *scanner) count(g *group, participants, rows int64) error {
-	combo, err := s.combo(rows)
-	if err != nil {
-		return err
+// count puts some participants in the combination in s.path, and returns that.
+func (s *scanner) count(row records.Row, g *group, participants, rows int64) (int, error) {
+	var fault error
+	hasEntry := s.units != nil && participants > 0 && s.units.keeps(s.path)
+	if hasEntry {
+		hasEntry, fault = s.units.read(row, s.path)
+		if fault != nil && s.path[len(s.variables)] == markNone {
+			return 0, fault
+		}
 	}
-	return s.addCount(g, combo, participants)
+	combo, err := s.combo(rows)
+	switch {
+	case err != nil:
+		return 0, err
+	case fault != nil:
+		s.combos[combo].fault = fault
+	case hasEntry:
+		s.units.enter(g, combo, participants)
+	}
+	return combo, s.addCount(g, combo, participants)
 }
 
 // combo finds or makes the combination in s.path, and credits it with rows.
 func (s *scanner) combo(rows int64) (index int, err error) {
-	if index = s.find(s.path); index < 0 {
+	index = s.find(s.path)
+	if index < 0 {
 		n := len(s.variables)
 		index, err = s.insert(s.path, combo{codes: slices.Clone(s.path[:n]), mark: s.path[n], file: len(s.files), first: s.here()})
 		if err != nil {
@@ -332,25 +371,4 @@ func (s *scanner) combo(rows int64) (index int, err error) {
 	}
 	s.combos[index].rows += rows
 	return index, nil
-}
-
-func (s *scanner) finish() error {
-	if s.held != nil {
-		if err := s.release(true); err != nil {
-			return err
-		}
-	}
-	switch {
-	case s.Rows.Read == 0:
-		return s.at.errorf("there is a header but no rows of data")
-	case s.Rows.Read == s.Rows.Filtered:
-		return s.at.wrap(nothingKept(s.filters))
-	case s.Rows.Read == s.Rows.Filtered+s.Rows.Failed:
-		return s.groups[slices.IndexFunc(s.groups, func(g group) bool { return g.err != nil })].err
-	case s.Layout == table.ParticipantRows && !s.options.Participants && s.subjects == nil:
-		return s.vetParticipants()
-	case s.Layout != table.ParticipantRows:
-		return s.vetRepeats()
-	}
-	return nil
 }

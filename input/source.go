@@ -26,6 +26,15 @@ func Path(path string) Source { return Source{name: path} }
 // Stream is the content of r, called name in messages. It can be read once.
 func Stream(name string, r io.Reader) Source { return Source{name, r} }
 
+// rereadable reports whether the source can be opened a second time.
+func (s Source) rereadable() bool {
+	if s.stream != nil {
+		return false
+	}
+	info, err := os.Stat(s.name)
+	return err == nil && info.Mode().IsRegular()
+}
+
 // An openSource is a Source being read.
 type openSource struct {
 	io.Reader

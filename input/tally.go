@@ -33,13 +33,17 @@ type combo struct {
 	file    int
 	first   position
 	rows    int64
+	// fault is what is wrong with one of the rows, unless they are totals.
+	fault error
 }
 
 // A group holds weights by combination; those past the end are zero.
 type group struct {
 	counts        []int64
 	probabilities []*big.Rat
-	err           error
+	// entries has the participants of whom a count does not say enough.
+	entries *entries
+	err     error
 }
 
 func (g *group) count(combo int) int64 {

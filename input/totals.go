@@ -62,7 +62,7 @@ func (r *reading) claimOf(index int) (claim, bool) {
 	var worded, blank, labelled bool
 	for i, value := range c.codes {
 		switch v := r.variables[i]; {
-		case value == codeTotal || value == codeBlank || value >= firstLabel && v.nominal && v.label(value) == blankLabel:
+		case value == codeTotal || value == codeBlank || value >= firstLabel && v.kind == nominal && v.label(value) == blankLabel:
 			over[i], blank = '*', true
 		case value >= firstLabel && !v.closed && mayBeTotal(v.label(value)):
 			over[i], worded = '*', true

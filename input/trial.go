@@ -1,9 +1,7 @@
 package input
 
 import (
-	"cmp"
 	"context"
-	"fmt"
 	"math/big"
 	"slices"
 	"strings"
@@ -17,12 +15,13 @@ type trial struct {
 	*reading
 	z, x, y, strata scale
 	cells           []table.Cell // by combination
-	fates           []fate
 	armsDeclared    bool
 	prevalence      *big.Rat
+	// measurement has the ends of a measured outcome, and the value of each of Y's codes.
+	measurement *table.Measurement
 }
 
-// Places of a trial's variables in a reading.
+// Places of a trial's variables in a reading. For a time to an event, Y is its status.
 const (
 	placeZ = iota
 	placeX
@@ -45,46 +44,60 @@ func trialVariables(o Options) ([]*variable, error) {
 		}
 		variables = append(variables, made)
 	}
+	variables[placeZ].crossable = true
+	y := variables[placeY]
+	y.ends = o.YRange
+	switch {
+	case o.Status != "":
+		y.kind, y.need = eventStatus, need{role: table.RoleStatus, flag: "‹status›", given: strings.TrimSpace(o.Status)}
+	case o.Censor != "":
+		y.kind, y.need = censorStatus, need{role: table.RoleCensor, flag: "‹censor›", given: strings.TrimSpace(o.Censor)}
+	}
+	if o.SwitchTime != "" {
+		variables[placeX].kind = armsTreatment
+	}
 	if o.Strata != "" {
 		variables = append(variables, newNominal(table.RoleStrata, "‹strata›", o.Strata))
 	}
 	return variables, nil
 }
 
-func readTrial(ctx context.Context, source Source, by string, o Options) (*trial, error) {
-	if err := o.check(); err != nil {
-		return nil, err
-	}
+func trialRequest(source Source, by string, o Options) (request, error) {
 	variables, err := trialVariables(o)
 	if err != nil {
-		return nil, err
+		return request{}, err
 	}
-	r, err := newReading(variables, by, o.FileOptions)
-	if err != nil {
-		return nil, err
-	}
-	parts := []part{{source: source, outcome: variables[placeY], events: o.Events, total: o.Total}}
+	parts := []part{{source: source, outcome: variables[placeY], events: o.Events, total: o.Total, levelColumns: o.YColumns}}
 	if o.Outcomes != nil {
 		parts[0].source, parts[0].lacks = *o.Outcomes, variables[placeX]
 		parts = slices.Insert(parts, 0, part{source: source, lacks: variables[placeY]})
 	}
-	if err := r.read(ctx, parts...); err != nil {
+	measures := o.YRange != nil && o.Outcomes == nil && o.Prevalence == nil
+	return request{options: o.FileOptions, variables: variables, isTrial: true, by: by, followUp: o.FollowUp, measures: measures, parts: parts}, nil
+}
+
+func readTrial(ctx context.Context, source Source, by string, o Options) (*trial, error) {
+	if err := o.check(); err != nil {
+		return nil, err
+	}
+	r, err := read(ctx, func() (request, error) { return trialRequest(source, by, o) })
+	if err != nil {
 		return nil, err
 	}
 	t := &trial{reading: r, armsDeclared: len(o.Z.Levels) > 0, prevalence: o.Prevalence}
-	if err := cmp.Or(t.checkFilledIn(), t.checkNotAsAbove(placeX, placeY), t.checkNotAsAbove(placeY, placeX), t.checkSubtotals(), t.checkArmsHaveData()); err != nil {
-		return nil, err
+	for _, step := range []func() error{t.orderTreatments, t.orderOutcomes, t.orderArms, t.orderStrata} {
+		if err := step(); err != nil {
+			return nil, err
+		}
 	}
-	if by == "" && r.groups[0].err != nil {
-		return nil, r.groups[0].err
-	}
-	if err := cmp.Or(t.checkNotEvents(), t.orderLevels()); err != nil {
-		return nil, err
-	}
-	t.fates = r.sortRows(placeZ)
 	t.cells = make([]table.Cell, len(r.combos))
 	for i, c := range r.combos {
-		t.cells[i] = table.Cell{Z: t.z.level[c.codes[placeZ]], X: t.x.level[c.codes[placeX]], Y: t.y.level[c.codes[placeY]]}
+		t.cells[i] = table.Cell{Z: t.z.level[c.codes[placeZ]], Y: t.y.level[c.codes[placeY]]}
+		if o.SwitchTime != "" {
+			t.cells[i].X = t.cells[i].Z
+		} else {
+			t.cells[i].X = t.x.level[c.codes[placeX]]
+		}
 		if o.Strata != "" {
 			t.cells[i].Stratum = t.strata.level[c.codes[placeStrata]]
 		}
@@ -92,51 +105,41 @@ func readTrial(ctx context.Context, source Source, by string, o Options) (*trial
 	return t, nil
 }
 
-func (t *trial) orderLevels() (err error) {
-	var seen [placeStrata]sighting
-	for place := range seen {
-		if seen[place], err = t.vetted(place); err != nil {
-			return err
-		}
+func (t *trial) orderTreatments() (err error) {
+	if x := t.variables[placeX]; x.kind != armsTreatment {
+		t.x, err = x.ordered(t.observe(placeX))
 	}
-	if t.x, err = t.variables[placeX].ordered(seen[placeX]); err != nil {
+	return err
+}
+
+func (t *trial) orderArms() (err error) {
+	z, seen := t.variables[placeZ], t.observe(placeZ)
+	if t.z, err = z.arms(seen, t.x); err != nil || t.variables[placeX].kind != armsTreatment {
 		return err
 	}
-	if t.y, err = t.variables[placeY].ordered(seen[placeY]); err != nil {
-		return err
+	if t.z.Unordered {
+		return seen.file.errorf("column %s has the arms %s, and ‹switch-time› needs to know which is the control: list them, control first, with ‹z-levels›", quote(z.name), list(t.z.Levels))
 	}
-	if t.z, err = t.variables[placeZ].arms(seen[placeZ], t.x); err != nil {
-		return err
-	}
-	if err := cmp.Or(t.checkNoLoneArm(seen[placeZ]), t.checkNoSums(placeX, seen[placeX]), t.checkNoSums(placeY, seen[placeY])); err != nil {
-		return err
-	}
-	if len(t.variables) > placeStrata {
-		return t.orderStrata()
-	}
+	t.x = t.z
 	return nil
 }
 
 func (t *trial) orderStrata() error {
-	v, seen := t.variables[placeStrata], t.sight(placeStrata)
+	if len(t.variables) <= placeStrata {
+		return nil
+	}
+	v, seen := t.variables[placeStrata], t.observe(placeStrata)
 	if slices.Equal(seen.labels, []string{blankLabel}) {
 		return seen.file.errorf("column %s is empty in the rows analysed: choose another for ‹strata›", quote(v.name))
 	}
 	levels, _ := ascending(seen.labels)
 	t.strata = v.scale(levels, true)
-	if i := slices.IndexFunc(levels, func(l string) bool { return l == blankLabel || t.missing.hasWord(fold(nil, l)) }); i >= 0 {
-		t.notes = append(t.notes, table.Note{Code: "missing-stratum", Text: fmt.Sprintf(
-			"Rows whose %s is %s form a stratum of their own, which assumes that assignment was random among them.", v.name, levels[i])})
+	isMissing := func(label string) bool { return label == blankLabel || v.from.missing.hasWord(fold(nil, label)) }
+	if i := slices.IndexFunc(levels, func(label string) bool { return slices.ContainsFunc(strings.Split(label, crossMark), isMissing) }); i >= 0 {
+		t.notes.Addf("missing-stratum", "Rows whose %s is %s form a stratum of their own, which assumes that assignment was random among them.", v.name, levels[i])
 	}
 	if a, b, found := lookAlikes(levels); found {
-		t.notes = append(t.notes, table.Note{Code: "similar-strata", Text: fmt.Sprintf("%s and %s are separate strata. If they are one, correct the spelling in %s.", quote(a), quote(b), v.name)})
+		t.notes.Addf("similar-strata", "%s and %s are separate strata. If they are one, correct the spelling in %s.", quote(a), quote(b), v.name)
 	}
 	return nil
-}
-
-// vetted is sight, with the checks and notes that every variable gets.
-func (r *reading) vetted(place int) (sighting, error) {
-	v, seen := r.variables[place], r.sight(place)
-	r.notes = append(r.notes, v.notes(seen)...)
-	return seen, v.vet(seen)
 }

@@ -1,13 +1,10 @@
 package input
 
 import (
-	"fmt"
 	"math"
-	"slices"
 	"strconv"
 	"strings"
 
-	"github.com/ivbounds/ivbounds/input/internal/records"
 	"github.com/ivbounds/ivbounds/option"
 	"github.com/ivbounds/ivbounds/table"
 )
@@ -20,8 +17,11 @@ const (
 	codeBlank           // missing, from an empty cell
 	codeTotal           // the word "Total" where it cannot be a level
 	codeUnmeasured      // not in this sample
+	codeNumber          // a measurement, which is kept in the participant's record
 	firstLabel          // labels follow, in order of appearance
 )
+
+func (c code) isMissing() bool { return c == codeMissing || c == codeBlank }
 
 // Limits on a variable's distinct values.
 const (
@@ -34,24 +34,44 @@ const (
 	maxGroups = 10_000_000
 )
 
+// A kind is the way in which a variable's cells become its labels.
+type kind uint8
+
+const (
+	categorical kind = iota
+	// Nominal labels, of strata, groups and clusters, are names: they need no
+	// order, 007 is not 7, and a missing value is a label like any other.
+	nominal
+	eventStatus   // 1 is an event, and 0 is censoring
+	censorStatus  // 0 is an event, and any other number is censoring
+	armsTreatment // has no column: it is the treatment that the arm assigns
+)
+
 // A variable gathers the labels of Z, X, Y or the like, from one file or two.
 type variable struct {
 	need
-	spec Variable
-	// nominal is set for strata and groups, whose labels are names: they need no
-	// order, 007 is not 7, and a missing value is a label like any other.
-	nominal    bool
+	spec       Variable
+	kind       kind
 	optional   bool
+	crossable  bool   // several columns may be given
 	most       int    // distinct values among participants
 	levelsFlag string // that declares the levels
+	cutsFlag   string
+	ends       *Range // of the scale, if it has any
 
-	name string // of the column, once found
-	test *comparison
+	// from is the column, once found, or the first of several that are crossed.
+	from  *column
+	name  string
+	parts []*variable // that are crossed
+	test  *comparison
 	// blankGiven is set if the user has said what the column's blanks mean.
 	blankGiven bool
-	labels     []string // by code, from firstLabel
-	codes      map[string]code
-	closed     bool // labels is complete and in order
+
+	labels []string // by code, from firstLabel
+	codes  map[string]code
+	closed bool              // labels is complete and in order
+	first  map[code]position // of each label, unless they are nominal or listed
+	stored map[string]string // by label: the code that a labelled file has for it
 
 	// What a comparison met.
 	sawOperand, sawWord   bool
@@ -61,30 +81,53 @@ type variable struct {
 
 func newVariable(n need, spec Variable, most int, levelsFlag string) (*variable, error) {
 	n.given = strings.TrimSpace(spec.Column)
-	v := &variable{need: n, spec: spec, most: most, levelsFlag: levelsFlag, codes: make(map[string]code)}
+	v := &variable{need: n, spec: spec, most: most, levelsFlag: levelsFlag, cutsFlag: option.Name(strings.ToLower(string(n.role)) + "-cuts")}
+	v.first, v.stored = make(map[code]position), make(map[string]string)
 	for i, cut := range spec.Cuts {
 		if math.IsNaN(cut) || math.IsInf(cut, 0) || i > 0 && cut <= spec.Cuts[i-1] {
-			return nil, option.Errorf("%s must be numbers in increasing order", v.cutsFlag())
+			return nil, option.Errorf("%s must be numbers in increasing order", v.cutsFlag)
 		}
 	}
-	for _, level := range spec.Levels {
+	if len(spec.Levels) == 1 || len(spec.Levels) > maxLevels {
+		return nil, option.Errorf("%s needs from 2 to %d levels, lowest first, separated by commas", levelsFlag, maxLevels)
+	}
+	return v, v.declare(spec.Levels)
+}
+
+func newNominal(role table.Role, flag, column string) *variable {
+	n := need{role: role, flag: flag, given: strings.TrimSpace(column)}
+	return &variable{need: n, kind: nominal, crossable: true, codes: make(map[string]code)}
+}
+
+// declare fixes the levels, if there are any.
+func (v *variable) declare(levels []string) error {
+	v.labels, v.codes, v.closed = nil, make(map[string]code), len(levels) > 0
+	for _, level := range levels {
 		label := typedLabel(level)
 		if _, repeated := v.codes[folded(label)]; repeated || label == "" {
-			return nil, option.Errorf("%s lists %s: each level must be named, and named once", levelsFlag, list(spec.Levels))
+			return option.Errorf("%s lists %s: each level must be named, and named once", v.levelsFlag, list(levels))
 		}
 		v.add(folded(label), label)
 	}
-	if v.closed = len(spec.Levels) > 0; len(spec.Levels) == 1 || len(spec.Levels) > maxLevels {
-		return nil, option.Errorf("%s needs from 2 to %d levels, lowest first, separated by commas", levelsFlag, maxLevels)
+	return nil
+}
+
+// adoptLabels lets the listed levels be given by value label or by code.
+func (v *variable) adoptLabels(labels *valueLabels) error {
+	if labels.byCode == nil || labels.numeric || !v.listed() {
+		return nil
 	}
-	return v, nil
+	levels := make([]string, len(v.labels))
+	for i, level := range v.labels {
+		stored := labels.code(level)
+		levels[i] = labels.shown([]byte(stored))
+		v.stored[levels[i]] = stored
+	}
+	return v.declare(levels)
 }
 
-func (v *variable) cutsFlag() string { return option.Name(strings.ToLower(string(v.role)) + "-cuts") }
-
-func newNominal(role table.Role, flag, column string) *variable {
-	return &variable{need: need{role: role, flag: flag, given: strings.TrimSpace(column)}, nominal: true, codes: make(map[string]code)}
-}
+// listed reports whether the user gave the levels.
+func (v *variable) listed() bool { return len(v.spec.Levels) > 0 }
 
 // typedLabel is the form of a label from the options.
 func typedLabel(text string) string {
@@ -102,6 +145,14 @@ func (v *variable) add(key, label string) code {
 }
 
 func (v *variable) label(c code) string { return v.labels[c-firstLabel] }
+
+// codeOf returns what a labelled file stores for a label. Any other is its own code.
+func (v *variable) codeOf(label string) string {
+	if stored, ok := v.stored[label]; ok {
+		return stored
+	}
+	return label
+}
 
 // numberLevels makes the levels 0 to n-1, for a variable that is computed.
 // Declared levels may rename none of them, but may reorder them or add more.
@@ -121,178 +172,44 @@ func (v *variable) numberLevels(n int) ([]code, error) {
 	return codes, nil
 }
 
-// needIn returns the column to look for in a header. What the user gave is a
-// comparison unless a column has that very name.
-func (v *variable) needIn(h *header) (need, *comparison, error) {
-	n := v.need
-	if n.given == "" || v.nominal || n.flag == "" || h.has(n) {
-		return n, nil, nil
-	}
-	test, err := parseComparison(n.flag, n.given)
-	if test != nil {
-		n.given = test.column
-	}
-	return n, test, err
+// An origin is a column that a variable is read from, with any comparison on it.
+type origin struct {
+	need
+	test *comparison
 }
 
-func (v *variable) describe() table.Column {
-	c := table.Column{Role: v.role, Name: v.name, Cuts: v.spec.Cuts}
+// originsIn returns the columns to look for in a header. What the user gave is a
+// list or a comparison unless a column has that very name.
+func (v *variable) originsIn(h *header) ([]origin, error) {
+	if v.kind == armsTreatment {
+		return nil, nil
+	}
+	names := []string{v.given}
+	if v.crossable {
+		names = h.split(v.given)
+	}
+	origins := make([]origin, len(names))
+	for i, name := range names {
+		o := origin{need: v.need}
+		o.given = name
+		if name != "" && v.kind != nominal && v.flag != "" && !h.has(o.need) {
+			var err error
+			if o.test, err = parseComparison(v.flag, name); err != nil {
+				return nil, err
+			}
+		}
+		if o.test != nil {
+			o.given = o.test.column
+		}
+		origins[i] = o
+	}
+	return origins, nil
+}
+
+// definition is the variable's name, with any comparison.
+func (v *variable) definition() string {
 	if v.test != nil {
-		c.Rule = v.name + v.test.op + v.test.operand
+		return v.name + v.test.op + v.test.operand
 	}
-	return c
-}
-
-// A coder turns one file's column into a variable's codes.
-type coder struct {
-	*variable
-	from column
-	memo
-	bins         []code // of a computed variable
-	participants bool
-	last         []byte // a nominal column's previous cell
-	lastCode     code
-}
-
-func newCoder(v *variable, from column, layout table.Layout) (c *coder, err error) {
-	c = &coder{variable: v, from: from, participants: layout == table.ParticipantRows}
-	switch {
-	case v.test != nil && len(v.spec.Cuts) > 0:
-		err = option.Errorf("%s is a comparison, so %s has nothing to cut", v.flag, v.cutsFlag())
-	case v.test != nil:
-		c.bins, err = v.numberLevels(2)
-	case len(v.spec.Cuts) > 0:
-		c.bins, err = v.numberLevels(len(v.spec.Cuts) + 1)
-	}
-	return c, err
-}
-
-func (c *coder) code(row records.Row) (code, error) {
-	text := c.from.cell(row)
-	if known, ok := c.get(text); ok {
-		return known, nil
-	}
-	result, err := c.classify(text)
-	if err == nil {
-		c.put(text, result)
-	}
-	return result, err
-}
-
-// groupCode is code for a column that has many values and tends to repeat each in a run.
-func (c *coder) groupCode(row records.Row) (_ code, err error) {
-	if text := c.from.cell(row); c.lastCode == 0 || string(text) != string(c.last) {
-		c.last = append(c.last[:0], text...)
-		c.lastCode, err = c.code(row)
-	}
-	return c.lastCode, err
-}
-
-func (c *coder) classify(text []byte) (code, error) {
-	if c.nominal {
-		return c.nominate(text)
-	}
-	if len(text) == 0 {
-		return codeBlank, nil
-	}
-	v, err := c.from.value(text)
-	if err != nil {
-		return 0, err
-	}
-	if c.bins != nil {
-		return c.compute(v, text)
-	}
-	key, label := string(v.key), strings.TrimSpace(string(text))
-	if v.key == nil {
-		if number, err := c.from.numbers.exact(text); err == nil {
-			label = decimalLabel(number)
-		}
-		key = folded(label)
-	}
-	if known, ok := c.codes[key]; ok {
-		return known, nil
-	}
-	switch {
-	case v.kind == missingValue:
-		return codeMissing, nil
-	case c.closed && !c.participants && isTotal(text):
-		return codeTotal, nil
-	case c.closed:
-		return 0, c.from.errorf("has %s, which is not among the levels %s: add it to %s, or give ‹na› to read it as missing", quote(text), list(c.labels), c.levelsFlag)
-	case c.participants && len(c.labels) == c.most, len(c.labels) == maxLevels:
-		return 0, fileFault{c.measurement()}
-	}
-	return c.add(key, label), nil
-}
-
-// A fileFault spoils the whole file, and not just the group of the row that showed it.
-type fileFault struct{ error }
-
-func (c *coder) measurement() error {
-	remedy := fmt.Sprintf("cut it in two with %s '%s>=VALUE', bin it with %s, or", c.flag, c.name, c.cutsFlag())
-	if c.flag == "" {
-		remedy = "bin it first, or"
-	}
-	return c.from.errorf("has more than %d different values, so it looks like a measurement: %s list its levels with %s", len(c.labels), remedy, c.levelsFlag)
-}
-
-func (c *coder) compute(v value, text []byte) (code, error) {
-	switch {
-	case v.kind == missingValue:
-		return codeMissing, nil
-	case !c.participants && v.kind == wordValue && isTotal(text) && (c.test == nil || c.test.ordering()):
-		return codeTotal, nil
-	case c.test == nil && v.kind != numberValue:
-		return 0, c.from.needsNumber(text, c.cutsFlag())
-	case c.test == nil:
-		bin, onCut := slices.BinarySearch(c.spec.Cuts, v.number)
-		if onCut {
-			bin++
-		}
-		return c.bins[bin], nil
-	}
-	switch {
-	case c.test.ordering():
-		c.sawFraction, c.sawLarge = c.sawFraction || v.number > 0 && v.number < 1, c.sawLarge || v.number > 2
-		if text[len(text)-1] == '%' && c.test.number > 0 && c.test.number < 1 && !strings.HasSuffix(c.test.operand, "%") {
-			return 0, fileFault{c.from.errorf("has percentages such as %s, so %v is unclear: write the threshold with a %% sign", text, c.test)}
-		}
-	case !c.participants && len(c.spec.Levels) == 0 && !c.test.equals(v) && mayBeTotal(string(text)):
-		return 0, fileFault{c.from.errorf("has %s, which may be a total: remove such rows, or give %s 0,1 if it is a value like any other", quote(text), c.levelsFlag)}
-	default:
-		c.values.add(text)
-		c.sawOperand, c.sawWord = c.sawOperand || c.test.equals(v), c.sawWord || v.kind == wordValue
-	}
-	holds, err := c.test.holds(v, &c.from, text)
-	if holds {
-		return c.bins[1], err
-	}
-	return c.bins[0], err
-}
-
-// blankLabel names the stratum or group of rows that have none.
-const blankLabel = "(blank)"
-
-func (c *coder) nominate(text []byte) (code, error) {
-	if len(text) == 0 {
-		text = []byte(blankLabel)
-	}
-	if digits := leadingDigits(text); digits > 0 && digits < len(text) && text[digits] == '.' && strings.Trim(string(text[digits+1:]), "0") == "" {
-		text = text[:digits]
-	}
-	c.from.key = fold(c.from.key[:0], text)
-	if known, ok := c.codes[string(c.from.key)]; ok {
-		return known, nil
-	}
-	if err := c.from.checkText(text); err != nil {
-		return 0, fileFault{err}
-	}
-	if len(c.labels) == maxGroups {
-		return 0, fileFault{c.from.errorf("has more than the limit of %d values: split the file", maxGroups)}
-	}
-	key := string(c.from.key)
-	if key == string(text) {
-		return c.add(key, key), nil
-	}
-	return c.add(key, string(text)), nil
+	return v.name
 }

@@ -7,8 +7,11 @@ import (
 	"math"
 	"math/big"
 
+	"github.com/ivbounds/ivbounds/input/internal/records"
 	"github.com/ivbounds/ivbounds/table"
 )
+
+const weightedCounts = "weighted counts do not say how many people there were, so divide them by their sum for ‹p›, or give the participants' rows with ‹weight›"
 
 // count reads a number of participants.
 func (c *column) count(text []byte) (int64, error) {
@@ -19,6 +22,9 @@ func (c *column) count(text []byte) (int64, error) {
 			n = 10*n + int64(digit-'0')
 		}
 		return n, nil
+	}
+	if err := records.Unreadable(text); err != nil {
+		return 0, c.errorf("%w", err)
 	}
 	n, err := c.numbers.exact(withoutPercentage(text))
 	switch {
@@ -31,7 +37,7 @@ func (c *column) count(text []byte) (int64, error) {
 	case n.Sign() < 0:
 		return 0, c.errorf("has the negative count %s: a count must be 0 or more", text)
 	case !n.IsInt():
-		return 0, c.errorf("has %s, which is not a whole number: for probabilities, name the column with ‹p›", text)
+		return 0, c.errorf("has %s, which is not a whole number: name a column of probabilities or percentages with ‹p›; %s", quote(text), weightedCounts)
 	case n.Cmp(new(big.Rat).SetInt64(table.MaxParticipants)) > 0:
 		return 0, c.errorf("has %s, which is past the limit of %d", text, int64(table.MaxParticipants))
 	}
@@ -50,7 +56,7 @@ func withoutPercentage(text []byte) []byte {
 }
 
 // probability reads a decimal, a percentage or a fraction, and says how many
-// decimal places it was written to.
+// decimal places it was written to. One above 1 is a percentage without its sign.
 func (c *column) probability(text []byte) (p *big.Rat, places int, err error) {
 	top, bottom, isFraction := bytes.Cut(text, []byte("/"))
 	if number, isPercentage := bytes.CutSuffix(text, []byte("%")); isPercentage {
@@ -72,8 +78,12 @@ func (c *column) probability(text []byte) (p *big.Rat, places int, err error) {
 		return nil, 0, c.errorf("has %s, which is not a probability: write a number from 0 to 1", quote(text))
 	case err != nil:
 		return nil, 0, c.errorf("%w", err)
-	case p.Sign() < 0 || p.Cmp(big.NewRat(1, 1)) > 0:
-		return nil, 0, c.errorf("has %s, but a probability lies from 0 to 1: write %% after a percentage, or name a column of counts with ‹n›", text)
+	case p.Sign() < 0, bottom != nil && p.Cmp(big.NewRat(1, 1)) > 0:
+		return nil, 0, c.errorf("has %s, but a probability lies from 0 to 1: correct it", quote(text))
+	case p.Cmp(big.NewRat(100, 1)) > 0 && p.IsInt():
+		return nil, 0, c.errorf("has %s, which is neither a probability nor a percentage: name a column of counts with ‹n›", quote(text))
+	case p.Cmp(big.NewRat(100, 1)) > 0:
+		return nil, 0, c.errorf("has %s, which is neither a probability, a percentage nor a count: %s", quote(text), weightedCounts)
 	case isFraction:
 		return p, math.MaxInt16, nil
 	}

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"encoding/csv"
 	"slices"
 	"strconv"
 	"strings"
@@ -17,6 +18,7 @@ type fileFlags struct {
 	options          input.FileOptions
 	blanks           []string
 	missing, decimal string
+	subjects         string
 }
 
 func (f *fileFlags) add(cmd *cobra.Command) {
@@ -25,7 +27,12 @@ func (f *fileFlags) add(cmd *cobra.Command) {
 	flags.StringVar(&o.Probability, "p", "", "`column` of probabilities (default p, prob or probability)")
 	flags.BoolVar(&o.Participants, "participants", false, "read each row as one participant, even if a column looks like a count")
 	flags.StringArrayVar(&o.Where, "where", nil, "keep rows that satisfy a `comparison`, such as 'AVISIT==Week 24' (repeatable)")
-	flags.StringSliceVar(&o.NA, "na", nil, "further `codes` for a missing value, beside empty, NA, N/A, NaN and .")
+	flags.StringSliceVar(&o.NA, "na", nil, "further `codes` for a missing value, beside empty, NA, N/A, NaN and .; COLUMN=99 is for one column")
+	flags.Float64SliceVar(&o.NotNA, "not-na", nil, "`numbers` that are real, though they look like codes for a missing value")
+	flags.Lookup("not-na").DefValue = ""
+	flags.StringVar(&o.ID, "id", "", "`column` of the participant's identifier (default USUBJID or SUBJID)")
+	flags.StringVar(&f.subjects, "subjects", "", "`file` with a row for each randomised participant, joined on the identifier")
+	flags.BoolVar(&o.Independent, "independent", false, "the rows are independent people, although a column groups them within arms")
 	flags.StringArrayVar(&f.blanks, "blank", nil, "what an empty cell means, as `column=value` (repeatable)")
 	flags.StringVar(&o.Sheet, "sheet", "", "`name` of the workbook's sheet")
 	flags.StringVar(&o.Encoding, "encoding", "", "`name` of the text encoding if it is not Unicode, such as windows-1252")
@@ -34,8 +41,26 @@ func (f *fileFlags) add(cmd *cobra.Command) {
 	addChoiceFlag(cmd, &f.decimal, "decimal", "decimal mark", "auto", "point", "comma")
 }
 
-func (f *fileFlags) resolve() (input.FileOptions, error) {
+// addSampling adds the flags that say how the participants were sampled.
+func (f *fileFlags) addSampling(cmd *cobra.Command) {
+	flags, o := cmd.Flags(), &f.options
+	flags.StringVar(&o.Cluster, "cluster", "", "`column` of the unit that was randomised or sampled")
+	flags.StringVar(&o.Weight, "weight", "", "`column` of sampling weights, on any scale")
+	flags.StringArrayVar(&o.Adjust, "adjust", nil, "`columns` of baseline covariates, given which Z is random")
+}
+
+// resolve returns the options for reading the files, of which main is the first.
+func (f *fileFlags) resolve(cmd *cobra.Command, main string) (input.FileOptions, error) {
 	o := f.options
+	if err := refuseEmpty(cmd, "n", "p", "id", "subjects", "cluster", "weight"); err != nil {
+		return o, err
+	}
+	if f.subjects == "-" && main == "-" {
+		return o, usagef("the data and --subjects cannot both be standard input; put one in a file")
+	}
+	if f.subjects != "" {
+		o.Subjects = new(dataSource(cmd, f.subjects))
+	}
 	o.DropMissing = f.missing == "drop"
 	o.Decimal = map[string]byte{"point": '.', "comma": ','}[f.decimal]
 	o.Blank = make(map[string]string)
@@ -49,13 +74,33 @@ func (f *fileFlags) resolve() (input.FileOptions, error) {
 	return o, nil
 }
 
+// refuseEmpty keeps an unset shell variable from quietly changing the design.
+func refuseEmpty(cmd *cobra.Command, names ...string) error {
+	for _, name := range names {
+		flag := cmd.Flags().Lookup(name)
+		if flag == nil || !flag.Changed {
+			continue
+		}
+		values := []string{flag.Value.String()}
+		if list, ok := flag.Value.(pflag.SliceValue); ok {
+			values = list.GetSlice()
+		}
+		if len(values) == 0 || slices.Contains(values, "") {
+			return usagef("--%s is empty: give it a value or leave it out", name)
+		}
+	}
+	return nil
+}
+
 // dataFlags load a trial from FILE, standard input or --counts.
 type dataFlags struct {
 	cmd *cobra.Command
 	fileFlags
-	trial                                   input.Options
-	cuts                                    [3][]string
-	counts, shape, by, outcomes, prevalence string
+	trial                                       input.Options
+	cuts                                        [3][]string
+	counts, shape, outcomes, prevalence, yRange string
+	// These may name several columns, which are crossed.
+	z, strata, by []string
 	// fileOnly names the flags that mean nothing beside --counts.
 	fileOnly []string
 }
@@ -70,14 +115,27 @@ func addDataFlags(cmd *cobra.Command) *dataFlags {
 	meanings := []string{"assignment", "treatment received", "outcome"}
 	for i, v := range d.trialVariables() {
 		name := "zxy"[i : i+1]
-		flags.StringVar(&v.Column, name, "", "`column` of the "+meanings[i]+", or a comparison such as 'COLUMN>=80' (default "+name+" or a synonym)")
+		usage := "`column` of the " + meanings[i] + ", or a comparison such as 'COLUMN>=80' (default " + name + " or a synonym)"
+		if name == "z" {
+			flags.StringArrayVar(&d.z, name, nil, usage+"; several are crossed")
+		} else {
+			flags.StringVar(&v.Column, name, "", usage)
+		}
 		flags.StringSliceVar(&d.cuts[i], name+"-cuts", nil, "bin "+strings.ToUpper(name)+" at these `values`; one on a cut goes up")
 	}
 	flags.StringVar(&d.trial.Events, "events", "", "`column` of events, in a table with a row for each Z and X")
 	flags.StringVar(&d.trial.Total, "total", "", "`column` of the totals that --events are out of")
-	flags.StringVar(&d.trial.Strata, "strata", "", "`column` within whose values Z was randomised")
+	flags.StringSliceVar(&d.trial.YColumns, "y-columns", nil, "`columns` of counts, one for each level of the outcome, lowest first")
+	flags.StringVar(&d.yRange, "y-range", "", "the ends of the outcome's scale, as `LOW,HIGH`, or observed")
+	flags.StringVar(&d.trial.Time, "time", "", "`column` of times to the event or to censoring, in place of --y")
+	flags.StringVar(&d.trial.Status, "status", "", "`column` that is 1 for an event and 0 for censoring, or a comparison")
+	flags.StringVar(&d.trial.Censor, "censor", "", "`column` that is 0 for an event and any other number for censoring, as ADaM's CNSR")
+	flags.Float64Var(&d.trial.Horizon, "horizon", 0, "the `time` at which a time to an event is judged")
+	flags.StringVar(&d.trial.SwitchTime, "switch-time", "", "`column` of when each left their arm's treatment, blank if never, in place of --x")
+	flags.StringArrayVar(&d.strata, "strata", nil, "`columns` within whose values Z was randomised; several are crossed")
 	flags.StringVar(&d.outcomes, "outcomes", "", "`file` of Z and Y from a second sample; the main file then has Z and X")
 	d.add(cmd)
+	d.addSampling(cmd)
 	flags.VisitAll(func(f *pflag.Flag) {
 		if !slices.Contains(before, f.Name) {
 			d.fileOnly = append(d.fileOnly, f.Name)
@@ -85,6 +143,7 @@ func addDataFlags(cmd *cobra.Command) *dataFlags {
 	})
 	for i, v := range d.trialVariables() {
 		flags.StringSliceVar(&v.Levels, "zxy"[i:i+1]+"-levels", nil, "`labels` of the "+meanings[i]+", lowest first")
+		flags.StringVar(&v.Label, "zxy"[i:i+1]+"-label", "", "the report's `words` for the "+meanings[i])
 	}
 	flags.StringVar(&d.counts, "counts", "", "a table in place of FILE: `numbers` in z, x, y order, y fastest")
 	flags.StringVar(&d.shape, "shape", "2x2x2", "levels of Z, X and Y in --counts, as `QxKxM`")
@@ -98,13 +157,13 @@ func (d *dataFlags) trialVariables() []*input.Variable {
 
 // withGroups adds --by.
 func (d *dataFlags) withGroups() *dataFlags {
-	d.cmd.Flags().StringVar(&d.by, "by", "", "analyse each value of this `column` separately")
+	d.cmd.Flags().StringArrayVar(&d.by, "by", nil, "analyse each value of these `columns` separately; several are crossed")
 	d.fileOnly = append(d.fileOnly, "by")
 	return d
 }
 
 // grouped reports whether --by was given, so that loadGroups is needed.
-func (d *dataFlags) grouped() bool { return d.by != "" }
+func (d *dataFlags) grouped() bool { return d.by != nil }
 
 func (d *dataFlags) resolve(cmd *cobra.Command, args []string) (o input.Options, err error) {
 	flags := cmd.Flags()
@@ -122,11 +181,9 @@ func (d *dataFlags) resolve(cmd *cobra.Command, args []string) (o input.Options,
 	case args[0] == "-" && d.outcomes == "-":
 		return o, usagef("only one of FILE and --outcomes can be standard input")
 	}
-	// An unset shell variable must not quietly change the design.
-	for _, name := range []string{"z", "x", "y", "n", "p", "events", "total", "strata", "by", "outcomes", "prevalence"} {
-		if flags.Changed(name) && flags.Lookup(name).Value.String() == "" {
-			return o, usagef("--%s is empty: give it a value or leave it out", name)
-		}
+	err = refuseEmpty(cmd, "z", "x", "y", "events", "total", "y-columns", "y-range", "time", "status", "censor", "switch-time", "strata", "by", "outcomes", "prevalence")
+	if err != nil {
+		return o, err
 	}
 	for i, v := range d.trialVariables() {
 		v.Cuts = nil
@@ -139,6 +196,10 @@ func (d *dataFlags) resolve(cmd *cobra.Command, args []string) (o input.Options,
 		}
 	}
 	o = d.trial
+	o.Z.Column, o.Strata = strings.Join(d.z, ","), strings.Join(d.strata, ",")
+	if o.YRange, err = parseRange(d.yRange); err != nil {
+		return o, err
+	}
 	if d.outcomes != "" {
 		o.Outcomes = new(dataSource(cmd, d.outcomes))
 	}
@@ -148,8 +209,25 @@ func (d *dataFlags) resolve(cmd *cobra.Command, args []string) (o input.Options,
 			return o, usagef("--prevalence %q is not a number: write a share such as 0.065", d.prevalence)
 		}
 	}
-	o.FileOptions, err = d.fileFlags.resolve()
+	o.FileOptions, err = d.fileFlags.resolve(cmd, strings.Join(args, ""))
 	return o, err
+}
+
+// parseRange reads the value of --y-range, which is nil if it is empty.
+func parseRange(text string) (*input.Range, error) {
+	if text == "" {
+		return nil, nil
+	}
+	if strings.EqualFold(text, "observed") {
+		return &input.Range{Observed: true}, nil
+	}
+	low, high, _ := strings.Cut(text, ",")
+	lowest, errLow := strconv.ParseFloat(strings.TrimSpace(low), 64)
+	highest, errHigh := strconv.ParseFloat(strings.TrimSpace(high), 64)
+	if errLow != nil || errHigh != nil {
+		return nil, usagef("--y-range %q must be the two ends of the scale, such as 0,100, or the word observed", text)
+	}
+	return &input.Range{Lowest: lowest, Highest: highest}, nil
 }
 
 // load reads one trial.
@@ -174,7 +252,7 @@ func (d *dataFlags) loadGroups(cmd *cobra.Command, args []string) (*input.Groups
 	if err != nil {
 		return nil, err
 	}
-	return input.ReadGroups(cmd.Context(), dataSource(cmd, args[0]), d.by, options)
+	return input.ReadGroups(cmd.Context(), dataSource(cmd, args[0]), strings.Join(d.by, ","), options)
 }
 
 // jointFlags load the data for a diagram from --data.
@@ -196,7 +274,7 @@ func addJointFlags(cmd *cobra.Command) *jointFlags {
 func (j *jointFlags) given() bool { return j.path != "" }
 
 func (j *jointFlags) load(cmd *cobra.Command, variables []input.JointVariable) (*input.JointData, error) {
-	options, err := j.resolve()
+	options, err := j.resolve(cmd, j.path)
 	if err != nil {
 		return nil, err
 	}
@@ -207,7 +285,9 @@ func (j *jointFlags) load(cmd *cobra.Command, variables []input.JointVariable) (
 		if !ok || i < 0 {
 			return nil, usagef("--levels %q must be an observed variable and its labels, such as Y=low,high", text)
 		}
-		variables[i].Levels = strings.Split(labels, ",")
+		if variables[i].Levels, err = csv.NewReader(strings.NewReader(labels)).Read(); err != nil {
+			return nil, usagef("--levels %q must list the labels, with quotes around any that holds a comma", text)
+		}
 	}
 	return input.ReadJoint(cmd.Context(), dataSource(cmd, j.path), variables, options)
 }

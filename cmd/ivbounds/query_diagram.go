@@ -21,6 +21,7 @@ type diagramQuery struct {
 // addDiagramQueryFlags must be called before cmd has any other flag.
 func addDiagramQueryFlags(cmd *cobra.Command) *diagramQuery {
 	q := &diagramQuery{jointFlags: addJointFlags(cmd), solver: addSolverFlag(cmd)}
+	q.addSampling(cmd)
 	addIntervalFlags(cmd, &q.options.Interval, &q.options.Level, &q.options.Certificate)
 	cmd.Flags().StringArrayVar(&q.options.Assume, "assume", nil,
 		"an `ASSUMPTION`, repeatable: monotone, monotone-response, 'defiers<=0.05', 'Y(X=1) <= Y(X=0)' or 'P(Y(X=1) < Y(X=0)) <= 0.01'")

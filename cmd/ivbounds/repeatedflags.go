@@ -15,9 +15,12 @@ func refuseRepeatedFlags(cmd *cobra.Command, args []string) error {
 	flags.AddFlagSet(cmd.Flags())
 	first := make(map[string]string)
 	return flags.ParseAll(args, func(flag *pflag.Flag, value string) error {
-		_, isList := flag.Value.(pflag.SliceValue)
+		switch flag.Value.(type) {
+		case pflag.SliceValue, targetsFlag:
+			return nil
+		}
 		earlier, repeated := first[flag.Name]
-		if repeated && !isList && earlier != value {
+		if repeated && earlier != value {
 			return usagef("--%s is given twice, as %q and as %q: keep one", flag.Name, earlier, value)
 		}
 		first[flag.Name] = value

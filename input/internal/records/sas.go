@@ -151,8 +151,10 @@ func (s *sasFile) readDictionary() error {
 		return errBadSAS
 	}
 	s.variables = s.variables[:s.columnCount]
+	total := 0
 	for _, v := range s.variables {
-		if v.width < 0 || v.start+v.width > s.width || v.numeric && (v.width < 2 || v.width > 8) {
+		total += v.width
+		if v.width < 0 || total > s.width || v.start+v.width > s.width || v.numeric && (v.width < 2 || v.width > 8) {
 			return errBadSAS
 		}
 	}
@@ -212,7 +214,8 @@ func (s *sasFile) text(t sasText) []byte {
 	if t.index >= len(s.texts) || t.offset+t.size > len(s.texts[t.index]) {
 		return nil
 	}
-	return s.texts[t.index][t.offset:][:t.size]
+	const longest = 1024 // SAS allows a label 256 characters
+	return s.texts[t.index][t.offset:][:min(t.size, longest)]
 }
 
 func (s *sasFile) cellFormat(v sasVariable, format numberFormat, text charset) cellFormat {

@@ -12,7 +12,7 @@ import (
 	"github.com/ivbounds/ivbounds/table"
 )
 
-// The named assumptions. The last two take a limit, as in "defiers<=0.05". In a
+// The named assumptions. The last three take a limit, as in "defiers<=0.05". In a
 // diagram, the treatment and outcome are those that the query sets and reads, or
 // else those that are marked.
 const (
@@ -20,6 +20,9 @@ const (
 	MonotoneResponse = "monotone-response" // the outcome never falls as the treatment rises
 	DefierShare      = "defiers"           // the share of people who are exceptions to Monotone
 	DirectShare      = "direct-effect"     // the share on whose outcome a trial's assignment acts directly
+	// MissingGap is the total variation between the missing outcomes and the recorded ones, in
+	// each stratum, arm and treatment of a trial. A limit of 0 is "missing at random".
+	MissingGap = "missing"
 )
 
 // An Assumption is a statement about everyone, or a limit on the population.
@@ -29,7 +32,8 @@ type Assumption struct {
 	// Name is set for a named assumption, and Limit if that takes one.
 	Name  string
 	Limit *big.Rat
-	Expr  query.Expr
+	// Expr is nil for [MissingGap], which is not about response types.
+	Expr query.Expr
 }
 
 // Assumptions are all that a study assumes beyond its diagram.
@@ -73,15 +77,31 @@ func (v vocabulary) assumption(text string) (Assumption, error) {
 			return Assumption{}, fmt.Errorf("give a share from 0 to 1, as in '%s<=0.05', in quotes", name)
 		}
 		return limitOn(name, exceptions(statement), share), nil
+	case name == MissingGap:
+		return v.missingGap(limit)
 	}
 	e, err := v.parse(text)
 	switch {
 	case err != nil && !strings.Contains(text, "("):
-		return Assumption{}, fmt.Errorf("%w\nThe named assumptions are %s, %s, %s<=SHARE and %s<=SHARE", err, Monotone, MonotoneResponse, DefierShare, DirectShare)
+		return Assumption{}, fmt.Errorf("%w\nThe named assumptions are %s, %s, %s<=SHARE, %s<=SHARE and %s<=SHARE",
+			err, Monotone, MonotoneResponse, DefierShare, DirectShare, MissingGap)
 	case err != nil:
 		return Assumption{}, err
 	}
-	return Assumption{Text: e.String(), Expr: e}, nil
+	return Assumption{Text: e.String(), Expr: e}, v.checkRounding(e, true)
+}
+
+func (v vocabulary) missingGap(limit string) (Assumption, error) {
+	share, ok := ParseShare(limit)
+	switch {
+	case v.diagram != nil:
+		return Assumption{}, errors.New("it is about a trial's outcome; in a diagram, draw what causes a value to be missing")
+	case v.scale.Timed():
+		return Assumption{}, errors.New("it is about a categorical or measured outcome; for a time to an event, choose what is assumed with ‹censoring›")
+	case !ok:
+		return Assumption{}, fmt.Errorf("give a share from 0 to 1, as in '%s<=0.1', in quotes", MissingGap)
+	}
+	return Assumption{Name: MissingGap}.WithLimit(share), nil
 }
 
 func limitOn(name string, quantity query.Expr, share *big.Rat) Assumption {
@@ -138,7 +158,7 @@ func (v vocabulary) exclusion() (query.Expr, error) {
 	for _, x := range treatments {
 		var outcomes []query.Expr
 		for _, z := range arms {
-			outcomes = append(outcomes, query.Var{Name: "Y", Do: []query.Setting{{Name: "Z", Value: z}, {Name: "X", Value: x}}})
+			outcomes = append(outcomes, query.Var{Name: v.outcome(), Do: []query.Setting{{Name: "Z", Value: z}, {Name: "X", Value: x}}})
 		}
 		same = append(same, comparedWithPrevious(outcomes, query.Equal)...)
 	}
@@ -192,6 +212,9 @@ func ParseShare(text string) (*big.Rat, bool) {
 // Quantity writes an assumption as a comparison of a quantity with a constant. For a
 // statement about everyone, they are its exceptions and 0. Both are nil if it is no comparison.
 func (a Assumption) Quantity() (quantity query.Expr, constant *big.Rat) {
+	if a.Expr == nil {
+		return nil, nil
+	}
 	if !query.AboutPopulation(a.Expr) {
 		return exceptions(a.Expr), zero
 	}
@@ -211,7 +234,11 @@ func (a Assumption) Quantity() (quantity query.Expr, constant *big.Rat) {
 // WithLimit returns a named assumption that has a limit, with another.
 func (a Assumption) WithLimit(share *big.Rat) Assumption {
 	quantity, _ := a.Quantity()
-	return limitOn(a.Name, quantity, share)
+	limited := limitOn(a.Name, quantity, share)
+	if quantity == nil {
+		limited.Expr = nil
+	}
+	return limited
 }
 
 // Texts returns the assumptions as reports write them.

@@ -33,6 +33,9 @@ func (s *Study) identify(question query.Expr) error {
 	s.estimand = nil
 	g, data := s.diagram, s.joint
 	if s.table != nil {
+		if s.table.Scale != nil {
+			return errors.New("formulas need a categorical outcome")
+		}
 		var err error
 		if g, data, err = asDiagram(s.table, s.assumed.AllowDirectEffect()); err != nil {
 			return err

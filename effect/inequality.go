@@ -48,6 +48,8 @@ func (t Term) Text(z, x, y string) string {
 	relation := "="
 	if t.OrLater {
 		relation = ">="
+	} else if t.Imputed {
+		relation = " missing, imputed as "
 	}
 	describe(x, t.X, "=", t.Unmeasured == "x")
 	describe(y, t.Y, relation, t.Unmeasured == "y")

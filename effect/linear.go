@@ -1,6 +1,7 @@
 package effect
 
 import (
+	"cmp"
 	"context"
 	"errors"
 
@@ -26,7 +27,25 @@ type linearSolver struct {
 // Problem returns the linear program of a trial under the assumptions.
 func (as Assumptions) Problem(t *table.Table) (bounds.Problem, error) {
 	model, err := response.Instrument(t, as.AllowDirectEffect())
-	return bounds.Problem{Table: t, Model: model, Assumptions: as.exprs()}, err
+	if err != nil {
+		return bounds.Problem{}, err
+	}
+	problem := bounds.Problem{Table: t, Model: model, Assumptions: as.exprs()}
+	for _, a := range as {
+		if a.Name == MissingGap && (problem.MissingWithin == nil || a.Limit.Cmp(problem.MissingWithin) < 0) {
+			problem.MissingWithin = a.Limit
+		}
+	}
+	if problem.MissingWithin == nil {
+		return problem, nil
+	}
+	if problem.Table, err = t.Imputing(); err != nil {
+		return bounds.Problem{}, option.Errorf("‹assume› %s: %w", MissingGap, err)
+	}
+	if problem.Table == t {
+		problem.MissingWithin = nil
+	}
+	return problem, nil
 }
 
 func (s *Study) newLinear(problem bounds.Problem, names [3]string) (*linearSolver, error) {
@@ -48,19 +67,22 @@ func (l *linearSolver) cells() int { return l.table().NumStrata() * l.table().Sh
 // relaxed reports whether the program allows more than the diagram and the data do.
 func (l *linearSolver) relaxed() bool { return l.description.Relaxed != "" }
 
+// outer reports whether the program's bounds may be wider than the sharp ones.
+func (l *linearSolver) outer() bool { return l.relaxed() || l.table().Scale != nil }
+
 func (l *linearSolver) bound(ctx context.Context, question query.Expr) (Entry, error) {
 	r, err := l.inference.Bound(ctx, question)
 	if err != nil {
 		return Entry{}, err
-	}
-	if r.Status == bounds.Sharp && l.relaxed() {
-		r.Status = bounds.Outer
 	}
 	return l.entry(question, r), nil
 }
 
 func (l *linearSolver) entry(question query.Expr, r bounds.Range) Entry {
 	const maxExactCells = 64
+	if r.Status == bounds.Sharp && l.outer() {
+		r.Status = bounds.Outer
+	}
 	certify := l.study.options.Certificate
 	entry := newEntry(question, r, certify || l.table().Shape().Cells() <= maxExactCells)
 	if certify {
@@ -100,9 +122,9 @@ func (l *linearSolver) prove(question query.Expr, entry Entry) error {
 	switch {
 	case entry.Certificate == nil:
 		return ErrNoCertificate
-	case entry.Status == bounds.Sharp && l.relaxed():
-		return errors.New("it claims sharp bounds, but they are outer: " + l.description.Relaxed)
-	case entry.Status == bounds.Outer && !l.relaxed():
+	case entry.Status == bounds.Sharp && l.outer():
+		return errors.New("it claims sharp bounds, but they are outer: " + cmp.Or(l.description.Relaxed, "the outcome is on knots"))
+	case entry.Status == bounds.Outer && !l.outer():
 		return errors.New(`its status cannot be "outer"`)
 	}
 	r, err := entry.Range()

@@ -74,7 +74,7 @@ func (s *Study) Assuming(assumed Assumptions) (*Study, error) {
 		return nil, err
 	}
 	other := &Study{options: s.options, assumed: assumed, table: s.table, related: s.related, notes: s.notes}
-	if other.trial, err = other.newLinear(problem, [3]string{"Z", "X", "Y"}); err != nil {
+	if other.trial, err = other.newLinear(problem, [3]string{"Z", "X", s.table.OutcomeName()}); err != nil {
 		return nil, err
 	}
 	other.answered = other.trial
@@ -87,6 +87,9 @@ func (s *Study) Options() Options { return s.options }
 
 // Assumed returns what the study assumes beyond its diagram.
 func (s *Study) Assumed() Assumptions { return s.assumed }
+
+// Table returns a trial's table.
+func (s *Study) Table() *table.Table { return s.table }
 
 // Program returns a trial's linear program.
 func (s *Study) Program() *bounds.Program { return s.trial.program }

@@ -20,18 +20,29 @@ type vocabulary struct {
 	diagram *dag.Graph
 	// question tells a diagram's treatment and outcome from its other variables.
 	question query.Expr
+	// scale is set in a trial whose outcome is on knots.
+	scale *table.Scale
 }
 
 // trialVocabulary lets the table's own names stand for Z, X and Y.
 func trialVocabulary(t *table.Table) vocabulary {
 	variables := []table.Variable{t.Z, t.X, t.Y}
 	named := make([]query.Variable, len(variables))
-	for i, name := range []string{"Z", "X", "Y"} {
+	for i, name := range []string{"Z", "X", t.OutcomeName()} {
 		named[i] = query.Variable{Name: name, Aliases: []string{variables[i].Name}, Levels: variables[i].Levels}
 		variables[i].Name = name
 	}
-	return vocabulary{variables: variables, scope: query.NewScope(named...)}
+	if t.Scale != nil {
+		named[2].Levels = nil // questions name values, and not knots
+	}
+	if t.Scale.Timed() {
+		named = append(named, query.Variable{Name: "Y"})
+	}
+	return vocabulary{variables: variables, scope: query.NewScope(named...), scale: t.Scale}
 }
+
+// outcome names a trial's outcome.
+func (v vocabulary) outcome() string { return v.variables[2].Name }
 
 // diagramVocabulary reads the question that a diagram is asked.
 func diagramVocabulary(g *dag.Graph, variables []table.Variable, question string) (vocabulary, error) {
@@ -48,13 +59,24 @@ func diagramVocabulary(g *dag.Graph, variables []table.Variable, question string
 }
 
 // Parse reads a question or a statement about a trial. It may name Z, X and Y, or
-// the table's own variables.
-func Parse(t *table.Table, text string) (query.Expr, error) { return trialVocabulary(t).parse(text) }
+// the table's own variables. With a time to an event, T is the time up to the horizon,
+// and Y is 1 for those who pass it. A question that a table's knots cannot bound is refused.
+func Parse(t *table.Table, text string) (query.Expr, error) {
+	words := trialVocabulary(t)
+	e, err := words.parse(text)
+	if err != nil {
+		return nil, err
+	}
+	return e, words.checkRounding(e, false)
+}
 
 func (v vocabulary) parse(text string) (query.Expr, error) {
 	e, err := query.Parse(text, v.scope)
 	if err != nil {
 		return nil, v.explainLatent(text, err)
+	}
+	if v.scale.Timed() {
+		e = inTermsOfTime(e, v.scale)
 	}
 	return e, v.checkOrders(e)
 }
@@ -87,7 +109,7 @@ var errNoRoles = errors.New("the query has no one treatment and outcome; write t
 // else those that the diagram marks.
 func (v vocabulary) roles() (treatment, outcome string, err error) {
 	if v.diagram == nil {
-		return "X", "Y", nil
+		return "X", v.outcome(), nil
 	}
 	var set, read []string
 	for node := range query.Walk(v.question) {

@@ -23,7 +23,8 @@ func Analyze(ctx context.Context, t *table.Table, options Options) (*Result, err
 	if err := a.ask(); err != nil {
 		return nil, err
 	}
-	return a.run(ctx, a.addBinding, a.addEstimates, a.addConflicts, a.addCompliance, a.addLadder, a.addStrata)
+	return a.run(ctx, a.addBinding, a.addEstimates, a.addConflicts, a.addCompliance, a.addLadder, a.addStrata,
+		a.addAnyCensoring, a.addCurves)
 }
 
 // Checks is [Analyze] without the bounds and estimates.
@@ -48,12 +49,16 @@ func newAnalysis(t *table.Table, options Options) (*analysis, error) {
 	if options.Margin != nil && math.IsInf(lp.Float(options.Margin), 0) {
 		return nil, option.Errorf("‹margin› is too large to be a number")
 	}
+	t, err := effect.WithKnots(t, options.Censoring, slices.Concat(options.Queries, options.Assume)...)
+	if err != nil {
+		return nil, err
+	}
 	study, err := effect.NewTrial(t, options.ofStudy())
 	if err != nil {
 		return nil, err
 	}
 	options.Level = study.Options().Level
-	a := &analysis{Table: t, study: study, options: options, result: &Result{Table: t, Estimates: []Estimate{}}}
+	a := &analysis{Table: t, study: study, options: options, result: &Result{Table: t, Estimates: []Estimate{}, Outcomes: t.OutcomeSummaries()}}
 	if options.Margin != nil {
 		a.result.Margin = new(lp.Float(options.Margin))
 	}
@@ -106,9 +111,10 @@ func (a *analysis) run(ctx context.Context, steps ...func(context.Context) error
 }
 
 func (a *analysis) addBoundsAndChecks(ctx context.Context) error {
+	apart := func(q Question) bool { return isNatural(q) || q.Target == Median }
 	var sharp []query.Expr
 	for _, q := range a.questions {
-		if !isNatural(q) {
+		if !apart(q) {
 			sharp = append(sharp, q.Expr)
 		}
 	}
@@ -117,12 +123,12 @@ func (a *analysis) addBoundsAndChecks(ctx context.Context) error {
 		return err
 	}
 	for i, q := range a.questions {
-		if isNatural(q) {
-			natural, err := a.naturalEntry(ctx, q)
+		if apart(q) {
+			entries, err := a.answer(ctx, a.study, []Question{q})
 			if err != nil {
 				return err
 			}
-			r.Bounds = slices.Insert(r.Bounds, i, natural)
+			r.Bounds = slices.Insert(r.Bounds, i, entries...)
 		}
 		q.name(&r.Bounds[i])
 	}
@@ -140,9 +146,12 @@ func (a *analysis) answer(ctx context.Context, study *effect.Study, questions []
 	entries := make([]effect.Entry, len(questions))
 	for i, q := range questions {
 		var err error
-		if isNatural(q) {
+		switch q.Target {
+		case Natural:
 			entries[i], err = a.naturalEntry(ctx, q)
-		} else {
+		case Median:
+			entries[i], err = medianEntry(ctx, study, q)
+		default:
 			entries[i], err = study.Answer(ctx, q.Expr)
 		}
 		if err != nil {

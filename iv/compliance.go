@@ -22,7 +22,8 @@ func complianceShares(t *table.Table) []Question {
 }
 
 func (a *analysis) addCompliance(ctx context.Context) error {
-	if !a.result.fits() || a.Shape().Cells() > effect.MaxCellsForExtras {
+	switching := a.Scale != nil && a.Scale.Switching
+	if !a.result.fits() || switching || a.Shape().Cells() > effect.MaxCellsForExtras {
 		return nil
 	}
 	for _, q := range complianceShares(a.Table) {

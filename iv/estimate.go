@@ -27,20 +27,30 @@ func (a *analysis) addEstimates(context.Context) error {
 	if a.options.Interval == effect.NoInterval {
 		level = 0
 	}
-	for _, name := range []string{ITT, AsTreated, PerProtocol, Wald} {
-		for _, c := range contrasts {
-			estimate, ok := a.estimate(name, c, a.armsFor(c), level)
-			repeated := slices.ContainsFunc(a.result.Estimates, func(e Estimate) bool {
-				return name == ITT && slices.Equal(e.Arms, estimate.Arms)
-			})
-			if ok && !repeated {
-				a.result.Estimates = append(a.result.Estimates, estimate)
+	for _, scale := range a.estimateScales() {
+		names := []string{ITT, AsTreated, PerProtocol, Wald}
+		if scale == RMST {
+			names = []string{ITT, Wald}
+		}
+		for _, name := range names {
+			for _, c := range contrasts {
+				estimate, ok := a.estimate(name, scale, c, a.armsFor(c), level)
+				repeated := slices.ContainsFunc(a.result.Estimates, func(e Estimate) bool {
+					return name == ITT && e.Target == scale && slices.Equal(e.Arms, estimate.Arms)
+				})
+				if ok && !repeated {
+					a.result.Estimates = append(a.result.Estimates, estimate)
+				}
 			}
 		}
 	}
 	if slices.ContainsFunc(a.result.Estimates, func(e Estimate) bool { return e.CompleteCases }) {
-		a.note("complete-cases", "The bounds keep those with missing values and assume nothing of why. "+
-			"The usual estimates leave them out, which assumes that they are like the rest.")
+		why := " and assume nothing of why"
+		if a.assumed().Has(effect.MissingGap) {
+			why = ""
+		}
+		a.note("complete-cases", "The bounds keep those with missing values%s. "+
+			"The usual estimates leave them out, which assumes that they are like the rest.", why)
 	}
 	return nil
 }
@@ -68,8 +78,8 @@ func (a *analysis) armsAreTreatments() bool {
 
 // estimate reports false if the data cannot give the estimate, or it has no meaning for them.
 // A level of 0 asks for no interval.
-func (a *analysis) estimate(name string, treatments, arms contrast, level float64) (Estimate, bool) {
-	e := Estimate{Name: name, Contrast: treatments.labels(a.X), Arms: arms.labels(a.Z)}
+func (a *analysis) estimate(name string, scale Target, treatments, arms contrast, level float64) (Estimate, bool) {
+	e := Estimate{Name: name, Target: scale, Contrast: treatments.labels(a.X), Arms: arms.labels(a.Z)}
 	// With more treatments than two, only matching labels say which one an arm assigns.
 	assigned := a.armsAreTreatments() || max(treatments.hi-treatments.lo, treatments.lo-treatments.hi) == len(a.X.Levels)-1
 	compute, meaningful := infer.ITT, !a.Z.Unordered && arms.hi != arms.lo
@@ -85,10 +95,14 @@ func (a *analysis) estimate(name string, treatments, arms contrast, level float6
 	default:
 		meaningful = false
 	}
+	t := a.Table
+	if meaningful && a.Scale.Timed() {
+		t, meaningful = a.kaplanMeier(name, scale, treatments, arms)
+	}
 	if !meaningful {
 		return e, false
 	}
-	estimate, ok := compute(a.Table, infer.Contrast{HighArm: arms.hi, LowArm: arms.lo, High: treatments.hi, Low: treatments.lo}, level)
+	estimate, ok := compute(t, infer.Contrast{HighArm: arms.hi, LowArm: arms.lo, High: treatments.hi, Low: treatments.lo}, level)
 	e.Value, e.Participants = bounds.Number(estimate.Value), estimate.Participants
 	e.Interval, e.CompleteCases = estimate.Interval, a.leavesOut(name, arms)
 	return e, ok
@@ -99,7 +113,8 @@ func (a *analysis) leavesOut(name string, arms contrast) bool {
 	for c := range a.Cells() {
 		compared := name == AsTreated || c.Z == arms.hi || c.Z == arms.lo
 		lacksNeeded := c.Y == table.Missing || c.X == table.Missing && name != ITT
-		if compared && lacksNeeded {
+		// On knots, a cell may hold a share of a censored time but nobody's missing one.
+		if compared && lacksNeeded && (a.Scale == nil || a.Count(c) > 0) {
 			return true
 		}
 	}

@@ -20,6 +20,9 @@ func NewBatch(like *table.Table, target Target, assume ...string) (*bounds.Batch
 	if target == Mean || target == Natural {
 		return nil, option.Errorf("a batch bounds one contrast sharply, so it cannot take the target %s", target)
 	}
+	if like.Scale != nil {
+		return nil, option.Errorf("a batch needs a categorical outcome")
+	}
 	questions, err := Questions(like, Ask{Targets: []Target{target}})
 	if err != nil {
 		return nil, err
@@ -79,7 +82,7 @@ func (g Groups) Summarise(ctx context.Context, options Options) (*Summary, error
 		return nil, err
 	}
 	summary := &Summary{Like: first.Table, Assumptions: first.assumed().Texts(), Margin: first.result.Margin, Groups: make([]GroupSummary, g.Len)}
-	batchable := options.Interval == effect.NoInterval && first.allLinear()
+	batchable := options.Interval == effect.NoInterval && first.allLinear() && !first.assumed().Has(effect.MissingGap)
 	err = inOrder(ctx, g, func() func(*table.Table) (GroupSummary, error) {
 		quick := &quickWorker{analysis: first, batches: make([]*bounds.Batch, len(first.questions))}
 		return func(t *table.Table) (GroupSummary, error) {

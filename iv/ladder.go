@@ -85,7 +85,8 @@ func (a *analysis) rung(name string, question query.Expr) (*effect.Study, error)
 // gets a model in which assignment may act on everyone's outcome.
 func (a *analysis) withoutInstrument(question query.Expr) (*effect.Study, error) {
 	// Each of two samples has its own mix of arms, so pooling would set two populations side by side.
-	if mentionsArm(question) || a.TwoSample() {
+	// Censoring is independent only within each arm.
+	if mentionsArm(question) || a.TwoSample() || a.Scale.Timed() {
 		return a.study.Assuming(effect.Assumptions{}.WithDirectEffect())
 	}
 	pooled, err := a.Pooled()

@@ -25,20 +25,22 @@ const (
 	Decrease Target = "decrease" // P(Y(hi) < Y(lo))
 	PN       Target = "pn"       // P(Y(lo) = 0 | X = hi, Y = 1), the probability of necessity
 	PS       Target = "ps"       // P(Y(hi) = 1 | X = lo, Y = 0), the probability of sufficiency
+	RMST     Target = "rmst"     // the difference in mean time free of the event, up to the horizon
+	Median   Target = "median"   // the difference in medians
 	// Query marks a question that was written out. It cannot be asked for by name.
 	Query Target = "query"
 )
 
 // Targets lists the targets that can be asked for by name.
 func Targets() []Target {
-	return []Target{ACE, Mean, RR, Natural, ATT, CACE, Increase, Decrease, PN, PS}
+	return []Target{ACE, Mean, RR, Natural, ATT, CACE, Increase, Decrease, PN, PS, RMST, Median}
 }
 
 // Null returns the target's value when treatment has no effect: 0 for a
 // difference, 1 for a ratio, and otherwise nil.
 func (t Target) Null() *big.Rat {
 	switch t {
-	case ACE, Natural, ATT, CACE:
+	case ACE, Natural, ATT, CACE, RMST, Median:
 		return new(big.Rat)
 	case RR:
 		return big.NewRat(1, 1)
@@ -46,8 +48,12 @@ func (t Target) Null() *big.Rat {
 	return nil
 }
 
+// ComparesMeans reports whether the target is a difference between two means of Y,
+// and so on the scale of the usual estimates.
+func (t Target) ComparesMeans() bool { return t == ACE || t == Natural || t == ATT || t == CACE }
+
 // Ask says what to bound. With neither targets nor queries, it asks for ACE and
-// Mean, and for a binary outcome RR and Natural too.
+// Mean, and for a binary outcome RR and Natural too, or for a time to an event RR and RMST.
 type Ask struct {
 	Targets []Target
 	// Queries are further questions, in the syntax of package query.
@@ -63,7 +69,8 @@ type Question struct {
 	// Contrast has the labels of hi and lo, and Treatment the label for a Mean.
 	Contrast  []string
 	Treatment string
-	// Expr is the quantity. For Natural it is the same as for ACE.
+	// Expr is the quantity. For Natural it is the same as for ACE. For Median it
+	// only names the quantity, which no one program bounds.
 	Expr query.Expr
 }
 
@@ -85,7 +92,9 @@ func Questions(t *table.Table, ask Ask) ([]Question, error) {
 	targets := ask.Targets
 	if len(targets) == 0 && len(ask.Queries) == 0 {
 		targets = []Target{ACE, Mean}
-		if len(t.Y.Levels) == 2 {
+		if t.Scale.Timed() {
+			targets = append(targets, RR, RMST)
+		} else if t.Scale == nil && len(t.Y.Levels) == 2 {
 			targets = append(targets, RR, Natural)
 		}
 	}
@@ -119,12 +128,17 @@ func Questions(t *table.Table, ask Ask) ([]Question, error) {
 
 // suits reports why a target has no meaning for a table.
 func (t Target) suits(data *table.Table) error {
+	if err := t.suitsKnots(data); err != nil {
+		return err
+	}
 	switch {
 	case !slices.Contains(Targets(), t):
 		return option.Errorf("there is no target %q; choose from %v, or write it out with ‹query›", string(t), Targets())
 	case t == CACE && data.Z.Unordered:
 		return needsArmOrder(data, "the target cace")
-	case (t == PN || t == PS) && len(data.Y.Levels) != 2:
+	case t == Median && (data.Y.Unordered || !slices.IsSortedFunc(data.Y.Scores(), (*big.Rat).Cmp)):
+		return option.Errorf("the target median needs the levels of %s in rising order; give them with ‹y-levels›, lowest first", data.Y.Name)
+	case (t == PN || t == PS) && data.Scale == nil && len(data.Y.Levels) != 2:
 		return option.Errorf("the target %s needs a binary outcome, and %s has %d levels; cut it in two, as in ‹y› '%[2]s>=%[4]s', or ask for increase and decrease",
 			t, data.Y.Name, len(data.Y.Levels), data.Y.Levels[len(data.Y.Levels)/2])
 	case t == RR && slices.ContainsFunc(data.Y.Scores(), func(score *big.Rat) bool { return score.Sign() < 0 }):
@@ -190,9 +204,13 @@ func (t terms) compare(target Target, c contrast) query.Expr {
 	case Decrease:
 		return chance(join(hi, query.Less, lo), nil)
 	case PN:
-		return chance(join(lo, query.Equal, t.y[0]), query.All(t.took(c.hi), t.had(1)))
+		return chance(t.is(t.value(c.lo), 0), query.All(t.took(c.hi), t.had(1)))
 	case PS:
-		return chance(join(hi, query.Equal, t.y[1]), query.All(t.took(c.lo), t.had(0)))
+		return chance(t.is(t.value(c.hi), 1), query.All(t.took(c.lo), t.had(0)))
+	case RMST:
+		hi, lo = t.value(c.hi), t.value(c.lo)
+	case Median:
+		return join(median(t.value(c.hi)), query.Sub, median(t.value(c.lo)))
 	}
 	return join(mean(hi, nil), query.Sub, mean(lo, nil))
 }

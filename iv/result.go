@@ -22,6 +22,11 @@ type Options struct {
 	Margin *big.Rat
 	// Ladder asks for the first target's bounds under each standard set of assumptions.
 	Ladder bool
+	// Censoring is what is assumed of a time to an event. If it is empty it is the table's,
+	// which is independent censoring unless the table was rescaled.
+	Censoring table.Censoring
+	// Curves asks for the bounds on the distributions of a measurement or a time to an event.
+	Curves bool
 
 	// The rest are as in [effect.Options].
 	Assume      []string
@@ -52,6 +57,11 @@ type Result struct {
 	Compliance []effect.Entry `json:"compliance,omitempty"`
 	Ladder     []Rung         `json:"ladder,omitempty"`
 	Strata     []Stratum      `json:"strata,omitempty"`
+	// Outcomes describes a measurement or a time to an event, and Curves is there if it was asked for.
+	Outcomes []table.OutcomeSummary `json:"outcomes,omitempty"`
+	Curves   []OutcomeCurve         `json:"curves,omitempty"`
+	// AnyCensoring is there if the bounds take anyone's censoring to be independent.
+	AnyCensoring *AnyCensoring `json:"any_censoring,omitempty"`
 
 	// Table is the table analysed. After decoding JSON, get it from [table.Data.Table].
 	Table *table.Table `json:"-"`
@@ -79,6 +89,8 @@ func first[T any](list []T, wanted func(T) bool) (item T, found bool) {
 type Estimate struct {
 	// Name is ITT, AsTreated, PerProtocol or Wald.
 	Name string `json:"name"`
+	// Target is RMST if it compares restricted mean times, and is otherwise empty.
+	Target Target `json:"target,omitempty"`
 	// Contrast and Arms have the labels of the treatments and arms that it compares, if any.
 	Contrast []string      `json:"contrast,omitempty"`
 	Arms     []string      `json:"arms,omitempty"`

@@ -10,10 +10,13 @@ import (
 )
 
 // terms builds the queries behind named targets. It holds the constant that names each level.
-type terms struct{ z, x, y []query.Expr }
+type terms struct {
+	z, x, y []query.Expr
+	design  *table.Design
+}
 
 func newTerms(t *table.Table) terms {
-	return terms{effect.Constants(t.Z), effect.Constants(t.X), effect.Constants(t.Y)}
+	return terms{effect.Constants(t.Z), effect.Constants(t.X), effect.Constants(t.Y), &t.Design}
 }
 
 // takes is X(Z=z).
@@ -21,13 +24,33 @@ func (t terms) takes(z int) query.Expr {
 	return query.Var{Name: "X", Do: []query.Setting{{Name: "Z", Value: t.z[z]}}}
 }
 
-// outcome is Y(X=x).
+// value is Y(X=x), or T(X=x) for a time to an event.
+func (t terms) value(x int) query.Var {
+	return query.Var{Name: t.design.OutcomeName(), Do: []query.Setting{{Name: "X", Value: t.x[x]}}}
+}
+
+// outcome is Y(X=x), which for a time to an event is whether it passes the horizon.
 func (t terms) outcome(x int) query.Expr {
-	return query.Var{Name: "Y", Do: []query.Setting{{Name: "X", Value: t.x[x]}}}
+	if t.design.Scale.Timed() {
+		return effect.EventFree(t.value(x), t.design.Scale)
+	}
+	return t.value(x)
+}
+
+// is says that a binary outcome, under any interventions, is at a level.
+func (t terms) is(outcome query.Var, y int) query.Expr {
+	if !t.design.Scale.Timed() {
+		return join(outcome, query.Equal, t.y[y])
+	}
+	free := effect.EventFree(outcome, t.design.Scale)
+	if y == 0 {
+		free.Op = query.LessEqual
+	}
+	return free
 }
 
 func (t terms) took(x int) query.Expr { return join(query.Var{Name: "X"}, query.Equal, t.x[x]) }
-func (t terms) had(y int) query.Expr  { return join(query.Var{Name: "Y"}, query.Equal, t.y[y]) }
+func (t terms) had(y int) query.Expr  { return t.is(query.Var{Name: t.design.OutcomeName()}, y) }
 
 // follows says that a person takes first in the first arm and last in the last.
 func (t terms) follows(first, last int) query.Expr {
@@ -40,6 +63,7 @@ func join(left query.Expr, op query.Op, right query.Expr) query.Expr {
 
 func number(n int64) query.Expr            { return query.Number{Value: big.NewRat(n, 1)} }
 func mean(of, given query.Expr) query.Expr { return query.Expect{Of: of, Given: given} }
+func median(of query.Expr) query.Expr      { return query.Call{Func: "median", Args: []query.Expr{of}} }
 func chance(of, given query.Expr) query.Expr {
 	return query.Expect{Probability: true, Of: of, Given: given}
 }

@@ -21,7 +21,7 @@ func (r *Result) against(e effect.Entry) (value *big.Rat, isMargin bool) {
 
 // onOneScale reports whether a margin for one target is one for the other too.
 func onOneScale(a, b Target) bool {
-	return (a == b && a != Query) || (a.Null() != nil && b.Null() != nil && a.Null().Cmp(b.Null()) == 0)
+	return (a == b && a != Query) || (a.ComparesMeans() && b.ComparesMeans())
 }
 
 // verdictOn is [Result.judge], unless a check rejects a model on which the entry rests.

@@ -40,11 +40,13 @@ func Verify(ctx context.Context, r *Result) (effect.Verified, error) {
 		each("compliance", r.Compliance, v.compliance),
 		each("ladder", r.Ladder, v.ladderRung),
 		each("strata", r.Strata, v.stratum),
+		v.anyCensoring,
 	} {
 		if err := part(ctx); err != nil {
 			return effect.Verified{}, err
 		}
 	}
+	v.Unconfirmed += len(r.Outcomes) + len(r.Curves)
 	return v.Verified, nil
 }
 
@@ -112,6 +114,9 @@ func (v *verifier) extra(ctx context.Context, study *effect.Study, e effect.Entr
 	if err := v.asks(e, question); err != nil {
 		return err
 	}
+	if Target(e.Target) == Median {
+		return v.median(ctx, study, e, question)
+	}
 	return v.Entry(ctx, study, e, question)
 }
 
@@ -122,6 +127,8 @@ func (v *verifier) bound(ctx context.Context, e effect.Entry) error {
 		return err
 	case isNatural(q):
 		err = v.natural(ctx, e, q)
+	case q.Target == Median:
+		err = v.median(ctx, v.Study, e, q.Expr)
 	default:
 		err = v.Entry(ctx, v.Study, e, q.Expr)
 	}
@@ -182,7 +189,7 @@ func (v *verifier) pointEstimate(_ context.Context, e Estimate) error {
 		v.Unconfirmed++
 		return nil
 	}
-	actual, ok := v.analysis.estimate(e.Name, treatments, arms, 0)
+	actual, ok := v.analysis.estimate(e.Name, e.Target, treatments, arms, 0)
 	gap := math.Abs(float64(actual.Value - e.Value))
 	near := gap <= 1e-9*max(1, math.Abs(float64(actual.Value))) || actual.Value.Matches(e.Value)
 	if !ok || !near || actual.Participants != e.Participants || v.Current() && actual.CompleteCases != e.CompleteCases {
@@ -190,7 +197,7 @@ func (v *verifier) pointEstimate(_ context.Context, e Estimate) error {
 	}
 	v.Estimates++
 	return v.Interval(bounds.Span{Lower: e.Value, Upper: e.Value}, e.Interval, func(_ infer.Method, level float64) (infer.Interval, error) {
-		again, _ := v.analysis.estimate(e.Name, treatments, arms, level)
+		again, _ := v.analysis.estimate(e.Name, e.Target, treatments, arms, level)
 		if again.Interval == nil {
 			return infer.Interval{}, errors.New("it has an interval, though the data give none")
 		}
@@ -289,7 +296,7 @@ func (v *verifier) stratum(ctx context.Context, s Stratum) error {
 			return err
 		case outer && e.Status == bounds.Sharp:
 			return fmt.Errorf("its status cannot be %q", e.Status)
-		case outer && e.Status == bounds.Outer:
+		case outer && e.Status == bounds.Outer && v.Table.Scale == nil && q.Target != Median:
 			e.Status = bounds.Sharp // for the stratum's own program
 		}
 		if err := v.extra(ctx, study, e, q.Expr); err != nil {

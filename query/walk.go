@@ -20,6 +20,19 @@ func IsEvent(e Expr) bool {
 	return false
 }
 
+// Literal returns the value of a number, which may have a sign.
+func Literal(e Expr) (*big.Rat, bool) {
+	switch e := e.(type) {
+	case Number:
+		return e.Value, true
+	case Unary:
+		if value, ok := Literal(e.Operand); ok && e.Op == Sub {
+			return new(big.Rat).Neg(value), true
+		}
+	}
+	return nil, false
+}
+
 // Walk yields e and every node below it, parents first, including the values of settings.
 func Walk(e Expr) iter.Seq[Expr] {
 	return func(yield func(Expr) bool) { walk(e, yield) }

@@ -97,24 +97,12 @@ func (p *individual) namedLevel(v int, e query.Expr) (int, bool) {
 		}
 		return variable.Level(label.Text)
 	}
-	number, ok := literal(e)
+	number, ok := query.Literal(e)
 	if !ok {
 		return 0, false
 	}
 	level, ok := p.labels(v).byValue[p.constant(number)]
 	return level, ok
-}
-
-func literal(e query.Expr) (*big.Rat, bool) {
-	switch e := e.(type) {
-	case query.Number:
-		return e.Value, true
-	case query.Unary:
-		if value, ok := literal(e.Operand); ok && e.Op == query.Sub {
-			return new(big.Rat).Neg(value), true
-		}
-	}
-	return nil, false
 }
 
 // labelTerms are a variable's labels, made ready for use.
@@ -319,7 +307,7 @@ func (p *individual) comparands(e query.Binary, w world) (left, right *term, err
 		return nil, nil, fmt.Errorf("the levels of %s have no order to compare by; list them, lowest first", variable.Name)
 	}
 	_, isLabel := e.Right.(query.Label)
-	cut, isNumber := literal(e.Right)
+	cut, isNumber := query.Literal(e.Right)
 	switch {
 	case isLabel || (isNumber && !ordered) || p.isLevel(v, e.Right):
 		right, err = p.asLevel(v, e.Right, w)

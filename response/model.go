@@ -103,11 +103,12 @@ func (m *Model) addResponder(v Variable) error {
 	return nil
 }
 
-// Instrument returns the model Z → X → Y of a table, under those three names.
+// Instrument returns the model Z → X → Y of a table, under those three names,
+// but with T for Y if it is a time to an event.
 // With directEffect, Y responds to Z as well.
 func Instrument(t *table.Table, directEffect bool) (*Model, error) {
 	z, x, y := t.Z, t.X, t.Y
-	z.Name, x.Name, y.Name = "Z", "X", "Y"
+	z.Name, x.Name, y.Name = "Z", "X", t.OutcomeName()
 	causes := []string{"X"}
 	if directEffect {
 		causes = []string{"Z", "X"}

@@ -41,6 +41,8 @@ type Place struct {
 	Y       *string `json:"y"`
 	// OrLater is set if the outcome is censored: it is Y or a later level.
 	OrLater bool `json:"or_later,omitempty"`
+	// Imputed is set if the outcome is missing, and was paired with Y by [Table.Imputing].
+	Imputed bool `json:"imputed,omitempty"`
 	// Unmeasured is "x" or "y" in two-sample data.
 	Unmeasured string `json:"unmeasured,omitempty"`
 }
@@ -120,6 +122,9 @@ func (t *Table) Place(c Cell) Place {
 	if c.Censored() {
 		p.Y, p.OrLater = t.Y.label(c.LowestY()), true
 	}
+	if y, ok := c.ImputedY(); ok {
+		p.Y, p.Imputed = t.Y.label(y), true
+	}
 	return p
 }
 
@@ -168,6 +173,9 @@ func (t *Table) Locator() (Locator, error) {
 		if p.OrLater {
 			c.Y = AtLeast(max(0, c.Y))
 		}
+		if p.Imputed {
+			c.Y = Imputed(max(0, c.Y))
+		}
 		if err == nil && (c.Stratum < 0 || c.LowestY() >= max(1, len(t.Y.Levels)) || c.Censored() && c.LowestY() == len(t.Y.Levels)-1) {
 			err = errors.New("it is not a cell of the table")
 		}
@@ -193,6 +201,9 @@ func (d Data) Table() (*Table, error) {
 	if d.Design != nil {
 		t.Design = *d.Design
 	}
+	if err := t.Scale.check(t.Y); err != nil {
+		return nil, err
+	}
 	locate, err := t.Locator()
 	if err != nil {
 		return nil, err
@@ -211,7 +222,7 @@ func (d Data) Table() (*Table, error) {
 		}
 	}
 	if weights != nil {
-		t.weights, t.estimated = weights, !t.Weighted()
+		t.weights, t.estimated = weights, t.Scale != nil || !t.Weighted()
 	}
 	t.Account = d.account()
 	if d.Prevalence != nil {

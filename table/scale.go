@@ -32,6 +32,14 @@ type Scale struct {
 // Timed reports whether the outcome is a time to an event. The scale may be nil.
 func (s *Scale) Timed() bool { return s != nil && s.Horizon > 0 }
 
+// OutcomeName is what questions call the table's outcome: T for a time to an event, and otherwise Y.
+func (d *Design) OutcomeName() string {
+	if d.Scale.Timed() {
+		return "T"
+	}
+	return "Y"
+}
+
 // Censoring is what is assumed of those whose follow-up ends before the horizon.
 type Censoring string
 
@@ -98,6 +106,22 @@ func shareOnward(knots []Knot, knot int, value float64) float64 {
 		return 0
 	}
 	return (value - knots[knot].Value) / (knots[knot+1].Value - knots[knot].Value)
+}
+
+// check confirms that a stored scale is that of a variable.
+func (s *Scale) check(y Variable) error {
+	if s == nil {
+		return nil
+	}
+	matches := len(s.Knots) >= 2 && len(s.Knots) == len(y.Levels) && len(y.Points) == len(y.Levels)
+	for i, knot := range s.Knots {
+		matches = matches && knot.Side >= JustBelow && knot.Side <= JustAbove && (i == 0 || s.Knots[i-1].Compare(knot) < 0) &&
+			knot.String() == y.Levels[i] && knot.Point() != nil && knot.Point().Cmp(y.Points[i]) == 0
+	}
+	if !matches || s.Timed() && !slices.Equal(s.Knots[len(s.Knots)-2:], []Knot{{s.Horizon, At}, {s.Horizon, JustAbove}}) {
+		return fmt.Errorf("the levels of %s are not the knots of its scale", y.Name)
+	}
+	return nil
 }
 
 // maxScale keeps the squares of an outcome's values far from overflow.

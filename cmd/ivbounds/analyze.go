@@ -29,10 +29,12 @@ are reported as a finding, with exit status 0.`,
   ivbounds example lipid | ivbounds analyze - --output report.html`,
 	}
 	var options iv.Options
-	addAskFlags(cmd, &options.Targets, &options.Queries, &options.Contrast, "ace, mean, rr, natural")
+	addAskFlags(cmd, &options.Targets, &options.Queries, &options.Contrast, "ace, mean; for a binary outcome rr and natural too, and for a time rr and rmst")
 	addAssumeFlag(cmd, &options.Assume)
 	addMarginFlag(cmd, &options.Margin)
 	cmd.Flags().BoolVar(&options.Ladder, "ladder", false, "also show the bounds under each standard set of assumptions")
+	cmd.Flags().BoolVar(&options.Curves, "curves", false, "also bound the survival curves or distribution functions (default in a plot or a full report)")
+	addCensoringFlag(cmd, &options.Censoring)
 	addIntervalFlags(cmd, &options.Interval, &options.Level, &options.Certificate)
 	solver := addSolverFlag(cmd)
 	data := addDataFlags(cmd).withGroups()
@@ -59,6 +61,9 @@ are reported as a finding, with exit status 0.`,
 		const maxLadderCells = 64
 		if out.hasFooter() && !cmd.Flags().Changed("ladder") {
 			options.Ladder = loaded.Table.Shape().Cells() <= maxLadderCells
+		}
+		if (out.hasFooter() || out.plot != "") && !cmd.Flags().Changed("curves") {
+			options.Curves = true
 		}
 		result, err := analyseTable(cmd.Context(), iv.Analyze, loaded, options)
 		if err != nil {

@@ -45,8 +45,14 @@ func (f targetsFlag) Set(words string) error {
 // addAssumeFlag adds --assume.
 func addAssumeFlag(cmd *cobra.Command, assume *[]string) {
 	cmd.Flags().StringArrayVar(assume, "assume", nil, "an `ASSUMPTION`, repeatable: monotone, monotone-response, 'defiers<=0.05', "+
-		"'direct-effect<=0.05', 'Y(X=1) <= Y(X=0)' or 'P(Y(X=1) < Y(X=0)) <= 0.01'")
-	completeFlag(cmd, "assume", effect.Monotone, effect.MonotoneResponse, effect.DefierShare+"<=", effect.DirectShare+"<=")
+		"'direct-effect<=0.05', 'missing<=0.1', 'Y(X=1) <= Y(X=0)' or 'P(Y(X=1) < Y(X=0)) <= 0.01'")
+	completeFlag(cmd, "assume", effect.Monotone, effect.MonotoneResponse, effect.DefierShare+"<=", effect.DirectShare+"<=", effect.MissingGap+"<=")
+}
+
+// addCensoringFlag adds --censoring, which leaves *censoring empty unless it is given.
+func addCensoringFlag(cmd *cobra.Command, censoring *table.Censoring) {
+	addChoiceFlag(cmd, censoring, "censoring", "what is assumed of censoring, by default that it is independent",
+		table.IndependentCensoring, table.AnyCensoring)
 }
 
 // addMarginFlag adds --margin, which leaves *margin nil unless it is given.

@@ -1,0 +1,317 @@
+package iv
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"math"
+	"math/big"
+	"slices"
+	"sort"
+
+	"github.com/ivbounds/ivbounds/bounds"
+	"github.com/ivbounds/ivbounds/effect"
+	"github.com/ivbounds/ivbounds/infer"
+	"github.com/ivbounds/ivbounds/lp"
+	"github.com/ivbounds/ivbounds/query"
+	"github.com/ivbounds/ivbounds/table"
+)
+
+// An OutcomeCurve has the bounds on the outcome's distribution if everyone took one
+// treatment. For a time to an event they are on the chance of being free of it after
+// each time, and otherwise on the chance of an outcome up to each value.
+type OutcomeCurve struct {
+	Treatment string         `json:"treatment"`
+	Points    []OutcomePoint `json:"points"`
+}
+
+// An OutcomePoint is the bounds at one value or time. They are those of the best
+// fit if no population fits, and the interval holds for this point alone.
+type OutcomePoint struct {
+	At float64 `json:"at"`
+	bounds.Span
+	Interval *infer.Interval `json:"interval,omitempty"`
+}
+
+// A distribution bounds P(Y(x) ≤ t) in one study, at each step t of the outcome.
+// On knots, each step has a table of its own with a cut there.
+type distribution struct {
+	study *effect.Study
+	table *table.Table
+	terms terms
+	steps []float64
+	// cut has the study for each step so far, and known its bounds for each treatment.
+	cut   map[int]*effect.Study
+	known map[[2]int]effect.Entry
+}
+
+func newDistribution(study *effect.Study) *distribution {
+	t := study.Table()
+	d := &distribution{study: study, table: t, terms: newTerms(t), cut: map[int]*effect.Study{}, known: map[[2]int]effect.Entry{}}
+	if t.Scale != nil {
+		d.steps = t.Steps()
+		return d
+	}
+	for _, score := range t.Y.Scores() {
+		d.steps = append(d.steps, lp.Float(score))
+	}
+	return d
+}
+
+// value is the outcome at a step.
+func (d *distribution) value(step int) *big.Rat {
+	if d.table.Scale == nil {
+		return d.table.Y.Scores()[step]
+	}
+	return table.Knot{Value: d.steps[step]}.Point()
+}
+
+// question returns P(Y(x) ≤ t) at a step, with the study that can bound it.
+func (d *distribution) question(x, step int) (*effect.Study, query.Expr, error) {
+	if d.table.Scale == nil {
+		return d.study, chance(join(d.terms.value(x), query.LessEqual, d.terms.y[step]), nil), nil
+	}
+	if d.cut[step] == nil {
+		t, err := d.table.Rescaled("", table.Knot{Value: d.steps[step]}, table.Knot{Value: d.steps[step], Side: table.JustAbove})
+		if err == nil {
+			d.cut[step], err = d.study.WithTable(t, d.study.Assumed())
+		}
+		if err != nil {
+			return nil, nil, err
+		}
+	}
+	return d.cut[step], chance(join(d.terms.value(x), query.LessEqual, query.Number{Value: d.value(step)}), nil), nil
+}
+
+// answer returns the bounds at a step with their interval, or the best fit's if no population fits.
+func (d *distribution) answer(ctx context.Context, x, step int) (effect.Entry, error) {
+	study, question, err := d.question(x, step)
+	if err != nil {
+		return effect.Entry{}, err
+	}
+	entry, err := study.Answer(ctx, question)
+	if entry.Fitted != nil {
+		entry.Span = *entry.Fitted
+	}
+	return entry, err
+}
+
+// bound is answer, but without the interval if it can be spared.
+func (d *distribution) bound(ctx context.Context, x, step int) (effect.Entry, error) {
+	if entry, ok := d.known[[2]int{x, step}]; ok {
+		return entry, nil
+	}
+	study, question, err := d.question(x, step)
+	if err != nil {
+		return effect.Entry{}, err
+	}
+	entry, err := study.Bound(ctx, question)
+	if err == nil && entry.Status == bounds.Incompatible {
+		entry, err = d.answer(ctx, x, step)
+	}
+	d.known[[2]int{x, step}] = entry
+	return entry, err
+}
+
+// The two ends of a range.
+const (
+	lowerEnd = iota
+	upperEnd
+)
+
+// heightFor returns the bound on a distribution function that gives one end of a quantile's.
+func heightFor(end int, s bounds.Span) float64 {
+	if end == lowerEnd {
+		return float64(s.Upper)
+	}
+	return float64(s.Lower)
+}
+
+// firstReaching returns the first step at which the bound that gives one end of a
+// quantile reaches a height, or the number of steps if it never does. Even where the
+// bound is not monotone, it falls short at the step before, and that is all the proof needs.
+func (d *distribution) firstReaching(ctx context.Context, x, end int, height float64) (int, error) {
+	const roundingError = 1e-9
+	var failure error
+	step := sort.Search(len(d.steps), func(step int) bool {
+		entry, err := d.bound(ctx, x, step)
+		failure = cmp.Or(failure, err)
+		reached := heightFor(end, entry.Span)
+		if math.IsNaN(reached) {
+			return end == lowerEnd
+		}
+		return failure != nil || reached >= height-roundingError
+	})
+	if !d.table.Scale.Timed() {
+		step = min(step, len(d.steps)-1)
+	}
+	return step, failure
+}
+
+// A medianEnd is one end of the bounds on a median.
+type medianEnd struct {
+	// value is nil for an upper end that lies past the horizon.
+	value *big.Rat
+	// reach is how much further the interval goes, if there is one.
+	reach    float64
+	interval *infer.Interval
+}
+
+// median inverts the bounds on a distribution function at one half. For the interval
+// it moves that height by the function's own margin of error there (Woodruff 1952).
+func (d *distribution) median(ctx context.Context, x, end int) (medianEnd, error) {
+	step, err := d.firstReaching(ctx, x, end, 0.5)
+	if err != nil {
+		return medianEnd{}, err
+	}
+	last := len(d.steps) - 1
+	var m medianEnd
+	if step <= last || end == lowerEnd {
+		m.value = d.value(min(step, last))
+	}
+	if d.study.Options().Interval == effect.NoInterval {
+		return m, nil
+	}
+	// This is the step that the interval must pass first.
+	tested := min(step, last)
+	if end == lowerEnd {
+		tested = max(step-1, 0)
+	}
+	entry, err := d.answer(ctx, x, tested)
+	if m.interval = entry.Interval; err != nil || m.interval == nil || m.interval.Rejected() || m.value == nil {
+		return m, err
+	}
+	margin := heightFor(end, m.interval.Span()) - heightFor(end, entry.Span)
+	if math.IsNaN(margin) {
+		m.reach = math.Inf(1)
+		return m, nil
+	}
+	further, err := d.firstReaching(ctx, x, end, 0.5-margin)
+	switch {
+	case end == lowerEnd:
+		m.reach = max(0, d.steps[min(step, last)]-d.steps[min(further, last)])
+	case further > last:
+		m.reach = math.Inf(1)
+	default:
+		m.reach = max(0, d.steps[further]-d.steps[step])
+	}
+	return m, err
+}
+
+// medianEntry bounds a difference in medians by those of the two medians. Their
+// intervals are combined by squaring and adding (Zou and Donner 2008).
+func medianEntry(ctx context.Context, study *effect.Study, q Question) (effect.Entry, error) {
+	fits, err := study.Program().Feasible(ctx)
+	if err != nil {
+		return effect.Entry{}, err
+	}
+	d := newDistribution(study)
+	c := contrastOf(d.table, q.Contrast)
+	var ends [2]*big.Rat
+	var reaches [2]float64
+	var intervals []*infer.Interval
+	for end := range ends {
+		hi, err := d.median(ctx, c.hi, end)
+		if err != nil {
+			return effect.Entry{}, err
+		}
+		lo, err := d.median(ctx, c.lo, 1-end)
+		if err != nil {
+			return effect.Entry{}, err
+		}
+		if hi.value != nil && lo.value != nil {
+			ends[end] = new(big.Rat).Sub(hi.value, lo.value)
+		}
+		reaches[end], intervals = math.Hypot(hi.reach, lo.reach), append(intervals, hi.interval, lo.interval)
+	}
+	r := bounds.Range{Status: bounds.Outer, Lower: ends[lowerEnd], Upper: ends[upperEnd]}
+	entry := study.Entry(q.Expr, r)
+	if !fits {
+		entry = study.Entry(q.Expr, bounds.Range{Status: bounds.Incompatible})
+		entry.Fitted = new(r.Span())
+	}
+	if slices.Contains(intervals, nil) {
+		return entry, nil
+	}
+	lower, upper := r.Floats()
+	interval := *intervals[0]
+	interval.Lower, interval.Upper = lower-reaches[lowerEnd], upper+reaches[upperEnd]
+	if !d.table.Scale.Timed() {
+		widest := d.steps[len(d.steps)-1] - d.steps[0]
+		interval.Lower, interval.Upper = max(interval.Lower, min(lower, -widest)), min(interval.Upper, max(upper, widest))
+	}
+	if slices.ContainsFunc(intervals, (*infer.Interval).Rejected) {
+		interval.Lower, interval.Upper = math.NaN(), math.NaN()
+	}
+	entry.Interval = &interval
+	return entry, nil
+}
+
+// grid returns steps evenly spaced in rank, with both ends. Each costs a pass over
+// the records, and a large trial's curves are smooth, so it gets fewer.
+func (d *distribution) grid() []int {
+	const most, mostInLargeTrial, large = 60, 20, 100_000
+	points := min(most, len(d.steps))
+	if d.table.Records.Len() > large {
+		points = min(points, mostInLargeTrial)
+	}
+	grid := make([]int, points)
+	for i := range grid {
+		grid[i] = i * (len(d.steps) - 1) / (points - 1)
+	}
+	return grid
+}
+
+func (a *analysis) addCurves(ctx context.Context) error {
+	if !a.options.Curves || a.Scale == nil {
+		return nil
+	}
+	d := newDistribution(a.study)
+	a.result.Curves = make([]OutcomeCurve, len(a.X.Levels))
+	for _, step := range d.grid() {
+		for x, label := range a.X.Levels {
+			entry, err := d.answer(ctx, x, step)
+			if err != nil {
+				return err
+			}
+			point := OutcomePoint{At: d.steps[step], Span: entry.Span, Interval: entry.Interval}
+			if a.Scale.Timed() {
+				point.Lower, point.Upper = 1-point.Upper, 1-point.Lower
+				if i := point.Interval; i != nil {
+					i.Lower, i.Upper = 1-i.Upper, 1-i.Lower
+				}
+			}
+			a.result.Curves[x].Treatment = label
+			a.result.Curves[x].Points = append(a.result.Curves[x].Points, point)
+		}
+		clear(d.cut)
+	}
+	return nil
+}
+
+// median finds an entry's bounds again if its table is categorical. On knots they need the records.
+func (v *verifier) median(ctx context.Context, study *effect.Study, e effect.Entry, question query.Expr) error {
+	if e.Status != bounds.Outer && e.Status != bounds.Incompatible || e.Lower > e.Upper {
+		return errors.New("these cannot be the bounds on a difference in medians")
+	}
+	if v.Table.Scale != nil {
+		v.Unconfirmed++
+	} else {
+		again, err := medianEntry(ctx, study, Question{Contrast: e.Contrast, Expr: question})
+		if err != nil {
+			return err
+		}
+		if again.Status != e.Status || !again.Lower.Matches(e.Lower) || !again.Upper.Matches(e.Upper) {
+			return errors.New("these are not the table's bounds on the difference in medians")
+		}
+		v.Recomputed++
+	}
+	if e.Interval == nil {
+		return nil
+	}
+	if ends := e.Interval.Span(); ends.Lower > e.Lower || ends.Upper < e.Upper {
+		return errors.New("its interval does not hold its bounds")
+	}
+	v.Unconfirmed++
+	return nil
+}

@@ -27,6 +27,7 @@ func Analysis(result *iv.Result) *page.Document {
 	d.AddFull(page.Heading("Who took what"))
 	d.AddFull(t.data(true)...)
 	d.AddFull(t.uptake(), listOf(t.compliance()))
+	d.Add(t.curves()...)
 	d.Add(t.strata()...)
 	d.AddFull(page.Heading("Checks"), t.checks(), t.inequalities())
 	d.Add(t.ladder()...)
@@ -60,7 +61,7 @@ func newTrial(result *iv.Result) trial {
 // trialWords names the quantities of a table's trial.
 type trialWords struct{ table *table.Table }
 
-func (w trialWords) binary() bool { return len(w.table.Y.Levels) == 2 }
+func (w trialWords) binary() bool { return len(w.table.Y.Levels) == 2 && w.table.Scale == nil }
 
 // measure is what an effect is an effect on. The ends of a longer scale are part of the question.
 func (w trialWords) measure() string {
@@ -69,7 +70,10 @@ func (w trialWords) measure() string {
 	if w.binary() {
 		return "P(Y=" + last + ")"
 	}
-	if _, numeric := y.Values(); numeric {
+	if w.timed() {
+		return w.survivalMeasure()
+	}
+	if _, numeric := y.Values(); numeric || w.table.Scale != nil {
 		return fmt.Sprintf("the mean of Y (on a scale from %s to %s)", first, last)
 	}
 	return fmt.Sprintf("the mean rank of Y (from 0 for %s to %d for %s)", first, len(y.Levels)-1, last)
@@ -77,6 +81,9 @@ func (w trialWords) measure() string {
 
 // subject names an entry's quantity in a sentence.
 func (w trialWords) subject(e effect.Entry) string {
+	if subject := w.outcomeSubject(e); subject != "" {
+		return subject
+	}
 	target := iv.Target(e.Target)
 	if target == iv.Mean {
 		return fmt.Sprintf("%s if everyone took X=%s", w.measure(), e.Treatment)
@@ -116,6 +123,8 @@ var trialLabels = map[string]string{
 // label names an entry's quantity in a table.
 func (w trialWords) label(e effect.Entry) string {
 	switch target := iv.Target(e.Target); {
+	case w.outcomeLabel(e) != "":
+		return w.outcomeLabel(e)
 	case target == iv.Mean && w.binary():
 		return fmt.Sprintf("%s if all took X=%s", w.measure(), e.Treatment)
 	case target == iv.Mean:
@@ -130,9 +139,9 @@ func (w trialWords) label(e effect.Entry) string {
 
 func (w trialWords) estimateLabel(e iv.Estimate) string {
 	if e.Name == iv.ITT || (e.Name != iv.AsTreated && len(w.table.X.Levels) == 2) {
-		return trialLabels[e.Name] + w.versus("Z", e.Arms)
+		return trialLabels[e.Name] + w.estimateSuffix(e) + w.versus("Z", e.Arms)
 	}
-	return trialLabels[e.Name] + w.versus("X", e.Contrast)
+	return trialLabels[e.Name] + w.estimateSuffix(e) + w.versus("X", e.Contrast)
 }
 
 // versus names two levels of Z or X, unless they are the only two, in their usual order.
@@ -158,6 +167,11 @@ func assumptionWords(assumption string) string {
 		return "a defier share of at most " + limit
 	case effect.DirectShare:
 		return "a direct effect of assignment in a share of at most " + limit
+	case effect.MissingGap:
+		if limit == "0" {
+			return "outcomes missing at random"
+		}
+		return "missing outcomes within a total variation of " + limit + " of the recorded ones"
 	case iv.Exclusion:
 		return "no direct effect of assignment"
 	}

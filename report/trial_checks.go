@@ -45,6 +45,9 @@ func checkFields(c effect.Check) []any {
 // checks words each check and conflict.
 func (t trial) checks() page.List {
 	var list page.List
+	if t.switching() && t.ModelCheck().Holds {
+		return page.List{page.Words("Each arm shows only its own treatment, so the data cannot test what is assumed.")}
+	}
 	for _, c := range t.Checks {
 		list = append(list, checkWords(&t.Result.Result, c))
 	}
@@ -75,6 +78,9 @@ func conflictWords(c iv.Conflict, rejected bool) page.Text {
 func (t trial) inequalities() page.Block {
 	list := page.Table{Columns: []string{"Check", "Inequality", "Observed", "Margin", ""}}
 	for _, c := range t.Checks {
+		if t.switching() && c.Holds {
+			continue
+		}
 		shown := c.Inequalities
 		if !slices.ContainsFunc(shown, func(q effect.Inequality) bool { return q.Margin < 0 }) {
 			shown = slices.Concat(shown, c.Violated)

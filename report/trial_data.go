@@ -64,6 +64,10 @@ func (t trial) data(full bool) []page.Block {
 	sums, shape := t.tally(), t.table.Shape()
 	var shown page.Table
 	switch twoSample := t.table.TwoSample(); {
+	case t.Outcomes != nil && len(t.Outcomes) <= rows:
+		shown = t.outcomeTable()
+	case t.table.Scale != nil:
+		return []page.Block{page.Paragraphf("%s The %d arms are too many to show; the JSON describes each.", t.source(), shape.Arms)}
 	case !full && !twoSample && shape.Arms <= rows && t.fitsAcross():
 		shown = t.wideTable(sums)
 	case !twoSample && shape.Arms*shape.Treatments <= rows && shape.Outcomes <= columns:

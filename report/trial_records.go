@@ -55,12 +55,17 @@ func (t trial) records() page.Data {
 	}
 	none := bounds.Span{Lower: bounds.Number(math.NaN()), Upper: bounds.Number(math.NaN())}
 	addAll("bounds", strings.Join(t.Assumptions, "; "), t.Bounds)
+	addAll("any-censoring", strings.Join(t.Assumptions, "; "), t.besideCensoring())
 	for _, e := range t.Estimates {
 		label := ""
 		if e.Arms != nil {
 			label = fmt.Sprintf("Z=%s vs %s", e.Arms[0], e.Arms[1])
 		}
-		add("estimates", label, effect.Entry{Target: e.Name, Contrast: e.Contrast, Span: none, Interval: e.Interval}, page.Estimate(float64(e.Value)))
+		section := "estimates"
+		if e.Target != "" {
+			section += "-" + string(e.Target)
+		}
+		add(section, label, effect.Entry{Target: e.Name, Contrast: e.Contrast, Span: none, Interval: e.Interval}, page.Estimate(float64(e.Value)))
 	}
 	for _, c := range t.Checks {
 		add("checks", checkOutcome(c), effect.Entry{Target: c.Name, Span: none}, nil, page.PValue(float64(c.PValue)))
@@ -72,5 +77,6 @@ func (t trial) records() page.Data {
 	for _, s := range t.Strata {
 		addAll("strata", s.Label, s.Bounds)
 	}
+	t.curveEntries(add)
 	return records
 }

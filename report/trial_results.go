@@ -46,10 +46,14 @@ func (t trial) assumes(name string) string {
 
 // estimateAssumes adds what it takes to leave out those with missing values.
 func (t trial) estimateAssumes(e iv.Estimate) string {
-	if e.CompleteCases {
-		return t.assumes(e.Name) + ", missing completely at random"
+	assumed := t.assumes(e.Name)
+	if e.Name == iv.PerProtocol && t.switching() {
+		assumed = "no confounding of switching"
 	}
-	return t.assumes(e.Name)
+	if assumed += t.censoringAssumed(true); e.CompleteCases {
+		return assumed + ", missing completely at random"
+	}
+	return assumed
 }
 
 // doubt marks an assumption that a check rejects.
@@ -78,11 +82,11 @@ func (t trial) lastContrast() (last []string) {
 func (t trial) estimates(most int) []iv.Estimate {
 	ofKind := map[string]int{}
 	for _, e := range t.Estimates {
-		ofKind[e.Name]++
+		ofKind[e.Name+string(e.Target)]++
 	}
 	var kept []iv.Estimate
 	for i, e := range t.Estimates {
-		if ofKind[e.Name] <= most || i+1 == len(t.Estimates) || t.Estimates[i+1].Name != e.Name {
+		if ofKind[e.Name+string(e.Target)] <= most || i+1 == len(t.Estimates) || t.Estimates[i+1].Name != e.Name || t.Estimates[i+1].Target != e.Target {
 			kept = append(kept, e)
 		}
 	}
@@ -103,7 +107,10 @@ func (t trial) results(mostEstimates int) page.Block {
 		Columns: []string{"Quantity", "Bounds or estimate", intervalHeading(t.allIntervals()...), "Assumes"},
 	}
 	for _, b := range t.Bounds {
-		results.Add(t.label(b), boundsCell(b), intervalCell(b.Interval), t.assumes(b.Target))
+		results.Add(t.label(b), boundsCell(b), intervalCell(b.Interval), t.assumes(b.Target)+t.censoringAssumed(false))
+	}
+	for _, b := range t.besideCensoring() {
+		results.Add(t.label(b)+anyCensoringSuffix, boundsCell(b), intervalCell(b.Interval), t.assumes(b.Target))
 	}
 	for _, e := range t.estimates(mostEstimates) {
 		label := t.estimateLabel(e)
@@ -166,10 +173,7 @@ func entryRow(label string, e effect.Entry) chart.Row {
 	return row
 }
 
-func isDifference(e effect.Entry) bool {
-	null := iv.Target(e.Target).Null()
-	return null != nil && null.Sign() == 0
-}
+func isDifference(e effect.Entry) bool { return iv.Target(e.Target).ComparesMeans() }
 
 // forestOf starts a forest plot on an entry's scale, marked with no effect and with the margin.
 func (w trialWords) forestOf(e effect.Entry, margin *float64) chart.Forest {
@@ -180,6 +184,9 @@ func (w trialWords) forestOf(e effect.Entry, margin *float64) chart.Forest {
 			scores[y], _ = score.Float64()
 		}
 		widest := slices.Max(scores) - slices.Min(scores)
+		if w.timed() {
+			widest = 1
+		}
 		forest.Axis, forest.Limits = "Effect on "+w.measure(), &chart.Span{Lower: -widest, Upper: widest}
 	}
 	if null := iv.Target(e.Target).Null(); null != nil {
@@ -206,8 +213,14 @@ func (t trial) forest(full bool) page.Block {
 			forest.Rows = append(forest.Rows, entryRow(t.label(e), e))
 		}
 	}
+	for _, e := range t.besideCensoring() {
+		if e.Target == first.Target && (iv.Target(e.Target) != iv.Query || e.Query == first.Query) {
+			forest.Rows = append(forest.Rows, entryRow(t.label(e)+anyCensoringSuffix, e))
+		}
+	}
 	for _, e := range t.estimates(0) {
-		if isDifference(first) && (full || e.Name == iv.ITT || e.Name == iv.Wald) {
+		sameScale := e.Target == "" && isDifference(first) || string(e.Target) == first.Target
+		if sameScale && (full || e.Name == iv.ITT || e.Name == iv.Wald) {
 			point := effect.Entry{Span: bounds.Span{Lower: e.Value, Upper: e.Value}, Interval: e.Interval}
 			forest.Rows = append(forest.Rows, entryRow(t.estimateLabel(e), point))
 		}
@@ -218,7 +231,7 @@ func (t trial) forest(full bool) page.Block {
 	if len(forest.Rows) == 1 && !full { // in characters, one bar says nothing that the table does not
 		return nil
 	}
-	return page.Figure{Chart: forest, Main: t.Strata == nil}
+	return page.Figure{Chart: forest, Main: t.Strata == nil && t.Curves == nil}
 }
 
 func (t trial) compliance() page.List {

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/ivbounds/ivbounds/bounds"
 	"github.com/ivbounds/ivbounds/effect"
 	"github.com/ivbounds/ivbounds/infer"
 	"github.com/ivbounds/ivbounds/iv"
@@ -27,16 +28,19 @@ func (t trial) estimands() []page.Block {
 		for _, b := range t.Bounds {
 			if slices.Contains(targets, iv.Target(b.Target)) {
 				entries = append(entries, b)
-				estimands.Add(strategy, sentenceCase(t.subject(b)), boundsCell(b), intervalCell(b.Interval), t.assumes(b.Target))
+				estimands.Add(strategy, sentenceCase(t.subject(b)), boundsCell(b), intervalCell(b.Interval), t.assumes(b.Target)+t.censoringAssumed(false))
 			}
 		}
 	}
 	addEstimates(iv.ITT, "Treatment policy", func(e iv.Estimate) page.Text {
-		return page.Textf("The effect of assignment to Z=%s against Z=%s on %s, whatever was taken (ITT)", e.Arms[0], e.Arms[1], t.measure())
+		return page.Textf("The effect of assignment to Z=%s against Z=%s on %s, whatever was taken (ITT)", e.Arms[0], e.Arms[1], t.estimateMeasure(e))
 	})
-	addBounds("Hypothetical", iv.ACE, iv.RR)
+	addBounds("Hypothetical", iv.ACE, iv.RR, iv.RMST, iv.Median)
 	addBounds("Principal stratum", iv.CACE)
 	addEstimates(iv.Wald, "Principal stratum", func(e iv.Estimate) page.Text {
+		if e.Target != "" {
+			return page.Textf("The effect on %s among compliers (Wald ratio)", t.estimateMeasure(e))
+		}
 		return page.Textf("%s (Wald ratio)", sentenceCase(t.subject(effect.Entry{Target: string(iv.CACE), Contrast: e.Contrast})))
 	})
 	if len(estimands.Rows) == 0 {
@@ -72,11 +76,13 @@ var testWords = map[infer.Method]string{
 
 // methods describes what was done, for a paper or a study report, and lists the works that it cites.
 func (t trial) methods() []page.Block {
-	text := strings.Join(slices.Concat(t.designMethods(), t.inferenceMethods()), " ")
+	text := strings.Join(slices.Concat(t.designMethods(), t.outcomeMethods(), t.inferenceMethods()), " ")
 	var references page.List
-	for _, key := range slices.Sorted(maps.Keys(trialReferences)) {
+	cited := maps.Clone(trialReferences)
+	maps.Copy(cited, outcomeReferences)
+	for _, key := range slices.Sorted(maps.Keys(cited)) {
 		if strings.Contains(text, key) {
-			references = append(references, page.Words(trialReferences[key]))
+			references = append(references, page.Words(cited[key]))
 		}
 	}
 	return []page.Block{page.Heading("Methods"), page.Paragraphf("%s", text), page.Heading("References"), references}
@@ -102,7 +108,10 @@ func (t trial) designMethods() []string {
 	}
 	add(!t.ModelCheck().Holds, "No population reproduced the sample exactly, so any bounds given are those at the best-fitting population.")
 	add(t.Data.Strata != nil, "Assignment was taken to be random only within strata, and results were standardised to the strata's shares of the sample.")
-	add(t.table.HasMissing(), "Participants with a missing treatment or outcome were kept in the bounds, with no assumption about why; the point estimates use those with the values that they need.")
+	missingAssumed := slices.ContainsFunc(t.Assumptions, func(a string) bool { return strings.HasPrefix(a, effect.MissingGap+"<=") })
+	anyMissing := t.Data.Missing > 0 || t.table.Scale == nil && t.table.HasMissing()
+	add(anyMissing && missingAssumed, "Participants with a missing treatment or outcome were kept in the bounds; the point estimates use those with the values that they need.")
+	add(anyMissing && !missingAssumed, "Participants with a missing treatment or outcome were kept in the bounds, with no assumption about why; the point estimates use those with the values that they need.")
 	add(t.Data.Excluded > 0, "We excluded "+counted(int(t.Data.Excluded), "participant")+" with missing values.")
 	add(t.table.TwoSample(), "Treatment and outcome were measured in separate samples, so only their margins in each arm constrain the bounds.")
 	add(t.Data.Prevalence != nil, "Cases and controls were reweighted to the stated prevalence.")
@@ -127,9 +136,12 @@ func (t trial) inferenceMethods() []string {
 		}
 	}
 	for _, b := range t.Bounds {
-		if iv.Target(b.Target) == iv.Natural {
+		switch {
+		case iv.Target(b.Target) == iv.Natural:
 			use(b.Interval, "the natural bounds")
-		} else {
+		case b.Status == bounds.Outer:
+			use(b.Interval, "the bounds")
+		default:
 			use(b.Interval, "the sharp bounds")
 		}
 	}

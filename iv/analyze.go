@@ -73,7 +73,7 @@ func (a *analysis) note(code, format string, args ...any) {
 
 // ask spells out the questions, and refuses any that cannot be bounded before solving the first.
 func (a *analysis) ask() (err error) {
-	if a.questions, err = Questions(a.Table, a.options.ask()); err != nil {
+	if a.questions, err = spellOut(a.Table, a.options.ask()); err != nil {
 		return err
 	}
 	if a.assumed().AllowDirectEffect() {

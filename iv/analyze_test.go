@@ -17,7 +17,9 @@ import (
 )
 
 func everyTarget(shape table.Shape) iv.Options {
-	return asking(slices.DeleteFunc(iv.Targets(), func(t iv.Target) bool { return shape.Outcomes > 2 && (t == iv.PN || t == iv.PS) })...)
+	return asking(slices.DeleteFunc(iv.Targets(), func(t iv.Target) bool {
+		return t == iv.RMST || t == iv.Median || shape.Outcomes > 2 && (t == iv.PN || t == iv.PS)
+	})...)
 }
 
 // inDesign records a society in one of four ways, chosen by a number.

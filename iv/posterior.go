@@ -91,6 +91,9 @@ func Posterior(ctx context.Context, t *table.Table, options PosteriorOptions) (*
 	if slices.Contains(options.Targets, Natural) {
 		return nil, option.Errorf("natural is another way to bound ace, not a quantity with a posterior of its own; ask for ace")
 	}
+	if err := refuseMedian(options.Targets); err != nil {
+		return nil, err
+	}
 	if len(options.Targets) == 0 && len(options.Queries) == 0 {
 		options.Targets = []Target{ACE}
 	}
@@ -102,6 +105,9 @@ func Posterior(ctx context.Context, t *table.Table, options PosteriorOptions) (*
 		Assume: options.Assume, Margin: options.Margin, Level: options.Level})
 	if err != nil {
 		return nil, err
+	}
+	if a.Scale != nil || a.assumed().Has(effect.MissingGap) {
+		return nil, option.Errorf("the posterior needs counts in categories, with no limit on the missing outcomes; cut a measurement with ‹y-cuts›, or use analyze")
 	}
 	if err := a.ask(); err != nil {
 		return nil, err

@@ -69,8 +69,7 @@ type Question struct {
 	// Contrast has the labels of hi and lo, and Treatment the label for a Mean.
 	Contrast  []string
 	Treatment string
-	// Expr is the quantity. For Natural it is the same as for ACE. For Median it
-	// only names the quantity, which no one program bounds.
+	// Expr is the quantity. For Natural it is the same as for ACE.
 	Expr query.Expr
 }
 
@@ -83,8 +82,23 @@ func (q Question) name(e *effect.Entry) {
 }
 
 // Questions spells out what is asked about a table: the targets in order, each
-// for every contrast, and then the queries. Its errors are [option.Error]s.
+// for every contrast, and then the queries. Its errors are [option.Error]s. It refuses
+// Median, which only [Analyze] can bound.
 func Questions(t *table.Table, ask Ask) ([]Question, error) {
+	if err := refuseMedian(ask.Targets); err != nil {
+		return nil, err
+	}
+	return spellOut(t, ask)
+}
+
+func refuseMedian(targets []Target) error {
+	if slices.Contains(targets, Median) {
+		return option.Errorf("the target median takes a search over many programs, which only analyze makes; ask for ace, or for a ‹query› with a threshold")
+	}
+	return nil
+}
+
+func spellOut(t *table.Table, ask Ask) ([]Question, error) {
 	contrasts, err := findContrasts(t, ask.Contrast)
 	if err != nil {
 		return nil, err

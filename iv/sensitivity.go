@@ -1,6 +1,7 @@
 package iv
 
 import (
+	"cmp"
 	"context"
 	"math"
 	"math/big"
@@ -148,7 +149,7 @@ type sweep struct {
 }
 
 func newSweep(ctx context.Context, t *table.Table, o SensitivityOptions) (*sweep, error) {
-	if err := o.check(); err != nil {
+	if err := cmp.Or(o.check(), refuseMedian(o.Targets)); err != nil {
 		return nil, err
 	}
 	if len(o.Targets) == 0 && len(o.Queries) == 0 {

@@ -81,7 +81,7 @@ func (v *verifier) question(e effect.Entry) (Question, error) {
 	if Target(e.Target) == Query {
 		ask = Ask{Queries: []string{e.Query}}
 	}
-	questions, err := Questions(v.Table, ask)
+	questions, err := spellOut(v.Table, ask)
 	if err != nil {
 		return Question{}, err
 	}

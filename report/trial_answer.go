@@ -48,7 +48,7 @@ func (t trial) answer(b effect.Entry) page.Block {
 	if t.Data.Strata != nil {
 		opening += "over all strata, "
 	}
-	return page.Answerf("%v%s", answerWords(sentenceCase(opening+t.subject(b)), b, ""), cutWords(t.account))
+	return page.Answerf("%v%v%s", answerWords(sentenceCase(opening+t.subject(b)), b, ""), t.censoringAnswer(b), cutWords(t.account))
 }
 
 // answerWords gives an entry's bounds, or those of the best fit, and then its interval.

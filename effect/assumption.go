@@ -122,7 +122,15 @@ func (v vocabulary) statement(name string) (query.Expr, error) {
 		return v.neverFalls(outcome, []string{treatment})
 	}
 	instruments, err := v.instruments(treatment, outcome)
-	if err != nil {
+	if err == nil {
+		return v.neverFalls(treatment, instruments)
+	}
+	// A question may set a trial's assignment, which is then not the treatment meant.
+	treatment, outcome, notTrial := v.trialRoles()
+	if notTrial != nil {
+		return nil, err
+	}
+	if instruments, err = v.instruments(treatment, outcome); err != nil {
 		return nil, err
 	}
 	return v.neverFalls(treatment, instruments)

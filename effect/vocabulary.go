@@ -132,9 +132,23 @@ func (v vocabulary) roles() (treatment, outcome string, err error) {
 		set, read = v.diagram.Exposures(), v.diagram.Outcomes()
 	}
 	if len(set) != 1 || len(read) != 1 {
-		return "", "", errNoRoles
+		return v.trialRoles()
 	}
 	return set[0], read[0], nil
+}
+
+// trialRoles finds the treatment and outcome of a diagram that is drawn as a trial,
+// in which they are the last variable and the only one that is confounded with it.
+func (v vocabulary) trialRoles() (treatment, outcome string, err error) {
+	measured := v.diagram.Observed()
+	if len(measured) == 0 {
+		return "", "", errNoRoles
+	}
+	split, err := v.diagram.Split([]query.Expr{query.Var{Name: measured[len(measured)-1]}}, nil)
+	if err != nil || len(split.Block) != 2 {
+		return "", "", errNoRoles
+	}
+	return split.Block[0], split.Block[1], nil
 }
 
 func distinct(names []string) []string { return slices.Compact(slices.Sorted(slices.Values(names))) }

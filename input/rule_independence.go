@@ -150,6 +150,7 @@ type agreement struct {
 	// repeats counts the rows whose value another has had. Of those, agreeing are in
 	// its arm, where expected would be by chance.
 	repeats, agreeing, expected float64
+	column                      partition
 	units                       partition // by block and value
 	pure                        []bool    // by unit: it has several rows, all in one arm
 }
@@ -172,7 +173,7 @@ func (g agreement) evidence() float64 {
 }
 
 func (a *allocation) agreement(column *values) agreement {
-	g := agreement{units: a.blocks.cross(column.partition)}
+	g := agreement{column: column.partition, units: a.blocks.cross(column.partition)}
 	weights := slices.Clone(a.weights)
 	if a.clusters != nil { // a cluster's rows count once, so that only larger units are found
 		within := g.units.cross(*a.clusters)
@@ -229,7 +230,7 @@ func (a *allocation) sameArm(p partition, weights []float64) (size, same []float
 // divides reports whether a column has several values in each arm, among people
 // alike in Z, X and Y. One that only recodes the arm or the dose has not.
 func (a *allocation) divides(g agreement, several int) bool {
-	pairs := a.cells.cross(g.units)
+	pairs := a.cells.cross(g.column)
 	inCell, inArm := make([]int, len(a.cells.size)), make([]int, len(a.arms.size))
 	counted := make([]bool, len(pairs.size))
 	for i, pair := range pairs.class {
@@ -265,10 +266,10 @@ func (a *allocation) namesUnits(column *values, g agreement) bool {
 }
 
 // describesUnits reports whether a quantity is a trait of participants or clusters,
-// such as a village's size. Unlike a dose, it recurs in nearly every row, and no value is common.
+// such as a village's size. Unlike a dose or a fitted value, it recurs in nearly every row, and no value is common.
 func (a *allocation) describesUnits(column *values, g agreement) bool {
 	numbers := column.numbers()
-	return a.Layout == table.ParticipantRows && numbers != nil && column.repeated() >= 0.8 &&
+	return a.Layout == table.ParticipantRows && numbers != nil && column.repeated() >= 0.97 &&
 		3*slices.Max(column.size) < slices.Min(a.arms.size) && a.divides(g, 5) && (a.isTrial || !a.isCutOf(column, numbers))
 }
 

@@ -87,8 +87,9 @@ func looksLikeCode(number float64) bool {
 // stray returns a suspect that stands apart from the other numbers: by as much as
 // they span, or by less if it is common.
 func (e *extent) stray(common func(float64) bool) (suspect, bool) {
-	slices.SortFunc(e.suspects, func(a, b suspect) int { return cmp.Compare(math.Abs(a.number), math.Abs(b.number)) })
 	low, high := e.low, e.high
+	distance := func(s suspect) float64 { return max(s.number-high, low-s.number) }
+	slices.SortFunc(e.suspects, func(a, b suspect) int { return cmp.Compare(distance(a), distance(b)) })
 	negatives := 0
 	for _, s := range e.suspects {
 		if s.number < 0 {
@@ -96,11 +97,12 @@ func (e *extent) stray(common func(float64) bool) (suspect, bool) {
 		}
 	}
 	for _, s := range e.suspects {
-		gap, span := max(s.number-high, low-s.number), high-low
+		gap, span := distance(s), high-low
 		switch {
 		case !e.known || gap <= 0:
 		case s.number < 0 && low >= 0 && (s.number <= -7 || span > 0 && gap >= 2 && negatives <= 2 || negatives == 1 && high >= 10):
 			return s, true
+		case s.number < 0 && s.number > -7: // ordinary among other negative numbers
 		case span > 0 && gap >= 3 && (gap >= span || 5*gap > span && common(s.number)):
 			return s, true
 		}

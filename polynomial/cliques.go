@@ -20,6 +20,15 @@ type clique struct {
 
 func (c clique) shares() int { return int(count(c.sizes)) }
 
+// levelsAt returns the responses' levels in the clique's share k.
+func (c clique) levelsAt(k int) []int {
+	levels := make([]int, len(c.sizes))
+	for i, size := range slices.Backward(c.sizes) {
+		levels[i], k = k%size, k/size
+	}
+	return levels
+}
+
 // sharesOf lists the numbers of the shares that make up an event within the clique.
 func (c clique) sharesOf(event []literal) []int {
 	shares := []int{0}

@@ -154,6 +154,7 @@ func (r *reduction) invertChannel(c *channel, group int) []*column {
 	one := scaled(exact.One, c.scale)
 	if len(c.entries) == 1 {
 		weight := add(inverse[0][0])
+		r.unknowns[weight].floor = selectionFloor
 		r.equate(algebra.Poly{algebra.Product(c.entries[0], weight): exact.One}, one)
 		for _, col := range columns {
 			r.facts = append(r.facts, fact{Poly: col.cofactors[0], share: col.shares[0], scale: weight})

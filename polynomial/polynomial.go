@@ -8,8 +8,8 @@
 // a witness where one is found: a population that fits the data exactly.
 // [Verify] rechecks both in rational arithmetic, with no solver.
 //
-// A sample seldom meets a diagram's equalities. [NewLikelihood] finds the
-// nearest data that do, and follows the query away from them.
+// A sample seldom meets a diagram's equalities. [BestFit] finds the nearest
+// data that do, and [Profile] follows the query away from them.
 package polynomial
 
 import (
@@ -109,6 +109,8 @@ type Result struct {
 	Stopped bool
 	// Relaxed is set if the latent causes restrict the response types in ways that the bounds do not use.
 	Relaxed bool
+
+	witnesses [2]*witness
 }
 
 // Solve bounds a question. With a nil one it only looks for a population that fits.
@@ -151,7 +153,7 @@ func Solve(ctx context.Context, p Problem, question query.Expr, options Options)
 		}
 	}
 	certificate.keepExtremes(witnesses)
-	result.Range = s.attained(outer, certificate)
+	result.Range, result.witnesses = s.attained(outer, certificate), [2]*witness{certificate.ends[0].Witness, certificate.ends[1].Witness}
 	if options.Certificate {
 		result.Certificate = certificate
 	}

@@ -157,7 +157,11 @@ func (s *system) expectation(e query.Expect, inQuestion bool) (fraction, error) 
 	unit := unitOf(num.span)
 	inUnits := num.scaled(exact.One.Quo(unit))
 	value := s.auxiliary(inUnits.span)
-	s.equate(algebra.Poly{algebra.Product(condition, value): exact.One}, inUnits.Poly)
+	if cancelled, ok := inUnits.Over(den.Poly); ok {
+		s.equate(algebra.Variable(value), cancelled)
+	} else {
+		s.equate(algebra.Poly{algebra.Product(condition, value): exact.One}, inUnits.Poly)
+	}
 	s.quotients = append(s.quotients, quotient{value, condition, inUnits.Poly})
 	return whole(quantity{scaled(unit, value), num.span}), nil
 }

@@ -267,8 +267,8 @@ func (r *reduction) eliminate() bool {
 	}
 	// A conditional mean can be known although the chance of its condition is not.
 	for _, q := range r.quotients {
-		if value, ok := reduced(q.num).Over(reduced(algebra.Variable(q.condition))); ok {
-			found = append(found, algebra.Variable(q.value).Minus(algebra.Constant(value)))
+		if value, ok := reduced(q.num).Over(reduced(algebra.Variable(q.condition))); ok && value.Degree() <= 1 {
+			found = append(found, algebra.Variable(q.value).Minus(value))
 		}
 	}
 	r.question.num.Poly, r.question.den.Poly = linearised(r.question.num.Poly), linearised(r.question.den.Poly)

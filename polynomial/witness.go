@@ -16,7 +16,9 @@ type witness struct {
 	// Auxiliary has the other unknowns, such as the chance of selection.
 	Auxiliary []exact.Q `json:"auxiliary,omitempty"`
 
-	value exact.Q // of the question, once checked
+	// Checking sets its system, and the value of the question.
+	system *system
+	value  exact.Q
 }
 
 // A law gives the share of each combination of some responses' levels, the last running fastest.
@@ -127,6 +129,6 @@ func (s *system) check(w *witness) error {
 	if den.IsZero() {
 		return errors.New("the query is undefined in the witness")
 	}
-	w.value = s.question.num.Value(values).Quo(den)
+	w.system, w.value = s, s.question.num.Value(values).Quo(den)
 	return nil
 }

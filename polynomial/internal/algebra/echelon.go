@@ -38,12 +38,7 @@ func (e *Echelon) Reduce(p Poly) Poly {
 // if p was there already, and a constant if p contradicts the rest; neither is kept.
 func (e *Echelon) Add(p Poly) Poly {
 	p = e.Reduce(p)
-	var lead Monomial
-	for m := range p {
-		if compare(m, lead) > 0 {
-			lead = m
-		}
-	}
+	lead := p.lead()
 	if lead != "" {
 		if e.rows == nil {
 			e.rows = map[Monomial]Poly{}

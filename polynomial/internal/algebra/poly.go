@@ -114,13 +114,34 @@ func (p Poly) Times(q Poly) Poly {
 	return product
 }
 
-// Over returns p/q if that is a constant.
-func (p Poly) Over(q Poly) (exact.Q, bool) {
-	for m, c := range q {
-		ratio := p[m].Quo(c)
-		return ratio, len(p.Minus(q.Scaled(ratio))) == 0
+// lead is the highest term.
+func (p Poly) lead() (lead Monomial) {
+	for m := range p {
+		if compare(m, lead) > 0 {
+			lead = m
+		}
 	}
-	return exact.Q{}, false
+	return lead
+}
+
+// Over returns p/q if that is a polynomial of a few hundred terms at most.
+func (p Poly) Over(q Poly) (Poly, bool) {
+	const mostTerms = 512
+	quotient, rest, divisor := Poly{}, p.Scaled(exact.One), q.lead()
+	for len(rest) > 0 && len(q) > 0 && len(quotient) < mostTerms {
+		m := rest.lead()
+		c := rest[m].Quo(q[divisor])
+		for _, v := range divisor.Factors() {
+			i := slices.Index(m.Factors(), v)
+			if i < 0 {
+				return nil, false
+			}
+			m = m.Without(i)
+		}
+		quotient.AddTerm(m, c)
+		rest.AddScaled(q.Times(Poly{m: c}), exact.Int(-1))
+	}
+	return quotient, len(rest) == 0 && len(q) > 0
 }
 
 // Degree is the highest degree of a term.

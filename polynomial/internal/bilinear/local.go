@@ -7,69 +7,103 @@ import (
 	"gonum.org/v1/gonum/floats"
 )
 
-// linearise loads the program with each product replaced by its tangent at x,
-// and each factor kept within a share of its width from x.
-func (s *search) linearise(x []float64, share float64) bool {
-	b := s.whole.clone()
+// linearise solves the program with each product replaced by its tangent at x, whose
+// error costs penalty. Each factor stays within a share of its width from x, and each
+// positive variable above floor, or its own if that is higher.
+func (s *search) linearise(x []float64, share, floor, penalty float64) bool {
+	n := len(s.Variables)
+	if s.elastic == nil {
+		s.elastic = s.base.widened(2 * len(s.Products))
+	}
+	s.current.set(s.elastic)
 	for j, v := range s.Variables {
-		b.lo[j] = max(b.lo[j], min(v.Floor, b.hi[j]))
-		if v.Floor == 0 {
-			b.lo[j] = s.whole.lo[j]
+		if v.Floor > 0 {
+			s.current.limit(j, s.whole.clamp(j, max(floor, v.Floor)), s.whole.hi[j])
 		}
 	}
 	for _, j := range s.factors {
-		at, reach := b.clamp(j, x[j]), share*max(s.start.width(j), 1e-3)
-		b.lo[j], b.hi[j] = b.clamp(j, at-reach), b.clamp(j, at+reach)
+		lo, hi := s.current.lo[j], s.current.hi[j]
+		at, reach := max(lo, min(x[j], hi)), share*max(s.start.width(j), 1e-3)
+		s.current.limit(j, max(lo, at-reach), min(hi, at+reach))
 	}
-	s.load(b)
-	for _, p := range s.Products {
+	cost := slices.Clone(s.objective.terms)
+	for k, p := range s.Products {
 		tangent := s.tangent(p, x[p.A], x[p.B], 1)
-		tangent.equal = true
+		tangent.terms, tangent.equal = append(tangent.terms, floatTerm{n + 2*k, 1}, floatTerm{n + 2*k + 1, -1}), true
 		s.current.add(0, tangent)
+		cost = append(cost, floatTerm{n + 2*k, penalty}, floatTerm{n + 2*k + 1, penalty})
 	}
-	return s.current.minimise(s.objective.terms)
+	return s.current.minimise(cost) && !s.spent()
 }
 
-// descend looks for a local minimum near x by successive linear programs, and
-// lowers the cutoff if it finds a better one than is known.
+// descend looks for a local minimum near x, and lowers the cutoff if it finds a better one than is known.
+// Rounding swamps a positive variable that is near zero, so it lets them fall only while that helps.
 func (s *search) descend(x []float64, within floatBox) {
-	const maxSteps, converged = 40, 1e-11
 	share := 1e-3
 	for _, j := range s.factors {
 		share = max(share, within.width(j)/max(s.start.width(j), 1e-3))
 	}
-	last, failures := math.Inf(1), 0
-	for range maxSteps {
-		if !s.linearise(x, share) {
-			// The step was too short to mend the products' errors.
-			failures++
-			if failures > 2 || share >= 1 {
-				return
-			}
-			share *= 4
-			continue
-		}
-		x = slices.Clone(s.point())
-		residual, value := s.residual(x), s.objective.value(x)
-		if residual < converged {
-			if !s.accept(x, value) {
-				return
-			}
-			continue
-		}
-		if residual < 1e-4 && value > s.cutoff+1e-2*math.Sqrt(residual) {
+	for _, floor := range [...]float64{1e-3, 1e-5, 1e-7, 1e-8, 1e-9} {
+		found := s.converge(x, min(share, 1), floor)
+		if found == nil && floor < 1e-3 {
 			return
 		}
-		if residual > last/2 {
-			share /= 3
+		if found != nil {
+			if !s.accept(found) && floor < 1e-3 && len(s.candidates) > 0 && slices.Equal(x, s.candidates[len(s.candidates)-1]) {
+				return
+			}
+			x, share = found, 1000*floor
 		}
-		last = residual
+		held := false
+		for j, v := range s.Variables {
+			held = held || v.Floor > 0 && v.Floor < floor && x[j] < 2*floor
+		}
+		if !held {
+			return
+		}
 	}
 }
 
+// converge returns a local minimum by successive linear programs, or nil.
+func (s *search) converge(x []float64, share, floor float64) (found []float64) {
+	const maxSteps, converged = 50, 1e-13
+	penalty, merit, best := 20*(1+math.Abs(s.objective.value(x))), math.Inf(1), math.Inf(1)
+	for step := 0; step < maxSteps && share > 1e-12; step++ {
+		if !s.linearise(x, share, floor, penalty) {
+			break
+		}
+		moved := floats.Distance(x, s.point(), math.Inf(1))
+		x = slices.Clone(s.point())
+		residual, value := s.residual(x), s.objective.value(x)
+		strain := floats.Norm(s.current.value[len(x):s.current.n], math.Inf(1))
+		switch {
+		case residual < converged*(1+math.Abs(value)):
+			if value >= best-s.Gap/100 {
+				return found
+			}
+			found, best = x, value
+		case strain > residual/2 && (moved < 1e-9 || value+penalty*residual > merit-1e-3*penalty*residual):
+			// The tangents themselves cannot be met here.
+			if penalty > 1e4 {
+				return found
+			}
+			penalty, merit, share = penalty*30, math.Inf(1), min(1, share*4)
+			continue
+		case residual < 1e-4 && value > s.cutoff+math.Sqrt(residual):
+			return found
+		}
+		if value+penalty*residual > merit-1e-3*penalty*residual {
+			share /= 4
+		}
+		merit = min(merit, value+penalty*residual)
+	}
+	return found
+}
+
 // accept keeps a point if it is better than any so far.
-func (s *search) accept(x []float64, value float64) bool {
+func (s *search) accept(x []float64) bool {
 	const slack = 1e-11 // so that the exact value is not above the cutoff
+	value := s.objective.value(x)
 	value += slack * (1 + math.Abs(value))
 	if value >= s.cutoff-s.Gap/100 {
 		return false
@@ -84,33 +118,36 @@ func (s *search) accept(x []float64, value float64) bool {
 	return true
 }
 
-// inwards returns a direction from x that leaves as many of its tight limits as
-// can be left, so that a point a little way along it stays feasible when rounded.
-func (s *search) inwards(x []float64) []float64 {
-	const share, tight, maxRounds = 1e-3, 1e-9, 12
-	direction := make([]float64, len(x))
-	if !s.linearise(x, share) {
-		return direction
+// inwards returns a direction from x that leaves as many of its tight limits as can
+// be left, so that a point a little way along it stays feasible when rounded. It also returns the others.
+func (s *search) inwards(x []float64, limits []Form) (direction []float64, held []Form) {
+	const share, left, maxRounds = 1e-3, 1e-9, 12
+	direction = make([]float64, len(x))
+	if !s.linearise(x, share, 0, 1e4) {
+		return direction, limits
 	}
-	var limits []floatRow
-	for j := range x {
-		limits = append(limits,
-			floatRow{terms: []floatTerm{{j, 1}}, constant: -s.whole.lo[j]},
-			floatRow{terms: []floatTerm{{j, -1}}, constant: s.whole.hi[j]})
+	for j := len(x); j < s.current.n; j++ {
+		s.current.limit(j, 0, 0)
 	}
-	limits = slices.DeleteFunc(append(limits, s.rows...), func(r floatRow) bool { return r.equal || r.value(x) > tight })
+	for j, v := range s.Variables {
+		if v.Floor > 0 {
+			s.current.limit(j, max(s.current.lo[j], x[j]/2), s.current.hi[j])
+		}
+	}
 	for round, count := 0, -1; round < maxRounds && len(limits) != count; round++ {
 		count = len(limits)
 		var cost []floatTerm
 		for _, limit := range limits {
-			for _, t := range limit.terms {
-				cost = append(cost, floatTerm{t.variable, -t.coefficient})
+			for _, t := range limit.Terms {
+				cost = append(cost, floatTerm{t.Variable, -t.Coefficient.Float()})
 			}
 		}
-		s.current.minimise(cost)
+		if !s.current.minimise(cost) {
+			break
+		}
 		floats.Add(direction, s.point())
 		floats.Sub(direction, x)
-		limits = slices.DeleteFunc(limits, func(r floatRow) bool { return r.value(s.point()) > 100*tight })
+		limits = slices.DeleteFunc(limits, func(f Form) bool { return rounded(Row{Form: f}).value(s.point()) > left })
 	}
-	return direction
+	return direction, limits
 }

@@ -55,7 +55,7 @@ type relaxation struct {
 	whole     floatBox
 	factors   []int
 	base      *tableau // with the linear rows alone
-	work      int64
+	budget
 
 	// The relaxation at hand.
 	current tableau
@@ -66,8 +66,8 @@ type relaxation struct {
 	scratch []floatTerm
 }
 
-func newRelaxation(p *Program) *relaxation {
-	r := &relaxation{Program: p, objective: rounded(Row{Form: p.Objective}), cutoff: math.Inf(1)}
+func newRelaxation(p *Program, b budget) *relaxation {
+	r := &relaxation{Program: p, budget: b, objective: rounded(Row{Form: p.Objective}), cutoff: math.Inf(1)}
 	r.added, r.slopes = make([]bool, p.cutoffRow()+1), make([]float64, len(p.Variables))
 	for _, v := range p.Variables {
 		r.whole.lo, r.whole.hi = append(r.whole.lo, down(v.Lo.Float())), append(r.whole.hi, up(v.Hi.Float()))
@@ -76,7 +76,7 @@ func newRelaxation(p *Program) *relaxation {
 		r.factors = append(r.factors, product.A, product.B)
 	}
 	r.factors = slices.Compact(slices.Sorted(slices.Values(r.factors)))
-	r.base = newTableau(r.whole.lo, r.whole.hi, &r.work)
+	r.base = newTableau(r.whole.lo, r.whole.hi, &r.budget)
 	for i, row := range p.Rows {
 		r.rows = append(r.rows, rounded(row))
 		r.base.add(i, r.rows[i])
@@ -151,7 +151,7 @@ func (r *relaxation) minimise(goal floatRow, withCutoff bool) (float64, []dual) 
 			}
 		}
 		r.work += int64(40 * (last - len(r.rows)))
-		if rows == len(r.current.basic) {
+		if rows == len(r.current.basic) || r.spent() {
 			duals := r.current.duals()
 			return r.lagrangian(goal, duals), duals
 		}

@@ -69,13 +69,15 @@ func (q *queue) Pop() any {
 type search struct {
 	*relaxation
 	Options
-	ctx        context.Context
 	cases      int
 	ratioTries int
 	start      floatBox    // the box after its first narrowing
 	candidates [][]float64 // points that are feasible but for rounding, each better than the last
-	order      []int       // the groups, as they were last fixed with success
+	elastic    *tableau    // the linear rows, with two more variables for the error in each product
 }
+
+// leastRounding is the least work allowed for making the result exact, after the search.
+const leastRounding = 1e8
 
 // Minimise searches until the gap closes or the work is spent.
 func (p *Program) Minimise(ctx context.Context, options Options) (Result, error) {
@@ -85,13 +87,10 @@ func (p *Program) Minimise(ctx context.Context, options Options) (Result, error)
 	if len(p.Products) == 0 {
 		return p.minimiseLinear(ctx)
 	}
-	s := &search{relaxation: newRelaxation(p), Options: options, ctx: ctx}
+	s := &search{relaxation: newRelaxation(p, budget{ctx: ctx, limit: options.Work}), Options: options}
 	root := &node{box: s.whole.clone(), bound: math.Inf(-1)}
 	open := queue{root}
-	for reported := int64(0); len(open) > 0 && (s.cases == 0 || s.work < s.Work && !s.closed(open[0])); {
-		if err := ctx.Err(); err != nil {
-			return Result{}, err
-		}
+	for reported := int64(0); len(open) > 0 && (s.cases == 0 || !s.spent() && !s.closed(open[0])); {
 		n := heap.Pop(&open).(*node)
 		s.cases++
 		if s.examine(n) {
@@ -103,6 +102,10 @@ func (p *Program) Minimise(ctx context.Context, options Options) (Result, error)
 			reported = s.work
 		}
 	}
+	if err := ctx.Err(); err != nil {
+		return Result{}, err
+	}
+	s.limit = s.work + max(options.Work/4, leastRounding)
 	return s.conclude(ctx, root)
 }
 
@@ -159,7 +162,7 @@ func (s *search) examine(n *node) bool {
 		if s.closeRatio(n, x) {
 			return false
 		}
-		if round == maxRounds || shrinking > enoughShrinking || s.work >= s.Work {
+		if round == maxRounds || shrinking > enoughShrinking || s.spent() {
 			return s.branch(n, x, suspects)
 		}
 		shrinking = s.narrow(n, suspects)
@@ -203,7 +206,7 @@ func (s *search) narrow(n *node, variables []int) float64 {
 	reached := make([][2]bool, len(s.Variables)) // ends that a solution has shown cannot move
 	for _, j := range variables {
 		before := n.box.width(j)
-		if before < 1e-10 || s.work >= s.Work {
+		if before < 1e-10 || s.spent() {
 			continue
 		}
 		for side, sign := range [...]float64{1, -1} {
@@ -247,7 +250,7 @@ func (s *search) branch(n *node, x []float64, suspects []int) bool {
 	best := -1.0
 	reach := min(s.cutoff-n.bound, 1+math.Abs(n.bound))
 	for rank, j := range suspects[:min(len(suspects), tried)] {
-		if s.work >= s.Work {
+		if s.spent() {
 			break
 		}
 		middle := n.box.lo[j] + n.box.width(j)/2

@@ -1,7 +1,9 @@
 package bilinear
 
 import (
+	"context"
 	"math"
+	"slices"
 
 	"gonum.org/v1/gonum/floats"
 )
@@ -12,6 +14,14 @@ const (
 	pivotTolerance       = 1e-9
 	pivotOverhead        = 1000 // a pivot's fixed cost, in units of work
 )
+
+// A budget counts work against a limit, and ends with its context.
+type budget struct {
+	ctx         context.Context
+	work, limit int64
+}
+
+func (b *budget) spent() bool { return b.work >= b.limit || b.ctx.Err() != nil }
 
 // A tableau is a small dense linear program with bounded variables, for the
 // thousands of near copies that branching solves. Its variables are the
@@ -28,11 +38,11 @@ type tableau struct {
 	scales        []float64 // and what it was multiplied by
 	stuck         int       // the variable that could not be made feasible
 	stuckSign     float64   // and the way that it had to move, or 0
-	work          *int64
+	budget        *budget
 }
 
-func newTableau(lo, hi []float64, work *int64) *tableau {
-	t := &tableau{n: len(lo), reduced: make([]float64, len(lo)), work: work}
+func newTableau(lo, hi []float64, b *budget) *tableau {
+	t := &tableau{n: len(lo), reduced: make([]float64, len(lo)), budget: b}
 	t.value, t.lo, t.hi = append(t.value, lo...), append(t.lo, lo...), append(t.hi, hi...)
 	for j := range lo {
 		t.free, t.place = append(t.free, j), append(t.place, ^j)
@@ -42,12 +52,34 @@ func newTableau(lo, hi []float64, work *int64) *tableau {
 
 // set makes t a copy of from, reusing its memory.
 func (t *tableau) set(from *tableau) {
-	t.n, t.work = from.n, from.work
+	t.n, t.budget = from.n, from.budget
 	t.cells, t.reduced = append(t.cells[:0], from.cells...), append(t.reduced[:0], from.reduced...)
 	t.basic, t.free, t.place = append(t.basic[:0], from.basic...), append(t.free[:0], from.free...), append(t.place[:0], from.place...)
 	t.value, t.lo, t.hi = append(t.value[:0], from.value...), append(t.lo[:0], from.lo...), append(t.hi[:0], from.hi...)
 	t.labels, t.scales = append(t.labels[:0], from.labels...), append(t.scales[:0], from.scales...)
-	*t.work += int64(len(t.cells))
+	t.budget.work += int64(len(t.cells))
+}
+
+// widened returns a copy with more variables, each at least zero and in no row.
+func (t *tableau) widened(more int) *tableau {
+	w := &tableau{}
+	w.set(t)
+	w.n, w.cells, w.reduced = t.n+more, nil, make([]float64, t.n+more)
+	for i := range t.basic {
+		w.cells = append(append(w.cells, t.row(i)...), make([]float64, more)...)
+	}
+	for _, variables := range [][]int{w.basic, w.free} {
+		for k := range variables {
+			if variables[k] >= t.n {
+				variables[k] += more
+			}
+		}
+	}
+	for j := t.n; j < w.n; j++ {
+		w.free, w.place = append(w.free, j), slices.Insert(w.place, j, ^j)
+		w.value, w.lo, w.hi = slices.Insert(w.value, j, 0), slices.Insert(w.lo, j, 0), slices.Insert(w.hi, j, math.Inf(1))
+	}
+	return w
 }
 
 func (t *tableau) row(i int) []float64 { return t.cells[i*t.n : (i+1)*t.n] }
@@ -56,7 +88,7 @@ func (t *tableau) row(i int) []float64 { return t.cells[i*t.n : (i+1)*t.n] }
 func (t *tableau) express(row []float64, j int, c float64) {
 	if at := t.place[j]; at >= 0 {
 		floats.AddScaled(row, c, t.row(at))
-		*t.work += int64(t.n)
+		t.budget.work += int64(t.n)
 	} else {
 		row[^at] += c
 	}
@@ -134,7 +166,7 @@ func (t *tableau) pivot(row, column int, target float64) {
 		other[column] = 0
 		if math.Abs(factor) > 1e-14 {
 			floats.AddScaled(other, factor, pivotRow)
-			*t.work += int64(t.n)
+			t.budget.work += int64(t.n)
 		}
 	}
 	for i := range t.basic {
@@ -144,7 +176,7 @@ func (t *tableau) pivot(row, column int, target float64) {
 	}
 	substitute(t.reduced)
 	t.basic[row], t.free[column], t.place[entering], t.place[leaving] = entering, leaving, row, ^column
-	*t.work += int64(pivotOverhead + 20*(t.n+len(t.basic)))
+	t.budget.work += int64(pivotOverhead + 20*(t.n+len(t.basic)))
 }
 
 func (t *tableau) price(cost []floatTerm) {
@@ -155,7 +187,7 @@ func (t *tableau) price(cost []floatTerm) {
 }
 
 // minimise reports whether the program is feasible. Either way the columns'
-// costs then give the duals. It stops short if it makes no headway.
+// costs then give the duals. It stops short if it makes no headway, or the budget is spent.
 func (t *tableau) minimise(cost []floatTerm) bool {
 	t.stuckSign = 0
 	t.price(cost)
@@ -169,7 +201,7 @@ func (t *tableau) minimise(cost []floatTerm) bool {
 	limit := 50 + 5*(t.n+len(t.basic))
 	for range limit {
 		row, target := t.mostInfeasible()
-		if row < 0 {
+		if row < 0 || t.budget.spent() {
 			break
 		}
 		sign := math.Copysign(1, target-t.value[t.basic[row]])
@@ -182,7 +214,7 @@ func (t *tableau) minimise(cost []floatTerm) bool {
 		t.pivot(row, column, target)
 	}
 	t.price(cost)
-	for step := 0; step < limit && t.improve(step); step++ {
+	for step := 0; step < limit && !t.budget.spent() && t.improve(step); step++ {
 	}
 	return true
 }
@@ -197,7 +229,7 @@ func (t *tableau) mostInfeasible() (row int, target float64) {
 		nearest := max(t.lo[j], min(t.value[j], t.hi[j]))
 		excess := t.value[j] - nearest
 		score := excess * excess / (1 + floats.Dot(t.row(i), t.row(i)))
-		*t.work += int64(t.n)
+		t.budget.work += int64(t.n)
 		if score > best {
 			row, target, best = i, nearest, score
 		}

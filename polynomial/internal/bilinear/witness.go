@@ -3,37 +3,36 @@ package bilinear
 import (
 	"cmp"
 	"context"
+	"maps"
 	"math"
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/ivbounds/ivbounds/polynomial/internal/algebra"
 	"github.com/ivbounds/ivbounds/polynomial/internal/exact"
 )
 
 // exactPoint returns an exactly feasible point about as good as x, or nil.
 // It tries the very vertex first, and then points just inside it.
 func (s *search) exactPoint(ctx context.Context, x []float64) ([]exact.Q, error) {
-	var best []exact.Q
-	var direction []float64
-	for _, distance := range [...]float64{0, s.Gap / 8, 1e-5} {
-		near, reach := x, 1e-7
-		if distance > 0 {
-			if direction == nil {
-				direction = s.inwards(x)
-			}
-			length := max(floats.Norm(direction, math.Inf(1)), math.Abs(s.objective.value(direction)-s.objective.constant), distance)
-			near, reach = floats.AddScaledTo(make([]float64, len(x)), x, distance/length, direction), max(distance*1e-4, 1e-13)
+	const tight, furthest = 1e-11, 1e-4
+	best, err := s.round(ctx, x, s.limitsAt(x, tight), s.box())
+	if err != nil || best != nil && s.Objective.Value(best).Float() <= s.objective.value(x)+s.Gap/4 {
+		return best, err
+	}
+	direction, held := s.inwards(x, s.limitsAt(x, 10*tight))
+	rise, move := math.Abs(s.objective.value(direction)-s.objective.constant), 1e-12
+	for _, j := range s.factors {
+		move = max(move, math.Abs(direction[j]))
+	}
+	for _, loss := range [...]float64{s.Gap / 8, 1e-5} {
+		near := floats.AddScaledTo(make([]float64, len(x)), x, min(loss/rise, furthest/move, 0.05), direction)
+		point, err := s.round(ctx, near, held, s.box())
+		if err != nil || point != nil && (best == nil || s.Objective.Value(point).Cmp(s.Objective.Value(best)) < 0) {
+			return point, err
 		}
-		r := rounding{search: s, near: near, reach: reach, onVertex: distance == 0, attempts: 12}
-		point, err := r.fix(ctx, s.box(), nil)
-		if err != nil {
-			return nil, err
-		}
-		if point != nil && (best == nil || s.Objective.Value(point).Cmp(s.Objective.Value(best)) < 0) {
-			best = point
-		}
-		if best != nil && (distance > 0 || s.Objective.Value(best).Float() <= s.objective.value(x)+s.Gap/4) {
+		if point != nil || s.spent() {
 			break
 		}
 	}
@@ -42,144 +41,191 @@ func (s *search) exactPoint(ctx context.Context, x []float64) ([]exact.Q, error)
 
 // Round returns an exactly feasible point within about reach of x, or nil if it finds none.
 func (p *Program) Round(ctx context.Context, x []float64, reach float64) ([]exact.Q, error) {
-	r := rounding{search: &search{relaxation: &relaxation{Program: p}}, near: x, reach: reach, attempts: 12}
-	b := p.box()
-	for j := range b {
-		b[j] = b[j].Meet(around(x[j], reach))
+	// The objective keeps at zero what is nearly so.
+	nearest, held := *p, p.limitsAt(x, reach/16)
+	nearest.Objective = Form{}
+	for j, v := range p.Variables {
+		if x[j] < v.Lo.Float()+reach {
+			nearest.Objective.Terms = append(nearest.Objective.Terms, Term{j, exact.One})
+		}
 	}
-	return r.fix(ctx, b, nil)
+	r := &relaxation{Program: &nearest, budget: budget{ctx: ctx, limit: math.MaxInt64}}
+	b, grid := p.box(), math.Exp2(math.Ceil(math.Log2(reach)))
+	for j := range b {
+		middle := math.Round(x[j] / grid)
+		b[j] = b[j].Meet(exact.Interval{Lo: exact.FromFloat((middle - 1) * grid), Hi: exact.FromFloat((middle + 1) * grid)})
+	}
+	return r.round(ctx, x, held, b)
 }
 
-// around returns an interval with short ends that holds x and lies within a few reaches of it.
-func around(x, reach float64) exact.Interval {
-	grid := math.Exp2(math.Ceil(math.Log2(reach)))
-	middle := math.Round(x / grid)
-	return exact.Interval{Lo: exact.FromFloat((middle - 1) * grid), Hi: exact.FromFloat((middle + 1) * grid)}
+// limitsAt lists the inequalities, of rows and of variables, that are tight at x.
+func (p *Program) limitsAt(x []float64, tight float64) []Form {
+	var limits []Form
+	for j, v := range p.Variables {
+		if v.Floor == 0 && x[j] < v.Lo.Float()+tight {
+			limits = append(limits, Form{[]Term{{j, exact.One}}, v.Lo.Neg()})
+		} else if x[j] > v.Hi.Float()-tight {
+			limits = append(limits, Form{[]Term{{j, exact.Int(-1)}}, v.Hi})
+		}
+	}
+	for _, row := range p.Rows {
+		if !row.Equal && rounded(row).value(x) < tight {
+			limits = append(limits, row.Form)
+		}
+	}
+	return limits
 }
 
-// A rounding turns a floating-point solution into an exact one. It fixes one group
-// of factors after another, at values that satisfy all that is linear by then,
-// until a linear program is left. Which order works depends on which groups the
-// others determine, so several are tried.
-type rounding struct {
-	*search
-	near     []float64
-	reach    float64
-	onVertex bool // keep the limits that are tight at near
-	attempts int
-}
-
-// linearPart returns the rows that are linear over a box, and the groups that have factors of the other products.
-func (r *rounding) linearPart(b box) (rows []labelledRow, groups map[int][]int) {
-	rows, groups = r.linearRows(), map[int][]int{}
-	for k, p := range r.Products {
-		if b[p.A].IsPoint() || b[p.B].IsPoint() {
-			rows = append(rows, labelledRow{Row{r.row(r.envelopeRow(k, 0), b, exact.Q{}).Form, true}, -1})
+// round turns a floating-point solution into an exact one in a box, or returns nil.
+// It fixes factors until a linear program is left, while some limits are held tight.
+func (r *relaxation) round(ctx context.Context, near []float64, held []Form, b box) ([]exact.Q, error) {
+	const attempts = 5
+	var tried []map[int]exact.Q
+	for attempt := 0; attempt < attempts && (attempt == 0 || !r.spent()); attempt++ {
+		values := r.fixFactors(near, held, attempt)
+		if values == nil || slices.ContainsFunc(tried, func(other map[int]exact.Q) bool { return maps.Equal(values, other) }) {
 			continue
 		}
-		for _, j := range [...]int{p.A, p.B} {
-			group := r.Variables[j].Group
-			if group >= 0 && !slices.Contains(groups[group], j) {
-				groups[group] = append(groups[group], j)
-			}
+		tried = append(tried, values)
+		fixed, rows := slices.Clone(b), r.linearRows()
+		for j, value := range values {
+			fixed[j] = fixed[j].Meet(exact.Point(value))
 		}
-	}
-	return rows, groups
-}
-
-func (r *rounding) fix(ctx context.Context, b box, order []int) ([]exact.Q, error) {
-	if !r.propagate(b) {
-		r.attempts--
-		return nil, nil
-	}
-	rows, groups := r.linearPart(b)
-	if len(groups) == 0 {
-		r.attempts--
-		best, err := r.solveAboveFloors(ctx, rows, b, &r.work)
-		if best.point != nil {
-			r.order = order
+		for k := range r.Products {
+			rows = append(rows, labelledRow{Row{r.row(r.envelopeRow(k, 0), fixed, exact.Q{}).Form, true}, -1})
 		}
-		return best.point, err
-	}
-	values, err := r.project(ctx, rows, groups, b)
-	if values == nil {
-		r.attempts--
-		return nil, err
-	}
-	for _, group := range r.choices(groups, len(order)) {
-		fixed := slices.Clone(b)
-		for _, j := range groups[group] {
-			fixed[j] = exact.Point(values[j])
-		}
-		point, err := r.fix(ctx, fixed, append(slices.Clone(order), group))
-		if point != nil || err != nil || r.attempts <= 0 {
-			return point, err
+		best, err := r.solveAboveFloors(ctx, rows, fixed, &r.work)
+		if best.point != nil || err != nil {
+			return best.point, err
 		}
 	}
 	return nil, nil
 }
 
-// choices orders the groups: what worked last time, then those whose fixing leaves
-// the fewest products, and then the smallest.
-func (r *rounding) choices(groups map[int][]int, depth int) []int {
-	var choices []int
-	reach := map[int]int{}
-	for group, members := range groups {
-		choices = append(choices, group)
-		for _, p := range r.Products {
-			if slices.Contains(members, p.A) || slices.Contains(members, p.B) {
-				reach[group]++
-			}
-		}
+func (f Form) poly() algebra.Poly {
+	p := algebra.Constant(f.Constant)
+	for _, t := range f.Terms {
+		p.AddTerm(algebra.Product(t.Variable), t.Coefficient)
 	}
-	if depth < len(r.order) {
-		reach[r.order[depth]] = len(r.Products) + 1
-	}
-	slices.SortFunc(choices, func(g, h int) int { return cmp.Or(reach[h]-reach[g], len(groups[g])-len(groups[h]), h-g) })
-	return choices
+	return p
 }
 
-// project returns a solution of some rows whose factors are close to near, or nil.
-func (r *rounding) project(ctx context.Context, rows []labelledRow, groups map[int][]int, b box) ([]exact.Q, error) {
-	const tight = 1e-10
-	b = slices.Clone(b)
-	if r.onVertex {
-		rows = slices.Clone(rows)
-		for i, row := range r.rows {
-			rows[i].Equal = row.equal || row.value(r.near) < tight
-		}
-		for j, v := range r.Variables {
-			if v.Floor == 0 && math.Abs(r.near[j]-b[j].Lo.Float()) < tight {
-				b[j].Hi = b[j].Lo
-			} else if math.Abs(r.near[j]-b[j].Hi.Float()) < tight {
-				b[j].Lo = b[j].Hi
-			}
-		}
+// fixFactors gives a value to a factor of each product, or returns nil. A factor that the
+// linear equations so far determine takes that value, and makes its products linear too.
+// When there is none, one that all the equations leave free is fixed close to near.
+// Which that is matters, so each attempt prefers others.
+func (r *relaxation) fixFactors(near []float64, held []Form, attempt int) map[int]exact.Q {
+	var linear algebra.Echelon
+	defer func() { r.work += 500 * int64(linear.Work) }()
+	consistent := true
+	equate := func(p algebra.Poly) {
+		rest := linear.Add(p)
+		consistent = consistent && (len(rest) == 0 || rest.Degree() > 0)
 	}
-	snapped := slices.Clone(b)
-	for _, members := range groups {
-		for _, j := range members {
-			b[j] = b[j].Meet(around(r.near[j], r.reach))
-			if r.Variables[j].Floor > 0 {
-				b[j].Lo = exact.Max(b[j].Lo, exact.Near(r.Variables[j].Floor/2, 0))
-			}
-			snapped[j] = b[j]
-			// A short fraction that is this close is most likely the value itself.
-			simple := exact.Near(r.near[j], 1e-12)
-			if r.onVertex && simple.Rat().Denom().BitLen() <= 17 && b[j].Holds(simple) {
-				snapped[j] = exact.Point(simple)
-			}
+	open, values := slices.Clone(r.Products), map[int]exact.Q{}
+	if len(open) == 0 {
+		return values
+	}
+	equations := slices.Clone(held)
+	for _, row := range r.Rows {
+		if row.Equal {
+			equations = append(equations, row.Form)
 		}
 	}
-	if slices.ContainsFunc(b, exact.Interval.IsEmpty) {
-		return nil, nil
+	for _, f := range equations {
+		equate(f.poly())
 	}
-	found, err := r.solveExactly(ctx, Form{}, rows, snapped, &r.work)
-	if found.point == nil && err == nil && !slices.Equal(b, snapped) {
-		found, err = r.solveExactly(ctx, Form{}, rows, b, &r.work)
+	var tangents *rowSpace
+	for consistent && len(open) > 0 && r.ctx.Err() == nil {
+		count := len(open)
+		open = slices.DeleteFunc(open, func(p Product) bool {
+			for _, j := range [...]int{p.A, p.B} {
+				rest := linear.Reduce(algebra.Variable(j))
+				if rest.Degree() == 0 {
+					values[j] = rest[""]
+					equate(algebra.Variable(p.Z).Minus(algebra.Variable(p.A + p.B - j).Scaled(values[j])))
+					return true
+				}
+			}
+			return false
+		})
+		if len(open) < count {
+			continue
+		}
+		if tangents == nil {
+			tangents = r.tangentSpace(near, equations)
+		}
+		j := r.choose(open, tangents, attempt)
+		tangents.add(floatRow{terms: []floatTerm{{j, 1}}})
+		equate(algebra.Variable(j).Minus(algebra.Constant(exact.Near(near[j], 1e-15+min(2e-13, 1e-9*math.Abs(near[j]))))))
 	}
-	return found.point, err
+	if !consistent || len(open) > 0 {
+		return nil
+	}
+	return values
 }
+
+// choose picks a free factor. The first attempt takes the one in most products, and later
+// ones keep to a group, or to the order of the variables.
+func (r *relaxation) choose(open []Product, tangents *rowSpace, attempt int) int {
+	uses := make([]int, len(r.Variables))
+	var factors []int
+	for _, p := range open {
+		uses[p.A], uses[p.B], factors = uses[p.A]+1, uses[p.B]+1, append(factors, p.A, p.B)
+	}
+	preference := func(j int) int {
+		group := r.Variables[j].Group
+		if tangents.holds(j) {
+			return math.MinInt32
+		}
+		if group < 0 {
+			return math.MinInt32 + 1
+		}
+		return [...]int{uses[j], group, -group, j, -j}[attempt]
+	}
+	return slices.MaxFunc(factors, func(i, j int) int { return cmp.Compare(preference(i), preference(j)) })
+}
+
+// A rowSpace is the span of some rows, as an orthonormal basis.
+type rowSpace struct {
+	basis   [][]float64
+	lengths []float64 // the square of each axis's projection on it
+	work    *int64
+}
+
+// tangentSpace spans some equations and the products' tangents at x.
+func (r *relaxation) tangentSpace(x []float64, equations []Form) *rowSpace {
+	space := &rowSpace{lengths: make([]float64, len(x)), work: &r.work}
+	for _, f := range equations {
+		space.add(rounded(Row{Form: f}))
+	}
+	for _, p := range r.Products {
+		space.add(r.tangent(p, x[p.A], x[p.B], 1))
+	}
+	return space
+}
+
+func (s *rowSpace) add(row floatRow) {
+	v := make([]float64, len(s.lengths))
+	for _, t := range row.terms {
+		v[t.variable] += t.coefficient
+	}
+	length := floats.Norm(v, 2)
+	for _, axis := range s.basis {
+		floats.AddScaled(v, -floats.Dot(v, axis), axis)
+	}
+	*s.work += int64(2 * len(v) * len(s.basis))
+	if rest := floats.Norm(v, 2); rest > 1e-6*length {
+		floats.Scale(1/rest, v)
+		s.basis = append(s.basis, v)
+		for j, a := range v {
+			s.lengths[j] += a * a
+		}
+	}
+}
+
+// holds reports whether the rows determine variable j.
+func (s *rowSpace) holds(j int) bool { return s.lengths[j] > 1-1e-9 }
 
 // solveAboveFloors minimises the objective over rows that are all that is left of the
 // program, and keeps the variables that must be positive so.

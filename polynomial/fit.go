@@ -1,0 +1,182 @@
+package polynomial
+
+import (
+	"context"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/ivbounds/ivbounds/polynomial/internal/exact"
+	"github.com/ivbounds/ivbounds/polynomial/internal/newton"
+	"github.com/ivbounds/ivbounds/table"
+)
+
+// A Fit is the population of greatest likelihood under a diagram and its assumptions.
+// With an unrecorded variable, selection or missing values it is the best of several local searches.
+type Fit struct {
+	// Problem has that population's exact probabilities in place of the data.
+	Problem Problem
+	// Deviance is twice the log-likelihood that the counts lose to the fit.
+	Deviance float64
+	// Freedom counts the equalities, and the inequalities, that hold the fit.
+	Freedom int
+	// Expected has the fitted count of each kind of record that the fit allows.
+	Expected []float64
+	// Residual is the largest difference between an observed share and its fitted one.
+	Residual float64
+}
+
+// BestFit finds the population that makes the data most likely.
+func BestFit(ctx context.Context, p Problem) (*Fit, error) {
+	l, err := newLikelihood(p, nil, true)
+	if err != nil {
+		return nil, err
+	}
+	x := l.lawOf(0, nil)
+	for _, part := range l.Parts() {
+		best, err := l.maximise(ctx, part)
+		if err != nil {
+			return nil, err
+		}
+		for _, j := range part.Free {
+			x[j] = best[j]
+		}
+	}
+	values, err := l.exactly(ctx, l.At(x))
+	if err != nil {
+		return nil, err
+	}
+	fit := &Fit{Problem: Problem{Diagram: p.Diagram, Assumptions: p.Assumptions}}
+	samples := slices.Clone(p.samples())
+	for i := range samples {
+		samples[i].Data = &table.Joint{}
+		for _, v := range l.variables {
+			samples[i].Data.Variables = append(samples[i].Data.Variables, v.Variable)
+		}
+	}
+	var allowed []outcome
+	for _, o := range l.outcomes {
+		a, selection := l.arms[o.arm], l.selection[o.arm].Value(values)
+		chance := o.chance.Value(values)
+		if chance.IsZero() && !o.weight.IsZero() {
+			return nil, ErrNoFit
+		}
+		if chance.IsZero() {
+			continue
+		}
+		share, total := chance.Quo(selection), a.total.Float()
+		fit.add(o.weight.Float(), share.Float(), total)
+		if share.Float()*total > 1e-3 || !o.weight.IsZero() {
+			allowed, fit.Expected = append(allowed, o), append(fit.Expected, share.Float()*total)
+		}
+		data := samples[a.sample].Data
+		data.Rows = append(data.Rows, table.JointRow{Levels: rowOf(o.levels), Weight: share.Rat()})
+	}
+	fit.Problem.Experiments, fit.Deviance = samples, max(0, fit.Deviance)
+	fit.Freedom = max(0, len(allowed)-len(l.arms)-l.dimension(l.At(x), allowed))
+	return fit, nil
+}
+
+func (f *Fit) add(observed, share, total float64) {
+	f.Residual = max(f.Residual, math.Abs(observed/total-share))
+	if observed > 0 {
+		f.Deviance += 2 * observed * math.Log(observed/total/share)
+	}
+}
+
+func rowOf(levels []int) []int {
+	row := slices.Clone(levels)
+	for i, level := range row {
+		if level == none {
+			row[i] = table.Missing
+		}
+	}
+	return row
+}
+
+// exactly returns the unknowns' values in a population near a point that meets every constraint exactly.
+func (l *likelihood) exactly(ctx context.Context, at newton.Point) ([]exact.Q, error) {
+	s := *l.system
+	s.unknowns = slices.Clone(s.unknowns)
+	lifted := newLifting(&s, nil)
+	lifted.constrain(s.constraints...)
+	near := make([]float64, len(lifted.Variables))
+	copy(near, at.X[:l.numShares()])
+	for id := range l.unknowns {
+		if j, ok := lifted.columns[id]; ok {
+			near[j] = at.Value(newton.Poly{{Coefficient: 1, Factors: []int{id}}})
+		}
+	}
+	for _, p := range lifted.Products {
+		near[p.Z] = near[p.A] * near[p.B]
+	}
+	point := make([]exact.Q, len(near))
+	for _, part := range lifted.Parts() {
+		local := make([]float64, len(part.Origins))
+		for k, j := range part.Origins {
+			local[k] = near[j]
+		}
+		var found []exact.Q
+		for reach := 0x1p-30; found == nil; reach *= 0x1p6 {
+			var err error
+			if found, err = part.Round(ctx, local, reach); err != nil {
+				return nil, err
+			}
+			if found == nil && reach > 1e-4 || len(local) == 0 {
+				return nil, ErrNoFit
+			}
+		}
+		for k, j := range part.Origins {
+			point[j] = found[k]
+		}
+	}
+	w := lifted.witness(l.system, point)
+	if w == nil {
+		return nil, ErrNoFit
+	}
+	return l.valuesOf(w)
+}
+
+// dimension is that of the chances of some outcomes, as the variables that are not at
+// a limit move and the equations hold. It is 0, the cautious value, if that is too long to find.
+func (l *likelihood) dimension(at newton.Point, outcomes []outcome) int {
+	const inside, mostWork = 1e-6, 2e9
+	n := len(at.X)
+	if float64(len(outcomes)+len(l.Equations))*float64(n)*float64(n) > mostWork {
+		return 0
+	}
+	var rows []float64
+	add := func(row []float64) {
+		for j, x := range at.X {
+			if min(x-l.Lo[j], l.Hi[j]-x) < inside {
+				row[j] = 0
+			}
+		}
+		if length := floats.Norm(row, 2); length > 1e-9 {
+			floats.Scale(1/length, row)
+		}
+		rows = append(rows, row...)
+	}
+	rank := func() int {
+		var svd mat.SVD
+		if !svd.Factorize(mat.NewDense(len(rows)/n, n, slices.Clone(rows)), mat.SVDNone) {
+			return 0
+		}
+		return svd.Rank(1e-6)
+	}
+	for _, e := range l.Equations {
+		row := make([]float64, n)
+		at.AddGradient(row, e, 1)
+		add(row)
+	}
+	held := rank()
+	for _, o := range outcomes {
+		row, chance, selection := make([]float64, n), newton.Round(o.chance), newton.Round(l.selection[o.arm])
+		at.AddGradient(row, chance, 1)
+		at.AddGradient(row, selection, -at.Value(chance)/at.Value(selection))
+		add(row)
+	}
+	return max(0, rank()-held)
+}

@@ -235,5 +235,5 @@ func (l *linearSolver) proveCheck(c Check) error {
 	if err := l.program.Verify(query.Number{Value: zero}, claim, &proof); err != nil {
 		return err
 	}
-	return l.observed().confirm(c)
+	return l.observed().confirm(c, l.program)
 }

@@ -224,7 +224,7 @@ func (o *observed) monotonic() []Inequality {
 }
 
 // confirm checks the inequalities that a check reports.
-func (o *observed) confirm(c Check) error {
+func (o *observed) confirm(c Check, program *bounds.Program) error {
 	// Other tables choose among near ties by rounding, so only their arithmetic is checked.
 	if o.plainBinary() && !slices.EqualFunc(c.Inequalities, o.classic(c.Name), sameInequality) {
 		return errors.New("its inequalities are not those of the model")
@@ -234,9 +234,13 @@ func (o *observed) confirm(c Check) error {
 		return err
 	}
 	for _, q := range slices.Concat(c.Violated, c.Inequalities) {
-		if err := o.confirmSum(q, locate); err != nil {
+		if err := o.confirmInequality(q, locate, program); err != nil {
 			return err
 		}
+	}
+	classic := slices.DeleteFunc(slices.Clone(c.Inequalities), func(q Inequality) bool { return q.Margin >= 0 })
+	if len(classic) > 0 && !slices.EqualFunc(c.Violated, classic, sameTest) {
+		return errors.New("its violated inequalities are not those of its list that fail")
 	}
 	for _, q := range c.Violated {
 		if !(q.Margin < 0) {
@@ -251,14 +255,20 @@ func sameInequality(a, b Inequality) bool {
 	return a.Text == b.Text && a.AtMost == b.AtMost && slices.EqualFunc(a.Terms, b.Terms, sameTerm)
 }
 
-// confirmSum checks an inequality's arithmetic, to the rounding of its terms.
-func (o *observed) confirmSum(q Inequality, locate table.Locator) error {
+// confirmInequality checks that the model implies an inequality, and its arithmetic, to the rounding of its terms.
+func (o *observed) confirmInequality(q Inequality, locate table.Locator, program *bounds.Program) error {
 	var sum, size float64
+	var terms []bounds.WeightedCell
 	for _, term := range q.Terms {
 		cell, err := locate(term.Place)
 		if err != nil || !bounds.Rounded(o.shares.Probability(cell)).Matches(term.Probability) {
 			return fmt.Errorf("%s is not %v in the table", term.Text(o.names[0], o.names[1], o.names[2]), term.Probability)
 		}
+		weight := new(big.Rat).SetFloat64(float64(term.Weight))
+		if weight == nil {
+			return fmt.Errorf("a weight of %s is not a number", q.Text)
+		}
+		terms = append(terms, bounds.WeightedCell{Cell: cell, Weight: weight})
 		sum += float64(term.Weight * term.Probability)
 		size += math.Abs(float64(term.Weight))
 	}
@@ -266,5 +276,9 @@ func (o *observed) confirmSum(q Inequality, locate table.Locator) error {
 	if !(math.Abs(sum-float64(q.Observed)) <= tolerance && math.Abs(float64(q.AtMost-q.Observed-q.Margin)) <= tolerance) {
 		return fmt.Errorf("the numbers of %s do not add up", q.Text)
 	}
-	return nil
+	most, err := program.Greatest(terms)
+	if err == nil && most != nil && lp.Float(most) > float64(q.AtMost)+tolerance {
+		err = fmt.Errorf("the model does not imply %s", q.Text)
+	}
+	return err
 }

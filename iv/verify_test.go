@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"strconv"
+	"strings"
 	"testing"
 
 	"github.com/ivbounds/ivbounds/effect"
@@ -131,34 +132,47 @@ func alterEach(path string, node any, set func(any), visit func(path string)) {
 
 func TestEveryAlterationIsCaught(t *testing.T) {
 	t.Parallel()
-	// What has no certificate, and what a proof of the same claim can differ in:
+	// What the data do not decide, and what a proof of the same claim can differ in:
 	// a witness's unseen responses, and the weights that prove an incompatibility.
-	unproved := regexp.MustCompile(`\.(notes|text|binding|interval|fitted|p_value|method|alpha|excluded|[zxy]\.name|type|incompatible)(\.|$)`)
-	for name, c := range map[string]struct {
-		counts  []int64
-		options iv.Options
-	}{
-		"sharp":        {lipidCounts, iv.Options{Targets: []iv.Target{iv.ACE, iv.RR, iv.Natural}, Margin: big.NewRat(1, 2)}},
-		"incompatible": {fluCounts, assuming(asking(iv.ACE), effect.Monotone)},
-	} {
-		c.options.Certificate = true
-		result := analyzed(t, counted(t, table.Binary, c.counts), c.options)
+	unproved := regexp.MustCompile(`\.(notes|excluded|files|[zxy]\.name|type|incompatible)(\.|$)`)
+	trial := func(counts []int64, options iv.Options) any {
+		options.Certificate = true
+		result := analyzed(t, counted(t, table.Binary, counts), options)
 		result.Compliance = result.Compliance[:min(1, len(result.Compliance))]
-		text, _ := json.Marshal(result)
-		var report any
-		if err := json.Unmarshal(text, &report); err != nil {
+		return result
+	}
+	diagram := func(text string, assume ...string) any {
+		_, g, joint := randomTrial(t, rand.New(rand.NewPCG(1, 1)), table.Binary, 1)
+		result, err := effect.Query(t.Context(), g, joint, text, effect.Options{Assume: assume, Certificate: true})
+		if err != nil {
 			t.Fatal(err)
 		}
-		if _, err := verifyJSON(t, report); err != nil {
-			t.Fatal(err)
-		}
-		alterEach("", report, nil, func(path string) {
-			if unproved.MatchString(path) {
-				return
+		return result
+	}
+	for name, result := range map[string]any{
+		"sharp":        trial(lipidCounts, iv.Options{Targets: []iv.Target{iv.ACE, iv.Natural}, Margin: big.NewRat(1, 2)}),
+		"incompatible": trial(fluCounts, iv.Options{Targets: []iv.Target{iv.RR}, Assume: []string{effect.Monotone}}),
+		"formula":      diagram("E[Y | X=1] - E[Y | X=0]"),
+		"program":      diagram("E[Y(Z=1)]", effect.Monotone),
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			text, _ := json.Marshal(result)
+			var report any
+			if err := json.Unmarshal(text, &report); err != nil {
+				t.Fatal(err)
 			}
-			if _, err := verifyJSON(t, report); err == nil {
-				t.Errorf("%s: altering %s went unnoticed", name, path)
+			if v, err := verifyJSON(t, report); err != nil || v.Recomputed == 0 || v.Unconfirmed > 0 {
+				t.Fatal(v, err)
 			}
+			alterEach("", report, nil, func(path string) {
+				if unproved.MatchString(path) {
+					return
+				}
+				if _, err := verifyJSON(t, report); err == nil {
+					t.Errorf("altering %s went unnoticed", path)
+				}
+			})
 		})
 	}
 }
@@ -177,10 +191,15 @@ func TestConsistentForgeriesAreCaught(t *testing.T) {
 		"a check passed": func(r *iv.Result) {
 			r.Checks[1].Holds, r.Checks[1].Rejected, r.Checks[1].Violated, r.Checks[1].Certificate = true, false, nil, r.Checks[0].Certificate
 		},
-		"a rung renamed":   func(r *iv.Result) { r.Ladder[0].Name = iv.InstrumentAlone },
-		"a witness's type": func(r *iv.Result) { r.Bounds[0].Certificate.Lower.Witness.Groups[0].Type[0] ^= 1 },
+		"a p-value invented":     func(r *iv.Result) { r.Checks[1].PValue *= 0.9 },
+		"an interval stretched":  func(r *iv.Result) { r.Bounds[0].Interval.Upper += 0.001 },
+		"a fit invented":         func(r *iv.Result) { r.Ladder[2].Bounds[0].Fitted.Lower += 0.001 },
+		"an old report's fit":    func(r *iv.Result) { r.Revision = 0; r.Ladder[2].Bounds[0].Fitted.Lower += 0.1 },
+		"an old report's p of 2": func(r *iv.Result) { r.Revision = 0; r.Checks[0].PValue = 2 },
+		"a rung renamed":         func(r *iv.Result) { r.Ladder[0].Name = iv.InstrumentAlone },
+		"a witness's type":       func(r *iv.Result) { r.Bounds[0].Certificate.Lower.Witness.Groups[0].Type[0] ^= 1 },
 	} {
-		options := certified(assuming(asking(iv.ACE), "defiers<=0.005"))
+		options := certified(iv.Options{Targets: []iv.Target{iv.ACE}, Assume: []string{"defiers<=0.005"}})
 		r := analyzed(t, counted(t, table.Binary, fluCounts), options)
 		if _, err := verifyJSON(t, r); err != nil {
 			t.Fatal(err)
@@ -189,5 +208,17 @@ func TestConsistentForgeriesAreCaught(t *testing.T) {
 		if _, err := verifyJSON(t, r); err == nil {
 			t.Errorf("%s went unnoticed", name)
 		}
+	}
+}
+
+func TestAnInequalityMustFollowFromTheModel(t *testing.T) {
+	r := analyzed(t, counted(t, shapeOf(3, 2, 2), subtleCounts), certified(asking(iv.ACE)))
+	if _, err := verifyJSON(t, r); err != nil {
+		t.Fatal(err)
+	}
+	q := &r.Checks[0].Violated[0]
+	q.AtMost, q.Margin = q.AtMost-0.5, q.Margin-0.5
+	if _, err := verifyJSON(t, r); err == nil || !strings.Contains(err.Error(), "does not imply") {
+		t.Errorf("got the error %v", err)
 	}
 }

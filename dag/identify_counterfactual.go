@@ -55,11 +55,14 @@ func (g *Graph) IdentifyTerms(of, given []query.Var, do []query.Setting) (*Formu
 	terms := func(variables []query.Var) []Term {
 		list := make([]Term, len(variables))
 		for i, v := range variables {
-			list[i].Var = query.Var{Name: v.Name, Do: slices.Concat(do, v.Do)}
+			list[i].Var = v.Under(do)
 		}
 		return list
 	}
 	c, mentioned, err := g.checkCounterfactual(Counterfactual{terms(of), terms(given)})
+	if errors.Is(err, errMixedValues) {
+		err = nil // no term has a value to contradict, so taking two spellings for two levels is safe
+	}
 	if errors.Is(err, errUnrecorded) || errors.Is(err, errForeignSetting) {
 		return nil, nil
 	}
@@ -84,7 +87,10 @@ func (g *Graph) IdentifyTerms(of, given []query.Var, do []query.Setting) (*Formu
 	return found.Formula, err
 }
 
-var errForeignSetting = errors.New("set a variable to a level, or to its own value in another world, as in Y(X=1, M(X=0))")
+var (
+	errForeignSetting = errors.New("set a variable to a level, or to its own value in another world, as in Y(X=1, M(X=0))")
+	errMixedValues    = errors.New("has both numbers and labels for values; write them one way")
+)
 
 // checkCounterfactual gives each selected term its value, and returns the variables mentioned.
 func (g *Graph) checkCounterfactual(c Counterfactual) (Counterfactual, set, error) {
@@ -129,6 +135,7 @@ var levelOne = query.Number{Value: ratOf(1)}
 
 // checkValues refuses values that cannot be told equal or different by how they are written.
 func (g *Graph) checkValues(values []query.Setting) error {
+	var mixed error
 	numbered := map[string]bool{}
 	for _, s := range values {
 		if node, _ := g.Node(s.Name); node.Selected && s.Value.String() != "1" {
@@ -142,11 +149,11 @@ func (g *Graph) checkValues(values []query.Setting) error {
 		}
 		_, isNumber := s.Value.(query.Number)
 		if earlier, ok := numbered[s.Name]; ok && earlier != isNumber {
-			return fmt.Errorf("%s has both numbers and labels for values; write them one way", quote(s.Name))
+			mixed = fmt.Errorf("%s %w", quote(s.Name), errMixedValues)
 		}
 		numbered[s.Name] = isNumber
 	}
-	return nil
+	return mixed
 }
 
 // counterfactual prefers the formula of an ordinary effect, which is the more familiar.

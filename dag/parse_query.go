@@ -21,10 +21,11 @@ func (g *Graph) ParseCounterfactuals(text string) ([]Counterfactual, error) {
 		if !ok {
 			continue
 		}
+		do := withGenerics(query.Var{Do: expect.Do}).Do
 		// A condition that is not an equality is summed over, so its variables are asked about.
-		given, ranged := termsOf(expect.Given, expect.Do)
+		given, ranged := termsOf(expect.Given, do)
 		for _, part := range addends(expect.Of) {
-			valued, free := termsOf(part, expect.Do)
+			valued, free := termsOf(part, do)
 			c := Counterfactual{Of: distinctTerms(slices.Concat(valued, free, ranged)), Given: given}
 			if len(c.Of) > 0 && !slices.ContainsFunc(needed, func(d Counterfactual) bool { return d.String() == c.String() }) {
 				needed = append(needed, c)
@@ -58,7 +59,7 @@ func termsOf(e query.Expr, do []query.Setting) (valued, free []Term) {
 	var operands []query.Expr
 	switch e := e.(type) {
 	case query.Var:
-		return nil, []Term{{Var: withGenerics(query.Var{Name: e.Name, Do: slices.Concat(do, e.Do)})}}
+		return nil, []Term{{Var: withGenerics(e).Under(do)}}
 	case query.Unary:
 		operands = []query.Expr{e.Operand}
 	case query.Call:
@@ -70,7 +71,7 @@ func termsOf(e query.Expr, do []query.Setting) (valued, free []Term) {
 			return append(leftValued, rightValued...), append(leftFree, rightFree...)
 		}
 		if t, ok := equality(e); ok {
-			t.Var = withGenerics(query.Var{Name: t.Name, Do: slices.Concat(do, t.Do)})
+			t.Var = withGenerics(t.Var).Under(do)
 			return []Term{t}, nil
 		}
 		operands = []query.Expr{e.Left, e.Right}

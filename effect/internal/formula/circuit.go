@@ -161,6 +161,9 @@ func (c *Circuit) expectation(e query.Expect) (int, error) {
 		}
 	}
 	weights, err := c.distribution(slices.Concat(of, given), nil, e.Do, columns, nil)
+	if errors.Is(err, ErrNotIdentified) {
+		return c.byValues(e)
+	}
 	if err != nil {
 		return 0, err
 	}

@@ -10,8 +10,9 @@ import (
 // ParseCounterfactuals reads a query, such as E[Y(X=1) - Y(X=0) | X=1], and
 // returns the probabilities that it is computed from. The mean of a sum needs
 // only each part's distribution, which may be identifiable when the joint one is not.
+// A value that is no variable's name is a level, as in P(Y(X=x)=y).
 func (g *Graph) ParseCounterfactuals(text string) ([]Counterfactual, error) {
-	e, err := query.Parse(text, query.Names(g.namesOf(g.order)...))
+	e, err := query.Parse(text, nil)
 	if err != nil {
 		return nil, err
 	}
@@ -21,11 +22,11 @@ func (g *Graph) ParseCounterfactuals(text string) ([]Counterfactual, error) {
 		if !ok {
 			continue
 		}
-		do := withGenerics(query.Var{Do: expect.Do}).Do
+		do := g.withLevels(query.Var{Do: expect.Do}).Do
 		// A condition that is not an equality is summed over, so its variables are asked about.
-		given, ranged := termsOf(expect.Given, do)
+		given, ranged := g.termsOf(expect.Given, do)
 		for _, part := range addends(expect.Of) {
-			valued, free := termsOf(part, do)
+			valued, free := g.termsOf(part, do)
 			c := Counterfactual{Of: distinctTerms(slices.Concat(valued, free, ranged)), Given: given}
 			if len(c.Of) > 0 && !slices.ContainsFunc(needed, func(d Counterfactual) bool { return d.String() == c.String() }) {
 				needed = append(needed, c)
@@ -55,29 +56,29 @@ func addends(e query.Expr) []query.Expr {
 }
 
 // termsOf returns the equalities that an expression is a conjunction of, and its other variables.
-func termsOf(e query.Expr, do []query.Setting) (valued, free []Term) {
+func (g *Graph) termsOf(e query.Expr, do []query.Setting) (valued, free []Term) {
 	var operands []query.Expr
 	switch e := e.(type) {
 	case query.Var:
-		return nil, []Term{{Var: withGenerics(e).Under(do)}}
+		return nil, []Term{{Var: g.withLevels(e).Under(do)}}
 	case query.Unary:
 		operands = []query.Expr{e.Operand}
 	case query.Call:
 		operands = e.Args
 	case query.Binary:
 		if e.Op == query.And {
-			leftValued, leftFree := termsOf(e.Left, do)
-			rightValued, rightFree := termsOf(e.Right, do)
+			leftValued, leftFree := g.termsOf(e.Left, do)
+			rightValued, rightFree := g.termsOf(e.Right, do)
 			return append(leftValued, rightValued...), append(leftFree, rightFree...)
 		}
-		if t, ok := equality(e); ok {
-			t.Var = withGenerics(t.Var).Under(do)
+		if t, ok := g.equality(e); ok {
+			t.Var = g.withLevels(t.Var).Under(do)
 			return []Term{t}, nil
 		}
 		operands = []query.Expr{e.Left, e.Right}
 	}
 	for _, operand := range operands {
-		equalities, others := termsOf(operand, do)
+		equalities, others := g.termsOf(operand, do)
 		for _, t := range append(equalities, others...) {
 			free = append(free, Term{Var: t.Var})
 		}
@@ -85,19 +86,39 @@ func termsOf(e query.Expr, do []query.Setting) (valued, free []Term) {
 	return nil, free
 }
 
-// equality reads Y(X=1)=1, either way round, or X=x.
-func equality(e query.Binary) (Term, bool) {
-	left, right := e.Left, e.Right
-	if isConstant(left) {
-		left, right = right, left
-	}
-	v, ok := left.(query.Var)
-	if !ok || e.Op != query.Equal {
+// equality reads a variable at one level, either way round.
+func (g *Graph) equality(e query.Binary) (Term, bool) {
+	if e.Op != query.Equal {
 		return Term{}, false
 	}
-	value := generic(query.Setting{Name: v.Name, Value: right}).Value
-	// Y(X=1)=Y compares two worlds, and is not Y(X=1) at some level y.
-	return Term{v, value}, isConstant(right) || isConstant(value) && len(v.Do) == 0
+	for _, sides := range [][2]query.Expr{{e.Left, e.Right}, {e.Right, e.Left}} {
+		v, isVar := sides[0].(query.Var)
+		value := g.asLevel(sides[1])
+		if isVar && isConstant(value) && !isConstant(g.asLevel(v)) {
+			return Term{v, value}, true
+		}
+	}
+	return Term{}, false
+}
+
+// asLevel reads a plain name that the diagram lacks as a label.
+func (g *Graph) asLevel(e query.Expr) query.Expr {
+	v, ok := e.(query.Var)
+	if !ok {
+		return e
+	}
+	if _, known := g.index[v.Name]; !known && len(v.Do) == 0 {
+		return query.Label{Text: v.Name}
+	}
+	return g.withLevels(v)
+}
+
+func (g *Graph) withLevels(v query.Var) query.Var {
+	v.Do = slices.Clone(v.Do)
+	for i, setting := range v.Do {
+		v.Do[i].Value = g.asLevel(setting.Value)
+	}
+	return v
 }
 
 // distinctTerms keeps the first term of each counterfactual variable, and any that gives it another value.

@@ -23,14 +23,15 @@ const MaxPoints = 10_001
 
 // SensitivityOptions say what to vary, and what to follow as it varies.
 type SensitivityOptions struct {
-	// Over is DefierShare, DirectShare or Prevalence.
+	// Over is DefierShare, DirectShare, MissingGap or Prevalence.
 	Over string
 	// Ask is for ACE if it has no targets or queries.
 	Ask
 	// Assume has further assumptions, as for [NewProblem].
 	Assume []string
-	// Margin is as in [Options].
-	Margin *big.Rat
+	// Margin and Censoring are as in [Options].
+	Margin    *big.Rat
+	Censoring table.Censoring
 	// From, To and Points give an even grid. Any left at nil or 0 is chosen to show
 	// all the change in the bounds.
 	From, To *big.Rat
@@ -109,7 +110,8 @@ type Point struct {
 // prevalence behind case-control data varies, and finds where the data begin to
 // fit and where the sign is lost.
 //
-// For a share, both points are solved for exactly, whatever the grid. The bounds
+// For a share, both points are solved for exactly, whatever the grid, and for the
+// missing outcomes they are found by bisection to nine digits. The bounds
 // are neither convex nor monotone in a prevalence, so that is scanned, in at
 // least 98 steps, and each change between two steps is narrowed by bisection to
 // nine digits. A stretch that lies wholly within one step can be missed.
@@ -118,13 +120,21 @@ func Sensitivity(ctx context.Context, t *table.Table, o SensitivityOptions) (*Se
 	if err != nil {
 		return nil, err
 	}
-	if o.Over == Prevalence {
+	switch o.Over {
+	case Prevalence:
 		err = s.overPrevalence(ctx)
-	} else {
+	case effect.MissingGap:
+		err = s.overMissing(ctx)
+	default:
 		err = s.overShare(ctx)
 	}
 	if err != nil {
 		return nil, err
+	}
+	if s.Scale != nil {
+		for i := range s.curves {
+			s.curves[i].markOuter()
+		}
 	}
 	s.addDesignNotes()
 	if t.HasCounts() {
@@ -132,7 +142,7 @@ func Sensitivity(ctx context.Context, t *table.Table, o SensitivityOptions) (*Se
 			"For a confidence interval at any one value, use analyze.")
 	}
 	r := s.swept
-	r.Data, r.Curve, r.Further, r.Notes = t.Data(), s.curves[0], s.curves[1:], s.study.AllNotes()
+	r.Data, r.Curve, r.Further, r.Notes = s.Data(), s.curves[0], s.curves[1:], s.study.AllNotes()
 	if o.Over == Prevalence {
 		r.Notes = slices.DeleteFunc(r.Notes, func(n table.Note) bool { return n.Code == "case-control" })
 	}
@@ -156,7 +166,7 @@ func newSweep(ctx context.Context, t *table.Table, o SensitivityOptions) (*sweep
 		o.Targets = []Target{ACE}
 	}
 	a, err := newAnalysis(t, Options{Targets: o.Targets, Queries: o.Queries, Contrast: o.Contrast, Assume: o.Assume,
-		Margin: o.Margin, Solver: o.Solver, Progress: o.Progress, Interval: effect.NoInterval})
+		Margin: o.Margin, Censoring: o.Censoring, Solver: o.Solver, Progress: o.Progress, Interval: effect.NoInterval})
 	switch {
 	case err != nil:
 		return nil, err
@@ -164,6 +174,11 @@ func newSweep(ctx context.Context, t *table.Table, o SensitivityOptions) (*sweep
 		return nil, needsArmOrder(t, "‹over› defiers")
 	case a.assumed().Has(o.Over) || (o.Over == effect.DefierShare && a.assumed().Has(effect.Monotone)):
 		return nil, option.Errorf("‹over› %s varies what ‹assume› fixes; leave that assumption out", o.Over)
+	}
+	if o.Over == effect.MissingGap {
+		if err := canVaryMissing(t); err != nil {
+			return nil, err
+		}
 	}
 	if o.Over == effect.DirectShare {
 		if a.study, err = a.study.Assuming(a.assumed().WithDirectEffect()); err != nil {
@@ -178,7 +193,7 @@ func newSweep(ctx context.Context, t *table.Table, o SensitivityOptions) (*sweep
 	}
 	none := bounds.Number(math.NaN())
 	s := &sweep{analysis: a, SensitivityOptions: o,
-		swept: &SensitivityResult{Schema: effect.Schema, Over: o.Over, Assumptions: a.assumed().Texts(), FitsFrom: none, Table: t}}
+		swept: &SensitivityResult{Schema: effect.Schema, Over: o.Over, Assumptions: a.assumed().Texts(), FitsFrom: none, Table: a.Table}}
 	for i, q := range a.questions {
 		c := Curve{Target: q.Target, Contrast: q.Contrast, Treatment: q.Treatment, Query: q.Expr.String(),
 			Against: none, SignHoldsFrom: none, SignHoldsUntil: none}
@@ -199,8 +214,8 @@ func newSweep(ctx context.Context, t *table.Table, o SensitivityOptions) (*sweep
 
 func (o SensitivityOptions) check() error {
 	switch {
-	case !slices.Contains([]string{effect.DefierShare, effect.DirectShare, Prevalence}, o.Over):
-		return option.Errorf("‹over› must be %s, %s or %s", effect.DefierShare, effect.DirectShare, Prevalence)
+	case !slices.Contains([]string{effect.DefierShare, effect.DirectShare, effect.MissingGap, Prevalence}, o.Over):
+		return option.Errorf("‹over› must be %s, %s, %s or %s", effect.DefierShare, effect.DirectShare, effect.MissingGap, Prevalence)
 	case slices.Contains(o.Targets, Natural):
 		return option.Errorf("only sharp bounds are followed, and the natural bounds are not sharp; ask for ace")
 	case o.Points != 0 && (o.Points < 2 || o.Points > MaxPoints):

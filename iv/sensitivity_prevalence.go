@@ -16,7 +16,7 @@ const (
 	prevalenceTolerance = 1e-10 // the relative width at which bisection stops
 )
 
-// A probe is what is found about one question at one prevalence.
+// A probe is what is found about one question at one value of what is varied.
 type probe struct {
 	at *big.Rat
 	bounds.Range
@@ -67,17 +67,25 @@ func (s *sweep) overPrevalence(ctx context.Context) error {
 	return nil
 }
 
-func (s *sweep) probe(ctx context.Context, question int, prevalence *big.Rat) (probe, error) {
-	t, err := s.WithPrevalence(prevalence)
-	if err != nil {
-		return probe{}, err
+// studyAt returns the study at one prevalence, or one limit on the missing outcomes.
+func (s *sweep) studyAt(at *big.Rat) (*effect.Study, error) {
+	if s.Over == effect.MissingGap {
+		return s.missingWithin(at)
 	}
-	study, err := s.study.WithTable(t, s.assumed())
+	t, err := s.WithPrevalence(at)
+	if err != nil {
+		return nil, err
+	}
+	return s.study.WithTable(t, s.assumed())
+}
+
+func (s *sweep) probe(ctx context.Context, question int, at *big.Rat) (probe, error) {
+	study, err := s.studyAt(at)
 	if err != nil {
 		return probe{}, err
 	}
 	r, err := study.Program().Bound(ctx, s.questions[question].Expr)
-	p := probe{prevalence, r, Finding{Status: r.Status}}
+	p := probe{at, r, Finding{Status: r.Status}}
 	switch against := s.against[question]; {
 	case against == nil || r.Status != bounds.Sharp:
 	case r.Lower != nil && r.Lower.Cmp(against) > 0:
@@ -97,7 +105,7 @@ func (s *sweep) bisect(ctx context.Context, question int, low, high probe) error
 	}
 	middle := new(big.Rat).Add(low.at, high.at)
 	middle.Quo(middle, big.NewRat(2, 1))
-	if at := lp.Float(middle); lp.Float(high.at)-lp.Float(low.at) <= prevalenceTolerance*at {
+	if at := lp.Float(middle); lp.Float(high.at)-lp.Float(low.at) <= prevalenceTolerance*max(at, prevalenceTolerance) {
 		c := &s.curves[question]
 		last := &c.Stretches[len(c.Stretches)-1]
 		next := Stretch{at, last.To, high.found}

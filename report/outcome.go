@@ -111,10 +111,17 @@ func (t trial) censored() bool {
 	return slices.ContainsFunc(t.Outcomes, func(s table.OutcomeSummary) bool { return s.FollowUp != nil && s.FollowUp.Censored > 0 })
 }
 
-// censoringAssumed is what to add to the assumptions of a bound, or of one of the usual estimates.
-func (t trial) censoringAssumed(estimate bool) string {
-	if t.censored() && (estimate || t.table.Scale.Censoring == table.IndependentCensoring) {
-		return ", independent censoring"
+func (t trial) assumesIndependentCensoring() bool {
+	return t.censored() && t.table.Scale.Censoring == table.IndependentCensoring
+}
+
+// censoringLegend is a further sentence on what a table of results assumes.
+func (t trial) censoringLegend() string {
+	switch {
+	case t.assumesIndependentCensoring():
+		return " Censoring is taken to be independent, except in rows that say otherwise."
+	case t.censored():
+		return " The bounds assume nothing of censoring; the Kaplan–Meier estimates take it to be independent."
 	}
 	return ""
 }
@@ -199,7 +206,9 @@ func (t trial) curves() []page.Block {
 	}
 	if t.timed() {
 		heading, lines.YAxis, lines.AtRisk = "Survival curves", "Share free of the event", t.atRisk()
-		caption += t.censoringAssumed(false)
+	}
+	if t.assumesIndependentCensoring() {
+		caption += ", under independent censoring"
 	}
 	return []page.Block{page.Full{page.Heading(heading), page.Figure{Caption: caption, Chart: lines, Main: true}}, page.Brief{t.curveTable(lines)}}
 }
@@ -232,7 +241,7 @@ func (t trial) curveTable(lines chart.Lines) page.Table {
 		i := (row + 1) * last / min(rows, last)
 		cells := []any{page.Given(lines.Ribbons[0].X[i])}
 		for _, ribbon := range lines.Ribbons {
-			cells = append(cells, page.Range(ribbon.Lower[i], ribbon.Upper[i]))
+			cells = append(cells, boundsCell(effect.Entry{Span: bounds.Span{Lower: bounds.Number(ribbon.Lower[i]), Upper: bounds.Number(ribbon.Upper[i])}}))
 		}
 		shown.Add(cells...)
 	}
@@ -274,7 +283,7 @@ func (t trial) outcomeMethods() []string {
 			len(knots), knots[0], table.Knot{Value: knots[len(knots)-1].Value})
 		add(t.switching(), "A participant who switched treatment was taken to be known only to have outlived the switch, "+
 			"so the bounds compare staying on each treatment throughout, with no model of why people switch.")
-		independent := t.censored() && scale.Censoring == table.IndependentCensoring
+		independent := t.assumesIndependentCensoring()
 		estimator := "Kaplan and Meier (1958)"
 		if t.switching() {
 			estimator = "Aalen and Johansen (1978)"

@@ -27,6 +27,8 @@ func sweepWordsFor(over string) sweepWords {
 		return sweepWords{"Sensitivity to defiers", "the share of defiers", "Defiers, at most"}
 	case effect.DirectShare:
 		return sweepWords{"Sensitivity to a direct effect of assignment", "the share on whom assignment acts directly", "Direct effect, at most"}
+	case effect.MissingGap:
+		return sweepWords{"Sensitivity to the missing outcomes", "the total variation between missing and recorded outcomes", "Missing outcomes differ, at most"}
 	}
 	return sweepWords{"Sensitivity to the prevalence", "the prevalence", "Prevalence"}
 }
@@ -34,10 +36,13 @@ func sweepWordsFor(over string) sweepWords {
 // Sensitivity words the result of [iv.Sensitivity].
 func Sensitivity(result *iv.SensitivityResult) *page.Document {
 	s := sweep{result, trialWords{result.Table}, sweepWordsFor(result.Over)}
-	read := newTrial(&iv.Result{Result: effect.Result{Data: result.Data}, Table: result.Table})
+	read := newTrial(&iv.Result{Result: effect.Result{Data: result.Data}, Table: result.Table, Outcomes: result.Table.OutcomeSummaries()})
 	d := page.New(s.title, page.Brief{page.Paragraphf("%v", read.source())})
 	if len(s.Assumptions) > 0 {
 		d.Add(page.Paragraphf("Assumed throughout: %s.", assumptionList(s.Assumptions)))
+	}
+	if read.assumesIndependentCensoring() {
+		d.Add(page.Paragraphf("Censoring is taken to be independent."))
 	}
 	d.Add(s.fit())
 	records := page.Data{Columns: []string{"target", "query", "over", "at", "status", "lower", "upper"}}
@@ -144,6 +149,9 @@ func (s sweep) grid(c iv.Curve) page.Table {
 
 func (s sweep) figure(c iv.Curve) page.Figure {
 	band := chart.Band{Label: "Sharp bounds"}
+	if s.table.Scale != nil {
+		band.Label = "Bounds"
+	}
 	for _, p := range c.Points {
 		band.X, band.Lower, band.Upper = append(band.X, 100*p.At), append(band.Lower, float64(p.Lower)), append(band.Upper, float64(p.Upper))
 	}

@@ -50,7 +50,7 @@ func (t trial) estimateAssumes(e iv.Estimate) string {
 	if e.Name == iv.PerProtocol && t.switching() {
 		assumed = "no confounding of switching"
 	}
-	if assumed += t.censoringAssumed(true); e.CompleteCases {
+	if e.CompleteCases {
 		return assumed + ", missing completely at random"
 	}
 	return assumed
@@ -103,11 +103,11 @@ func (t trial) allIntervals() []*infer.Interval {
 
 func (t trial) results(mostEstimates int) page.Block {
 	results := page.Table{
-		Caption: t.instrumentLegend() + t.intervalLegend() + fittedLegend(t.Bounds),
+		Caption: t.instrumentLegend() + t.censoringLegend() + t.intervalLegend() + fittedLegend(t.Bounds),
 		Columns: []string{"Quantity", "Bounds or estimate", intervalHeading(t.allIntervals()...), "Assumes"},
 	}
 	for _, b := range t.Bounds {
-		results.Add(t.label(b), boundsCell(b), intervalCell(b.Interval), t.assumes(b.Target)+t.censoringAssumed(false))
+		results.Add(t.label(b), boundsCell(b), intervalCell(b.Interval), t.assumes(b.Target))
 	}
 	for _, b := range t.besideCensoring() {
 		results.Add(t.label(b)+anyCensoringSuffix, boundsCell(b), intervalCell(b.Interval), t.assumes(b.Target))

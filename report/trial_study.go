@@ -28,7 +28,7 @@ func (t trial) estimands() []page.Block {
 		for _, b := range t.Bounds {
 			if slices.Contains(targets, iv.Target(b.Target)) {
 				entries = append(entries, b)
-				estimands.Add(strategy, sentenceCase(t.subject(b)), boundsCell(b), intervalCell(b.Interval), t.assumes(b.Target)+t.censoringAssumed(false))
+				estimands.Add(strategy, sentenceCase(t.subject(b)), boundsCell(b), intervalCell(b.Interval), t.assumes(b.Target))
 			}
 		}
 	}
@@ -46,7 +46,7 @@ func (t trial) estimands() []page.Block {
 	if len(estimands.Rows) == 0 {
 		return nil
 	}
-	estimands.Caption = "By the ICH E9(R1) strategy for not taking the assigned treatment. " + t.instrumentLegend() + fittedLegend(entries)
+	estimands.Caption = "By the ICH E9(R1) strategy for not taking the assigned treatment. " + t.instrumentLegend() + t.censoringLegend() + fittedLegend(entries)
 	return []page.Block{page.Heading("Estimands"), withoutBlankColumns(estimands)}
 }
 

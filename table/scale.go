@@ -252,21 +252,23 @@ func (t *Table) addLaw(group Cell, l *law, total float64) {
 	t.participants += l.missing
 	masses[slot(0, true)] += l.missingWeight
 
-	// Rounding the running total, and not each mass, keeps the group's weight exact.
+	// Rounding the running total, and not each mass, keeps exact the group's weight
+	// and that on either side of a cut.
 	const digits = 12
 	exponent := max(-290, int(math.Floor(math.Log10(total)))) - digits
 	unit, _ := new(big.Rat).SetString(fmt.Sprintf("1e%d", exponent))
-	last := len(masses) - 1
-	for masses[last] == 0 {
-		last--
+	var occupied []int
+	for _, orLater := range []bool{false, true} {
+		for knot := range knots {
+			if masses[slot(knot, orLater)] > 0 {
+				occupied = append(occupied, slot(knot, orLater))
+			}
+		}
 	}
 	running, rounded := 0.0, int64(0)
-	for i, mass := range masses[:last+1] {
-		if running += mass; i == last {
+	for _, i := range occupied {
+		if running += masses[i]; i == occupied[len(occupied)-1] {
 			running = l.weight + l.missingWeight
-		}
-		if mass == 0 {
-			continue
 		}
 		units := max(1, int64(math.Round(running/math.Pow10(exponent)))-rounded)
 		rounded += units

@@ -17,21 +17,23 @@ func init() { register(newSensitivityCommand) }
 
 func newSensitivityCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use:   "sensitivity [FILE] --over defiers|direct-effect|prevalence",
+		Use:   "sensitivity [FILE] --over defiers|direct-effect|missing|prevalence",
 		Short: "Follow the bounds as an assumption is relaxed, and find where the conclusion tips",
 		Long: `Follows the sharp bounds as a growing share of people may be defiers, or may have
 their outcome changed by assignment itself, and solves for the least share that
-fits the data and the share at which the sign is lost. For case-control data it
-can vary the population's prevalence instead.`,
+fits the data and the share at which the sign is lost. It can instead let missing
+outcomes go from missing at random to anything, or vary the prevalence behind
+case-control data.`,
 		Example: `  ivbounds example lipid | ivbounds sensitivity - --over direct-effect
   ivbounds example flu | ivbounds sensitivity - --over defiers --target cace --plot defiers.svg
   ivbounds example meleady | ivbounds sensitivity - --over prevalence --to 0.2`,
 	}
 	var options iv.SensitivityOptions
-	addChoiceFlag(cmd, &options.Over, "over", "what to vary", effect.DefierShare, effect.DirectShare, iv.Prevalence)
+	addChoiceFlag(cmd, &options.Over, "over", "what to vary", effect.DefierShare, effect.DirectShare, effect.MissingGap, iv.Prevalence)
 	addAskFlags(cmd, &options.Targets, &options.Queries, &options.Contrast, "ace")
 	addAssumeFlag(cmd, &options.Assume)
 	addMarginFlag(cmd, &options.Margin)
+	addCensoringFlag(cmd, &options.Censoring)
 	gridEnd := func(end **big.Rat) func(string) error {
 		return func(text string) error {
 			var ok bool
@@ -49,7 +51,7 @@ can vary the population's prevalence instead.`,
 	out := addOutputFlags(cmd, reportFormats...).withPlot()
 	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
 		if options.Over == "" {
-			return usagef("say what to vary: --over %s, %s or %s", effect.DefierShare, effect.DirectShare, iv.Prevalence)
+			return usagef("say what to vary: --over %s, %s, %s or %s", effect.DefierShare, effect.DirectShare, effect.MissingGap, iv.Prevalence)
 		}
 		if options.Solver, err = solver(); err != nil {
 			return err

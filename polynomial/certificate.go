@@ -17,6 +17,8 @@ type Certificate struct {
 	ends [2]end
 	// unasked is set if the proofs are of the problem alone, without its question.
 	unasked bool
+	// fitted, if set, is the data that the proofs are of, with a table for each sample.
+	fitted [][]share
 }
 
 // An end has a proof for each independent part of the reduced problem, up to the first that has no solution.
@@ -26,19 +28,20 @@ type end struct {
 }
 
 type storedCertificate struct {
-	Lower   *end  `json:"lower"`
-	Upper   *end  `json:"upper"`
-	Unasked *bool `json:"unasked"`
+	Lower   *end       `json:"lower"`
+	Upper   *end       `json:"upper"`
+	Unasked *bool      `json:"unasked"`
+	Fitted  *[][]share `json:"fitted"`
 }
 
 // MarshalJSON implements [json.Marshaler].
 func (c *Certificate) MarshalJSON() ([]byte, error) {
-	return json.Marshal(storedCertificate{&c.ends[0], &c.ends[1], &c.unasked})
+	return json.Marshal(storedCertificate{&c.ends[0], &c.ends[1], &c.unasked, &c.fitted})
 }
 
 // UnmarshalJSON implements [json.Unmarshaler].
 func (c *Certificate) UnmarshalJSON(text []byte) error {
-	return json.Unmarshal(text, &storedCertificate{&c.ends[0], &c.ends[1], &c.unasked})
+	return json.Unmarshal(text, &storedCertificate{&c.ends[0], &c.ends[1], &c.unasked, &c.fitted})
 }
 
 // keepExtremes keeps the witnesses with the least and the greatest value. Some may be nil.
@@ -50,36 +53,53 @@ func (c *Certificate) keepExtremes(witnesses []*witness) {
 	}
 }
 
-// Verify returns the range that a certificate proves. It redoes the reductions, and
-// checks every step and both witnesses in rational arithmetic, with no solver.
-func Verify(p Problem, question query.Expr, c *Certificate) (Range, error) {
-	if c.unasked {
-		r, err := Verify(p, nil, &Certificate{ends: c.ends})
-		if err == nil && r.Status != Incompatible {
-			err = errors.New("the proofs do not show that no population fits")
+// Verify returns what a certificate proves. It redoes the reductions, and checks
+// every step and both witnesses in rational arithmetic, with no solver.
+func Verify(p Problem, question query.Expr, c *Certificate) (*Result, error) {
+	if c.fitted != nil {
+		fitted, err := p.withShares(c.fitted)
+		if err != nil || !p.within(fitted) {
+			return nil, errors.New("the fitted data are not within the rounding of the data")
 		}
-		return r, err
+		p = fitted
 	}
+	if c.unasked {
+		question = nil
+	}
+	result, err := verify(p, question, c)
+	if err != nil {
+		return nil, err
+	}
+	if c.unasked && result.Status != Incompatible || c.fitted != nil && result.Status == Incompatible {
+		return nil, errors.New("the proofs are not of this query and these data")
+	}
+	result.Rounded = c.fitted != nil
+	return result, nil
+}
+
+func verify(p Problem, question query.Expr, c *Certificate) (*Result, error) {
 	s, err := compile(p, question, nil)
 	if err != nil {
-		return Range{}, err
+		return nil, err
 	}
 	r := reduce(s)
 	var objectives [2]*objective
 	for i, name := range [...]string{"lower", "upper"} {
 		if !r.contradicted && !r.undefined() {
 			if objectives[i], err = r.objective(i == 1); err != nil {
-				return Range{}, err
+				return nil, err
 			}
 			if err := objectives[i].check(c.ends[i].Proofs); err != nil {
-				return Range{}, fmt.Errorf("at the %s end, %w", name, err)
+				return nil, fmt.Errorf("at the %s end, %w", name, err)
 			}
 		}
 		if err := checkWitness(p, question, s, c.ends[i].Witness); err != nil {
-			return Range{}, fmt.Errorf("at the %s end, %w", name, err)
+			return nil, fmt.Errorf("at the %s end, %w", name, err)
 		}
 	}
-	return s.attained(r.proved(objectives[0], objectives[1], c), c), nil
+	result := &Result{}
+	s.conclude(result, r.proved(objectives[0], objectives[1], c), c)
+	return result, nil
 }
 
 func (o *objective) check(proofs []bilinear.Proof) error {
@@ -157,19 +177,19 @@ func (r *reduction) proved(lower, upper *objective, c *Certificate) Range {
 	return Range{Status: Outer, Lower: low, Upper: high}
 }
 
-// attained adds a certificate's checked witnesses to a range, which is sharp if they meet it.
-func (s *system) attained(r Range, c *Certificate) Range {
+// conclude gives a result its range, which is sharp if a certificate's checked witnesses meet it.
+func (s *system) conclude(r *Result, proved Range, c *Certificate) {
+	r.Range, r.Relaxed, r.question = proved, !s.faithful, s.question
 	low, high := c.ends[0].Witness, c.ends[1].Witness
 	if r.Status != Outer || low == nil || high == nil {
-		return r
+		return
 	}
-	r.InnerLower, r.InnerUpper = low.value.Rat(), high.value.Rat()
+	r.InnerLower, r.InnerUpper, r.witnesses = low.value.Rat(), high.value.Rat(), [2]*witness{low, high}
 	meets := func(bound *big.Rat, w *witness) bool {
-		size := max(unitOf(s.question.num.span).Quo(unitOf(s.question.den.span)).Float(), w.value.Abs().Float())
+		size := max(s.question.unit(), w.value.Abs().Float())
 		return bound != nil && w.value.Sub(exact.FromRat(bound)).Abs().Float() <= Tolerance*size
 	}
 	if meets(r.Lower, low) && meets(r.Upper, high) {
 		r.Status = Sharp
 	}
-	return r
 }

@@ -125,7 +125,7 @@ func (m *model) records(data *table.Joint) ([]record, error) {
 				return nil, fmt.Errorf("the diagram says that only those with %s = 1 are in the data, but a row has %[1]s = %s; remove [selected]", from.Name, from.Levels[level])
 			}
 			if !ok && !m.variables[v].selected {
-				return nil, fmt.Errorf("%s has the level %q in an experiment but not in the other data; list its levels", from.Name, from.Levels[level])
+				return nil, fmt.Errorf("%s has the level %q in only some of the data; list all its levels with ‹levels›", from.Name, from.Levels[level])
 			}
 		}
 		for v := range m.variables {

@@ -10,7 +10,6 @@ import (
 
 	"github.com/ivbounds/ivbounds/polynomial/internal/exact"
 	"github.com/ivbounds/ivbounds/polynomial/internal/newton"
-	"github.com/ivbounds/ivbounds/table"
 )
 
 // A Fit is the population of greatest likelihood under a diagram and its assumptions.
@@ -24,8 +23,6 @@ type Fit struct {
 	Freedom int
 	// Expected has the fitted count of each kind of record that the fit allows.
 	Expected []float64
-	// Residual is the largest difference between an observed share and its fitted one.
-	Residual float64
 }
 
 // BestFit finds the population that makes the data most likely.
@@ -48,14 +45,7 @@ func BestFit(ctx context.Context, p Problem) (*Fit, error) {
 	if err != nil {
 		return nil, err
 	}
-	fit := &Fit{Problem: Problem{Diagram: p.Diagram, Assumptions: p.Assumptions}}
-	samples := slices.Clone(p.samples())
-	for i := range samples {
-		samples[i].Data = &table.Joint{}
-		for _, v := range l.variables {
-			samples[i].Data.Variables = append(samples[i].Data.Variables, v.Variable)
-		}
-	}
+	fit, tables := &Fit{}, make([][]share, len(p.samples()))
 	var allowed []outcome
 	for _, o := range l.outcomes {
 		a, selection := l.arms[o.arm], l.selection[o.arm].Value(values)
@@ -66,34 +56,20 @@ func BestFit(ctx context.Context, p Problem) (*Fit, error) {
 		if chance.IsZero() {
 			continue
 		}
-		share, total := chance.Quo(selection), a.total.Float()
-		fit.add(o.weight.Float(), share.Float(), total)
-		if share.Float()*total > 1e-3 || !o.weight.IsZero() {
-			allowed, fit.Expected = append(allowed, o), append(fit.Expected, share.Float()*total)
+		fitted := chance.Quo(selection)
+		observed, expected := o.weight.Float(), fitted.Float()*a.total.Float()
+		if observed > 0 {
+			fit.Deviance += 2 * observed * math.Log(observed/expected)
 		}
-		data := samples[a.sample].Data
-		data.Rows = append(data.Rows, table.JointRow{Levels: rowOf(o.levels), Weight: share.Rat()})
+		if observed > 0 || expected > 1e-3 {
+			allowed, fit.Expected = append(allowed, o), append(fit.Expected, expected)
+		}
+		tables[a.sample] = append(tables[a.sample], share{o.levels, fitted})
 	}
-	fit.Problem.Experiments, fit.Deviance = samples, max(0, fit.Deviance)
+	fit.Deviance = max(0, fit.Deviance)
 	fit.Freedom = max(0, len(allowed)-len(l.arms)-l.dimension(l.At(x), allowed))
-	return fit, nil
-}
-
-func (f *Fit) add(observed, share, total float64) {
-	f.Residual = max(f.Residual, math.Abs(observed/total-share))
-	if observed > 0 {
-		f.Deviance += 2 * observed * math.Log(observed/total/share)
-	}
-}
-
-func rowOf(levels []int) []int {
-	row := slices.Clone(levels)
-	for i, level := range row {
-		if level == none {
-			row[i] = table.Missing
-		}
-	}
-	return row
+	fit.Problem, err = p.withShares(tables)
+	return fit, err
 }
 
 // exactly returns the unknowns' values in a population near a point that meets every constraint exactly.

@@ -45,7 +45,9 @@ func (p Problem) Variables() ([]table.Variable, error) {
 	recorded := map[string]table.Variable{}
 	for _, sample := range slices.Backward(p.samples()) {
 		for _, v := range sample.Data.Variables {
-			recorded[v.Name] = v
+			if len(v.Levels) >= len(recorded[v.Name].Levels) {
+				recorded[v.Name] = v
+			}
 		}
 	}
 	var variables []table.Variable

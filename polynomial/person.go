@@ -168,14 +168,11 @@ func (p *person) natural(v int, s *submodel) int {
 }
 
 func constant(e query.Expr) (exact.Q, bool) {
-	switch e := e.(type) {
-	case query.Number:
-		return exact.FromRat(e.Value), true
-	case query.Unary:
-		value, ok := constant(e.Operand)
-		return value.Neg(), ok && e.Op == query.Sub
+	value, ok := query.Literal(e)
+	if !ok {
+		return exact.Q{}, false
 	}
-	return exact.Q{}, false
+	return exact.FromRat(value), true
 }
 
 // namedLevel finds the level that a constant names: by its label, or by its rank from 0 if the labels are words.

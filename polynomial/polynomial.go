@@ -17,6 +17,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"math/big"
 	"sync"
 
@@ -55,6 +56,9 @@ type Problem struct {
 	Experiments []Experiment
 	// Assumptions are statements about everyone, and limits on probabilities and means.
 	Assumptions []query.Expr
+	// Rounding is how far each share of the data may be from the truth. Data that no
+	// population fits are replaced by their best fit, if that is so near.
+	Rounding float64
 }
 
 // An Experiment is further data on the same population, in which some variables were
@@ -109,19 +113,55 @@ type Result struct {
 	Stopped bool
 	// Relaxed is set if the latent causes restrict the response types in ways that the bounds do not use.
 	Relaxed bool
+	// Rounded is set if the range is that of the data's best fit, which is within their rounding.
+	Rounded bool
 
 	witnesses [2]*witness
+	question  fraction
+}
+
+// Extent returns the values that the query could have with no data at all, or wider ones.
+func (r *Result) Extent() (least, greatest float64) {
+	num, den := r.question.num.span, r.question.den.span
+	switch {
+	case den.Lo.Sign() > 0:
+		span := num.Mul(exact.Interval{Lo: exact.One.Quo(den.Hi), Hi: exact.One.Quo(den.Lo)})
+		return span.Lo.Float(), span.Hi.Float()
+	case den.Lo.IsZero() && num.Lo.Sign() >= 0:
+		return 0, math.Inf(1)
+	}
+	return math.Inf(-1), math.Inf(1)
 }
 
 // Solve bounds a question. With a nil one it only looks for a population that fits.
 func Solve(ctx context.Context, p Problem, question query.Expr, options Options) (*Result, error) {
+	result, err := solve(ctx, p, question, options)
+	if err != nil || p.Rounding == 0 || result.Status == Undefined || result.InnerLower != nil {
+		return result, err
+	}
+	fit, err := BestFit(ctx, p)
+	if err != nil || !p.within(fit.Problem) {
+		return result, ctx.Err()
+	}
+	rounded, err := solve(ctx, fit.Problem, question, options)
+	if err != nil || result.Status == Outer && rounded.InnerLower == nil {
+		return result, ctx.Err()
+	}
+	rounded.Rounded = true
+	if options.Certificate {
+		rounded.Certificate.fitted = fit.Problem.shares()
+	}
+	return rounded, nil
+}
+
+func solve(ctx context.Context, p Problem, question query.Expr, options Options) (*Result, error) {
 	s, err := compile(p, question, nil)
 	if err != nil {
 		return nil, err
 	}
 	options.Effort = cmp.Or(options.Effort, 1)
 	r := reduce(s)
-	result := &Result{Relaxed: !s.faithful}
+	result := &Result{}
 	ends, err := r.searchEnds(ctx, s, options, result)
 	if err != nil {
 		return nil, err
@@ -134,7 +174,7 @@ func Solve(ctx context.Context, p Problem, question query.Expr, options Options)
 	var witnesses []*witness
 	switch {
 	case outer.Status == Undefined:
-		alone, err := Solve(ctx, p, nil, options)
+		alone, err := solve(ctx, p, nil, options)
 		if err != nil {
 			return nil, err
 		}
@@ -153,7 +193,7 @@ func Solve(ctx context.Context, p Problem, question query.Expr, options Options)
 		}
 	}
 	certificate.keepExtremes(witnesses)
-	result.Range, result.witnesses = s.attained(outer, certificate), [2]*witness{certificate.ends[0].Witness, certificate.ends[1].Witness}
+	s.conclude(result, outer, certificate)
 	if options.Certificate {
 		result.Certificate = certificate
 	}

@@ -41,11 +41,6 @@ func Profile(ctx context.Context, p Problem, question query.Expr, from *Result, 
 	if math.IsNaN(ends[0]+ends[1]) && !math.IsInf(ends[0], 0) {
 		return 0, 0, cmp.Or(ctx.Err(), ErrNoFit)
 	}
-	if l.question.den.Degree() == 0 {
-		span, den := l.question.num.span, l.question.den.Poly[""].Float()
-		low, high := min(span.Lo.Float()/den, span.Hi.Float()/den), max(span.Lo.Float()/den, span.Hi.Float()/den)
-		return max(low, ends[0]), min(high, ends[1]), ctx.Err()
-	}
 	return ends[0], ends[1], ctx.Err()
 }
 
@@ -55,7 +50,7 @@ func Profile(ctx context.Context, p Problem, question query.Expr, from *Result, 
 func (l *likelihood) follow(ctx context.Context, part newton.Problem, starts [][]float64, sign, rise float64) float64 {
 	const maxTries, closeEnough, feasible = 12, 0.03, 1e-5
 	base := part.Loss(part.At(starts[0]))
-	unit := unitOf(l.question.num.span).Quo(unitOf(l.question.den.span)).Float()
+	unit := l.question.unit()
 	value := func(at newton.Point) float64 { return sign * at.Value(part.Num) / at.Value(part.Den) }
 	pull, tooWeak, tooStrong := math.Sqrt(rise*l.size)/unit, 0.0, math.Inf(1)
 	bound := math.NaN()

@@ -57,7 +57,7 @@ func TestRandomDiagramsHoldTheTruth(t *testing.T) {
 			t.Fatalf("seed %d, %v: the truth is %v, but got %+v", seed, s, s.truth, r.Range)
 		}
 		proved, err := Verify(s.Problem, s.question, stored(t, r.Certificate))
-		if err != nil || fmt.Sprint(proved) != fmt.Sprint(r.Range) {
+		if err != nil || fmt.Sprint(proved.Range) != fmt.Sprint(r.Range) {
 			t.Fatalf("seed %d, %v: the certificate of %v gives %v, %v", seed, s, r.Range, proved, err)
 		}
 		for _, e := range r.Certificate.ends {

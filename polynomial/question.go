@@ -30,6 +30,9 @@ type fraction struct{ num, den quantity }
 
 func whole(q quantity) fraction { return fraction{q, fixed(exact.One)} }
 
+// unit is the size that the fraction has when both its terms are as large as they can be.
+func (f fraction) unit() float64 { return unitOf(f.num.span).Quo(unitOf(f.den.span)).Float() }
+
 // define returns a new unknown that equals a quantity, in units of its largest value.
 func (s *system) define(q quantity) (u int, unit exact.Q) {
 	unit = unitOf(q.span)
@@ -189,15 +192,6 @@ func (s *system) partialMean(e query.Expect, of query.Expr) (quantity, error) {
 	})
 }
 
-func aboutPopulation(e query.Expr) bool {
-	for node := range query.Walk(e) {
-		if _, ok := node.(query.Expect); ok {
-			return true
-		}
-	}
-	return false
-}
-
 // assume adds a statement about everyone, or a limit. A strict limit is read as the weak one.
 func (s *system) assume(e query.Expr) error {
 	both, isBinary := e.(query.Binary)
@@ -207,7 +201,7 @@ func (s *system) assume(e query.Expr) error {
 		}
 		return s.assume(both.Right)
 	}
-	if query.IsEvent(e) && !aboutPopulation(e) {
+	if query.IsEvent(e) && !query.AboutPopulation(e) {
 		exceptions, err := s.mean(func(p *person, w world) exact.Q { return indicator(!p.holds(e, w)) })
 		s.equate(exceptions.Poly, nil)
 		return err

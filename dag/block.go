@@ -46,7 +46,7 @@ func (g *Graph) Split(exprs []query.Expr, hide []string) (Split, error) {
 	mentioned, _ = h.mentioned(exprs)
 	changed := h.newSet()
 	for _, e := range exprs {
-		changed = changed.union(h.changed(e, h.newSet()))
+		changed = changed.union(h.changed(e, h.newSet())).union(h.readByPolicies(e))
 	}
 	if changed.size() == 0 {
 		changed.add(slices.Max(mentioned.list()))
@@ -96,7 +96,7 @@ func (g *Graph) named(exprs []query.Expr) (set, error) {
 			if v, ok := node.(query.Var); ok {
 				names = append(names, v.Name)
 			}
-			for _, setting := range settingsOf(node) {
+			for _, setting := range query.Settings(node) {
 				names = append(names, setting.Name)
 			}
 		}
@@ -108,21 +108,11 @@ func (g *Graph) named(exprs []query.Expr) (set, error) {
 	return sets[0], nil
 }
 
-func settingsOf(e query.Expr) []query.Setting {
-	switch e := e.(type) {
-	case query.Var:
-		return e.Do
-	case query.Expect:
-		return e.Do
-	}
-	return nil
-}
-
 // changed returns the variables whose mechanisms e runs under an intervention,
 // when those in fixed are set already.
 func (g *Graph) changed(e query.Expr, fixed set) set {
 	changed, inner := g.newSet(), slices.Clone(fixed)
-	for _, setting := range settingsOf(e) {
+	for _, setting := range query.Settings(e) {
 		changed = changed.union(g.changed(setting.Value, fixed))
 		inner.add(g.index[setting.Name])
 	}
@@ -145,4 +135,25 @@ func (g *Graph) changed(e query.Expr, fixed set) set {
 		changed = changed.union(g.changed(part, inner))
 	}
 	return changed
+}
+
+// readByPolicies returns the variables whose mechanisms may run under an intervention
+// because a setting takes a plain variable's value, which any other setting can change.
+func (g *Graph) readByPolicies(e query.Expr) set {
+	read, fixed := g.newSet(), g.newSet()
+	for node := range query.Walk(e) {
+		for _, setting := range query.Settings(node) {
+			fixed.add(g.index[setting.Name])
+			for _, v := range query.Variables(setting.Value) {
+				if len(v.Do) == 0 {
+					read.add(g.index[v.Name])
+				}
+			}
+		}
+	}
+	affected := g.newSet()
+	for _, v := range fixed.list() {
+		affected = affected.union(g.descendants(g.newSet(g.children[v]...)))
+	}
+	return closure(read, nil, g.parents).intersect(affected)
 }

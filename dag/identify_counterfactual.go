@@ -114,7 +114,7 @@ func (g *Graph) checkCounterfactual(c Counterfactual) (Counterfactual, set, erro
 	}
 	for _, e := range exprs {
 		for node := range query.Walk(e) {
-			values = append(values, settingsOf(node)...)
+			values = append(values, query.Settings(node)...)
 		}
 	}
 	mentioned, err := g.named(exprs)

@@ -1,6 +1,7 @@
 package dag
 
 import (
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -59,13 +60,15 @@ type world map[int]intervention
 type intervention struct {
 	source
 	text string
+	// policy, if set, is the variable whose value is taken, with all the world's settings in force.
+	policy *int
 }
 
 func (g *Graph) parallelWorlds() *parallelWorlds {
 	return &parallelWorlds{g: g, index: map[string]int{}, known: map[int]query.Expr{}}
 }
 
-// intervene returns w with further settings, whose values are read in w.
+// intervene returns w with further settings, in which counterfactuals are read in w.
 func (m *parallelWorlds) intervene(w world, settings []query.Setting) (world, error) {
 	changed := world{}
 	maps.Copy(changed, w)
@@ -79,15 +82,51 @@ func (m *parallelWorlds) intervene(w world, settings []query.Setting) (world, er
 		case query.Number, query.Label:
 			s.constant = value
 		case query.Var:
+			if len(value.Do) == 0 {
+				if err := m.follow(changed, v, value.Name, setting.String()); err != nil {
+					return nil, err
+				}
+				continue
+			}
 			if s, err = m.read(value, w); err != nil {
 				return nil, err
 			}
 		default:
 			return nil, fmt.Errorf("in %v, set %s to a level or to a variable", setting, setting.Name)
 		}
-		changed[v] = intervention{s, setting.String()}
+		changed[v] = intervention{source: s, text: setting.String()}
+	}
+	for v, set := range changed {
+		if set.policy != nil && m.dependsOn(*set.policy, v, changed, m.g.newSet()) {
+			return nil, errors.New("the settings make a variable depend on itself; a policy cannot read its own effects")
+		}
 	}
 	return changed, nil
+}
+
+// follow makes v take a plain variable's value. Set to itself, v is left to its own causes.
+func (m *parallelWorlds) follow(w world, v int, name, text string) error {
+	read, err := m.g.find(name)
+	if err != nil {
+		return err
+	}
+	w[v] = intervention{text: text, policy: &read}
+	if read == v {
+		delete(w, v)
+	}
+	return nil
+}
+
+// dependsOn reports whether v's value in a world comes, through any not yet seen, from that of cause.
+func (m *parallelWorlds) dependsOn(v, cause int, w world, seen set) bool {
+	if v == cause || seen.has(v) {
+		return v == cause
+	}
+	seen.add(v)
+	if set, ok := w[v]; ok {
+		return set.policy != nil && m.dependsOn(*set.policy, cause, w, seen)
+	}
+	return slices.ContainsFunc(m.g.parents[v], func(parent int) bool { return m.dependsOn(parent, cause, w, seen) })
 }
 
 func (m *parallelWorlds) read(e query.Var, w world) (source, error) {
@@ -106,6 +145,9 @@ func (m *parallelWorlds) read(e query.Var, w world) (source, error) {
 
 func (m *parallelWorlds) resolve(v int, w world, resolved map[int]source) source {
 	if set, ok := w[v]; ok {
+		if set.policy != nil {
+			return m.resolve(*set.policy, w, resolved)
+		}
 		return set.source
 	}
 	if s, ok := resolved[v]; ok {
@@ -114,9 +156,11 @@ func (m *parallelWorlds) resolve(v int, w world, resolved map[int]source) source
 	c := potential{v: v}
 	for _, parent := range m.g.parents[v] {
 		s := m.resolve(parent, w, resolved)
-		if set, ok := w[parent]; ok {
+		set, isSet := w[parent]
+		if isSet {
 			c.settings = append(c.settings, set.text)
-		} else {
+		}
+		if s.constant == nil && (!isSet || set.policy != nil) {
 			c.settings = append(c.settings, m.copies[s.copy].settings...)
 		}
 		// Among those seen to have a value, having it and being given it are the same.

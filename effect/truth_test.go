@@ -132,3 +132,15 @@ func TestFiguresOfPearl2003(t *testing.T) {
 		}
 	}
 }
+
+// A plain variable in a setting is read with the other settings in force.
+func TestPoliciesHoldTheTruth(t *testing.T) {
+	r := rand.New(rand.NewPCG(9, 9))
+	for _, statements := range []string{"A -> B -> C -> D; {A B} -> D", "A -> B -> D; A -> C -> D", "A -> B -> D; C -> D; C <-> D", "A -> B -> C -> D; B <-> D"} {
+		g := diagram(statements)
+		p := randomPopulation(r, g, false)
+		for _, text := range []string{"E[D(A=1, B=B)]", "E[D(A=1, C=B)]", "E[D(A=0) | do(C=B)]"} {
+			checkTruth(t, g, p, text)
+		}
+	}
+}

@@ -1,0 +1,53 @@
+abort <- function(message, argument = character(), class = "ivbounds_argument_error") {
+  if (length(argument) == 0 && missing(class)) class <- NULL
+  stop(errorCondition(message, argument = argument, class = c(class, "ivbounds_error")))
+}
+
+abort_from_program <- function(stderr, status, files) {
+  message <- sub("^ivbounds: ", "", sub("\nRun '.* --help' for usage.\n$", "", stderr))
+  message <- trimws(gsub("\"(--[a-z-]+)\" flag", "\\1", sub("^unknown flag:", "there is no argument", message)))
+  if (!nzchar(message)) message <- sprintf("the ivbounds program stopped with status %d", status)
+  message <- lines_as_rows(message, files)
+  flags <- regmatches(message, gregexpr(flag_pattern, message, perl = TRUE))[[1]]
+  bad_usage <- 2
+  abort(spell_arguments(message), unique(argument_names(flags)),
+        if (status == bad_usage) "ivbounds_argument_error" else "ivbounds_data_error")
+}
+
+# The program counts the lines of a file, whose first is the header. R counts the rows before any subset.
+lines_as_rows <- function(message, files) {
+  file <- files[[sub("[,: ].*", "", message)]]
+  if (!is.list(file)) return(message)
+  found <- gregexpr("\\bline [0-9]+", message, perl = TRUE)
+  regmatches(message, found) <- lapply(regmatches(message, found), function(lines) {
+    rows <- as.integer(substring(lines, nchar("line "))) - 1L
+    sprintf("row %d", if (is.null(attr(file, "rows"))) rows else attr(file, "rows")[pmax(rows, 1)])
+  })
+  message
+}
+
+flag_pattern <- "(?<![^\\s(\"'])--[a-z]+(-[a-z]+)*"
+
+# The flags that the package fills in from the formula.
+formula_flags <- c(z = "the arm", x = "the treatment", y = "the outcome", time = "Surv()", status = "Surv()",
+                   censor = "Surv()", events = "cbind()", total = "cbind()")
+
+argument_names <- function(flags) {
+  flags <- substring(flags, 3)
+  names <- chartr("-", "_", flags)
+  names[flags %in% names(formula_flags)] <- "formula"
+  renamed <- match(flags, renamed_flags)
+  ifelse(is.na(renamed), names, names(renamed_flags)[renamed])
+}
+
+# Rewrites the flags in the program's words as R's arguments.
+spell_arguments <- function(text) {
+  text <- gsub("--format\\s+csv", "as.data.frame()", text)
+  text <- gsub("\\b(data|subjects|outcomes)\\.csv\\b", "`\\1`", text)
+  found <- gregexpr(flag_pattern, text, perl = TRUE)
+  regmatches(text, found) <- lapply(regmatches(text, found), function(flags) {
+    part <- formula_flags[substring(flags, 3)]
+    paste0(ifelse(is.na(part), "", paste(part, "in ")), sprintf("`%s`", argument_names(flags)))
+  })
+  text
+}

@@ -1,0 +1,4 @@
+library(testthat)
+library(ivbounds)
+
+test_check("ivbounds")

@@ -10,6 +10,7 @@ abort_from_program <- function(stderr, status, files) {
   message <- lines_as_rows(message, files)
   flags <- regmatches(message, gregexpr(flag_pattern, message, perl = TRUE))[[1]]
   bad_usage <- 2
+  message <- with_column_formulas(message, unlist(lapply(files, names)))
   abort(spell_arguments(message), unique(argument_names(flags)),
         if (status == bad_usage) "ivbounds_argument_error" else "ivbounds_data_error")
 }
@@ -22,6 +23,15 @@ lines_as_rows <- function(message, files) {
   regmatches(message, found) <- lapply(regmatches(message, found), function(lines) {
     rows <- as.integer(substring(lines, nchar("line "))) - 1L
     sprintf("row %d", if (is.null(attr(file, "rows"))) rows else attr(file, "rows")[pmax(rows, 1)])
+  })
+  message
+}
+
+# Rewrites advice such as "--cluster village" as cluster = ~village.
+with_column_formulas <- function(message, columns) {
+  found <- gregexpr("--(cluster|strata|by|id|n) [\\w.]*\\w", message, perl = TRUE)
+  regmatches(message, found) <- lapply(regmatches(message, found), function(advice) {
+    ifelse(sub(".* ", "", advice) %in% columns, sub("--(.*) (.*)", "`\\1 = ~\\2`", advice), advice)
   })
   message
 }
@@ -42,6 +52,7 @@ argument_names <- function(flags) {
 
 # Rewrites the flags in the program's words as R's arguments.
 spell_arguments <- function(text) {
+  text <- gsub("--[zxy] '([^']*)'", "I(\\1) in `formula`", text)
   text <- gsub("--format\\s+csv", "as.data.frame()", text)
   text <- gsub("\\b(data|subjects|outcomes)\\.csv\\b", "`\\1`", text)
   found <- gregexpr(flag_pattern, text, perl = TRUE)

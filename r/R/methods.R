@@ -64,7 +64,7 @@ as.data.frame.ivbounds <- function(x, ..., section = "bounds") {
 row_terms <- function(table) {
   term <- ifelse(is.na(table$query), table$target, table$query)
   which <- ifelse(is.na(table$reference), table$treatment, paste(table$treatment, "vs", table$reference))
-  if (!is.null(table$label)) which <- ifelse(table$section == "estimates" & !is.na(table$label), table$label, which)
+  if (!is.null(table$label)) which <- ifelse(table$section != "bounds" & !is.na(table$label), table$label, which)
   key <- paste(table$group, term)
   ifelse(key %in% key[duplicated(key)] & !is.na(which), paste0(term, ": ", which), term)
 }
@@ -99,7 +99,13 @@ nobs.ivbounds <- function(object, ...) sum(glance_fit(object)$nobs, na.rm = TRUE
 tidy_result <- function(x, ...) as.data.frame(x)
 
 tidy_fit <- function(x, ...) {
-  table <- as.data.frame(x, section = c("bounds", "estimates"))
+  table <- as.data.frame.iv_result(x)
+  if (!is.null(table$section)) {
+    table <- table[grepl("^(bounds|estimates)", table$section), ]
+    # The estimates of a second target have a section such as estimates-rmst.
+    table$target <- paste0(table$target, sub("^[a-z]+", "", table$section))
+    row.names(table) <- NULL
+  }
   table$term <- row_terms(table)
   wanted <- c("group", "term", "status", "estimate", "lower", "upper", "conf.low", "conf.high", "fitted")
   if (is.null(table$group)) wanted <- c(wanted, "p.value")

@@ -41,7 +41,7 @@ option_flag <- function(name, value) {
   }
   text <- if (is.numeric(value)) sprintf("%.15g", value) else as_utf8(as.character(value))
   if (flag == "timeout" && is.numeric(value)) text <- paste0(text, "s")
-  if (flag %in% c("blank", "cost") && !is.null(names(value))) text <- paste0(as_utf8(names(value)), "=", text)
+  if (flag %in% c("blank", "cost", "na") && !is.null(names(value))) text <- paste0(as_utf8(names(value)), "=", text)
   if (length(text) > 1 && !flag %in% repeated_flags) text <- comma_list(text)
   paste0("--", flag, "=", text)
 }

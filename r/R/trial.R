@@ -132,7 +132,7 @@ further_job <- function(command, x, data, options, subset, caller, keep = charac
   }
   job <- x$job
   job$command[1] <- command
-  questions <- c("target", "query", "contrast", "margin", "level", "interval", "ladder", "solver", "title")
+  questions <- c("target", "query", "contrast", "margin", "level", "interval", "ladder", "curves", "solver", "title")
   job$options[setdiff(questions, keep)] <- NULL
   with_options(job, options)
 }

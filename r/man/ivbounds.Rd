@@ -65,6 +65,7 @@ Each flag of the program's \code{analyze} command is an argument, with underscor
 \item{\code{counts = c(158, 14, 0, 0, 52, 12, 23, 78)}}{A table in place of the formula and data, with the outcome
   changing fastest and the arm slowest.}
 \item{\code{independent = TRUE}}{The rows are independent, although a column groups them within arms.}
+\item{\code{na = c(score = 99)}}{A code for a missing value.}
 \item{\code{missing = "drop"}}{Analyse complete cases only.}
 \item{\code{ladder = TRUE}}{Also give the bounds under each standard set of assumptions.}
 \item{\code{interval}, \code{seed}, \code{timeout}}{The interval's method, its seed, and the seconds after which to give

@@ -21,7 +21,7 @@ func intervalSeconds(b *testing.B, t *table.Table, questions []iv.Question, meth
 	analysis := infer.New(program)
 	for _, q := range questions {
 		if q.Target == iv.Natural {
-			_, err = analysis.Natural(1, 0, 0.95)
+			_, _, err = analysis.Natural(b.Context(), 1, 0, method, 0.95)
 		} else {
 			_, err = analysis.Interval(b.Context(), q.Expr, method, 0.95)
 		}

@@ -19,11 +19,12 @@ var ErrNegativeDenominator = errors.New("its denominator can be negative")
 // A Status says what kind of answer a range is.
 type Status string
 
-// The statuses. A [Program] never gives Outer: it is for callers whose program
-// assumes less than they do.
+// The statuses. A [Program] never gives Outer or Estimate: they are for callers whose
+// program assumes less than they do, or who use more than its table.
 const (
 	Sharp        Status = "sharp"        // both ends are attained, or approached if infinite
 	Outer        Status = "outer"        // valid, but perhaps wide
+	Estimate     Status = "estimate"     // estimated by cross-fitting, and not proved
 	Incompatible Status = "incompatible" // no population fits the data and assumptions
 	Undefined    Status = "undefined"    // the denominator is always zero
 )

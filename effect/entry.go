@@ -60,6 +60,9 @@ func newEntry(question query.Expr, r bounds.Range, withFractions bool) Entry {
 // Range returns the entry's exact bounds. It fails if they are absent, or
 // disagree with the rounded ones.
 func (e Entry) Range() (bounds.Range, error) {
+	if e.Status == bounds.Estimate {
+		return e.estimatedRange()
+	}
 	r := bounds.Range{Status: e.Status}
 	bounded := e.Status == bounds.Sharp || e.Status == bounds.Outer
 	switch {

@@ -22,6 +22,8 @@ type linearSolver struct {
 	names [3]string
 	// description is set for a diagram's program.
 	description Program
+	// byChance, once known, says whether a test allows that the table misfits by chance.
+	byChance *bool
 }
 
 // Problem returns the linear program of a trial under the assumptions.
@@ -52,7 +54,12 @@ func (s *Study) newLinear(problem bounds.Problem, names [3]string) (*linearSolve
 	problem.Solver, problem.Progress = s.options.Solver, s.options.Progress
 	program, err := bounds.New(problem)
 	if err == nil {
-		return &linearSolver{study: s, program: program, inference: infer.New(program), names: names}, nil
+		inference := infer.New(program)
+		if s.first != nil {
+			inference = s.first.Sibling(program)
+		}
+		s.first, inference.Seed = cmp.Or(s.first, inference), s.options.Seed
+		return &linearSolver{study: s, program: program, inference: inference, names: names}, nil
 	}
 	if len(problem.Assumptions) > 0 && len(problem.Table.Samples()) > 0 && !IsTooLarge(err) {
 		err = option.Errorf("‹assume›: %w", err)
@@ -71,11 +78,18 @@ func (l *linearSolver) relaxed() bool { return l.description.Relaxed != "" }
 func (l *linearSolver) outer() bool { return l.relaxed() || l.table().Scale != nil }
 
 func (l *linearSolver) bound(ctx context.Context, question query.Expr) (Entry, error) {
+	if l.adjusted() {
+		return l.estimate(ctx, question)
+	}
 	r, err := l.inference.Bound(ctx, question)
 	if err != nil {
 		return Entry{}, err
 	}
-	return l.entry(question, r), nil
+	estimates, err := l.estimates(ctx, r.Status)
+	if estimates {
+		return l.estimate(ctx, question)
+	}
+	return l.entry(question, r), err
 }
 
 func (l *linearSolver) entry(question query.Expr, r bounds.Range) Entry {
@@ -101,17 +115,20 @@ func (l *linearSolver) fit(ctx context.Context, question query.Expr) (*bounds.Sp
 
 func (l *linearSolver) interval(ctx context.Context, question query.Expr, entry Entry, method infer.Method, level float64) (infer.Interval, error) {
 	s := l.study
-	if l != s.trial && s.estimand != nil && len(s.assumed) == 0 {
-		// The program's own interval would be the exact one, which is wide with many strata.
+	if l != s.trial && s.estimand != nil && len(s.assumed) == 0 && entry.Status != bounds.Estimate {
+		// The formula's interval is the shorter, if it is smooth.
 		interval, err := s.estimand.interval(ctx, question, entry, method, level)
-		if err != nil || interval.Method != infer.Exact {
-			return interval, err
+		if err == nil && interval.Method != infer.Exact {
+			return interval, nil
 		}
 	}
 	interval, err := l.inference.Interval(ctx, question, method, level)
 	if err == nil && interval.Method == infer.Likelihood && l.inference.DefaultMethod() != infer.Likelihood {
 		s.notes.Addf("likelihood-unsupported", "The coverage study does not back the likelihood interval for a table this thin, or of this kind, "+
-			"so it may be too short. The exact interval is valid at any size.")
+			"so it may be too short. The default interval is backed.")
+	}
+	if err == nil && interval.Method != infer.CrossFit && l.table().NumStrata() > 1 {
+		s.notes.Addf("fixed-shares", "The %s interval takes the strata's shares as known, and allows nothing for error in them.", interval.Method)
 	}
 	return interval, err
 }

@@ -29,6 +29,8 @@ type Options struct {
 	Level float64
 	// Alpha is the level at which a check rejects; zero means 1 − Level.
 	Alpha float64
+	// Seed fixes the folds of cross-fitting; zero means [infer.DefaultSeed].
+	Seed uint64
 	// Certificate asks for the proofs that [Verify] rechecks.
 	Certificate bool
 
@@ -40,7 +42,7 @@ type Options struct {
 
 // withDefaults fills in the defaults, and checks the numbers.
 func (o Options) withDefaults() (Options, error) {
-	o.Level = cmp.Or(o.Level, DefaultLevel)
+	o.Level, o.Seed = cmp.Or(o.Level, DefaultLevel), cmp.Or(o.Seed, infer.DefaultSeed)
 	if infer.CheckLevel(o.Level) != nil {
 		return o, option.Errorf("‹level› must lie between 0 and 1, such as 0.95")
 	}

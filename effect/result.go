@@ -25,6 +25,8 @@ type Result struct {
 	Assumptions []string `json:"assumptions"`
 	// Solver names the linear programming solver, unless it is the default.
 	Solver string `json:"solver,omitempty"`
+	// Seed is that of cross-fitting, unless it is the default.
+	Seed uint64 `json:"seed,omitempty"`
 	// Derivation is nil for a trial.
 	*Derivation
 

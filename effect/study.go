@@ -34,6 +34,11 @@ type Study struct {
 	// estimand is the last question's formula, if it was needed and there is one.
 	estimand *formulaSolver
 
+	// first is the first analysis of the study's table, whose folds the others share.
+	first *infer.Analysis
+	// part is set if the table is one stratum of another study's.
+	part bool
+
 	// related has this study and those made from it by [Study.Assuming], which share their notes.
 	related map[string]*Study
 	notes   *table.Notes
@@ -59,8 +64,15 @@ func NewTrial(t *table.Table, options Options) (*Study, error) {
 
 // WithTable returns the study of another trial, with the same options.
 func (s *Study) WithTable(t *table.Table, assumed Assumptions) (*Study, error) {
-	other := &Study{options: s.options, table: t, related: map[string]*Study{}, notes: s.notes}
+	other := &Study{options: s.options, table: t, part: s.part, related: map[string]*Study{}, notes: s.notes}
 	return other.Assuming(assumed)
+}
+
+// Stratum is [Study.WithTable] for one stratum of the study's trial. Where that alone is
+// too small for an interval, it gets a note in place of an [infer.DesignError].
+func (s *Study) Stratum(stratum int, assumed Assumptions) (*Study, error) {
+	whole := &Study{options: s.options, part: true, notes: s.notes}
+	return whole.WithTable(s.table.Stratum(stratum), assumed)
 }
 
 // Assuming returns the study of the same trial under other assumptions.
@@ -73,7 +85,7 @@ func (s *Study) Assuming(assumed Assumptions) (*Study, error) {
 	if err != nil {
 		return nil, err
 	}
-	other := &Study{options: s.options, assumed: assumed, table: s.table, related: s.related, notes: s.notes}
+	other := &Study{options: s.options, assumed: assumed, table: s.table, first: s.first, part: s.part, related: s.related, notes: s.notes}
 	if other.trial, err = other.newLinear(problem, [3]string{"Z", "X", s.table.OutcomeName()}); err != nil {
 		return nil, err
 	}
@@ -106,6 +118,9 @@ func (s *Study) Analyze(ctx context.Context, questions ...query.Expr) (*Result, 
 	r := &Result{Schema: Schema, Revision: Revision, Data: s.data(), Assumptions: s.assumed.Texts(), Bounds: []Entry{}}
 	if solver := s.options.Solver; solver != nil && solver.Name() != lp.SolverNames()[0] {
 		r.Solver = solver.Name()
+	}
+	if s.options.Seed != infer.DefaultSeed {
+		r.Seed = s.options.Seed
 	}
 	for _, question := range questions {
 		entry, err := s.Answer(ctx, question)
@@ -191,6 +206,10 @@ func (s *Study) Entry(question query.Expr, r bounds.Range) Entry { return s.tria
 // Omit turns an [infer.OmittedError] into a note whose code is "omitted-" and its
 // reason, and returns any other error.
 func (s *Study) Omit(err error) error {
+	if _, ok := errors.AsType[*infer.DesignError](err); ok && s.part {
+		s.notes.Addf("thin-stratum", "Some strata have too few clusters, or too little overlap in their covariates, for an answer or an interval of their own.")
+		return nil
+	}
 	omitted, ok := errors.AsType[*infer.OmittedError](err)
 	if !ok {
 		return err

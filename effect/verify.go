@@ -77,9 +77,12 @@ func NewVerifier(r *Result) (*Verifier, error) {
 		return nil, fmt.Errorf("the report's methods are of revision %d, and this release knows up to %d; verify it with the release that wrote it", r.Revision, Revision)
 	}
 	v := &Verifier{result: r}
-	options := Options{Assume: r.Assumptions, Certificate: true}
+	options := Options{Assume: r.Assumptions, Certificate: true, Seed: r.Seed}
 	if len(r.Checks) > 0 {
 		options.Alpha = r.Checks[0].Alpha
+	}
+	if i := slices.IndexFunc(r.Bounds, func(e Entry) bool { return e.Interval != nil && infer.CheckLevel(e.Interval.Level) == nil }); i >= 0 {
+		options.Level = r.Bounds[i].Interval.Level
 	}
 	// A build that lacks the report's solver uses its own.
 	if solver, err := lp.SolverNamed(r.Solver); err == nil {
@@ -135,6 +138,9 @@ func (v *Verifier) Recompute(confirm func() error) error {
 
 // Entry confirms an entry of the result's study, or of one made from it.
 func (v *Verifier) Entry(ctx context.Context, s *Study, e Entry, question query.Expr) error {
+	if e.Status == bounds.Estimate {
+		return v.Estimated(e, func() (Entry, error) { return s.Answer(ctx, question) })
+	}
 	solver := s.answered
 	if s.table != nil {
 		solver = s.trial

@@ -8,6 +8,7 @@ import (
 
 	"github.com/ivbounds/ivbounds/bounds"
 	"github.com/ivbounds/ivbounds/lp"
+	"github.com/ivbounds/ivbounds/option"
 	"github.com/ivbounds/ivbounds/query"
 	"github.com/ivbounds/ivbounds/response"
 	"github.com/ivbounds/ivbounds/table"
@@ -16,6 +17,9 @@ import (
 // An Analysis draws inferences from one program. It reuses its work from one
 // question to the next. Neither it nor its program is safe for concurrent use.
 type Analysis struct {
+	// Seed fixes how [CrossFit] deals participants into folds. Set it before the first question.
+	Seed uint64
+
 	program *bounds.Program
 	table   *table.Table
 	samples []table.Sample
@@ -27,6 +31,8 @@ type Analysis struct {
 	likelihood *likelihood
 	loose      *Analysis // without the assumptions that tie the arms
 	last       answer
+	estimated  estimatedAnswer
+	*drawn
 }
 
 // An answer is the bounds on a question in some program.
@@ -39,7 +45,21 @@ type answer struct {
 // New returns the analysis of a program.
 func New(program *bounds.Program) *Analysis {
 	t := program.Problem().Table
-	return &Analysis{program: program, table: t, samples: t.Samples(), regions: map[float64]*bounds.Program{}}
+	return &Analysis{Seed: DefaultSeed, program: program, table: t, samples: t.Samples(), regions: map[float64]*bounds.Program{}, drawn: new(drawn)}
+}
+
+// DefaultSeed is the seed of a new [Analysis].
+const DefaultSeed = 1
+
+// Sibling returns the analysis of another program, with the same seed. If it is of the
+// same trial under other assumptions, the two share their folds and working models.
+func (a *Analysis) Sibling(program *bounds.Program) *Analysis {
+	other := New(program)
+	other.Seed = a.Seed
+	if other.table == a.table {
+		other.drawn = a.drawn
+	}
+	return other
 }
 
 // Bound returns the program's sharp bounds on a question. Asking here, and not the
@@ -60,51 +80,93 @@ func (a *Analysis) boundIn(ctx context.Context, program *bounds.Program, questio
 }
 
 // Interval returns a confidence interval for a question, at a level such as 0.95.
-// It contains the sharp bounds, and exists when the data only just contradict the
-// model. Where no fit has a likelihood, as when the assumptions forbid a cell that
-// someone is in, [Likelihood] gives way to [Exact]. The error is an [*OmittedError]
-// if the table is of a kind or a size that has no interval.
-func (a *Analysis) Interval(ctx context.Context, question query.Expr, method Method, level float64) (Interval, error) {
-	if err := CheckLevel(level); err != nil {
+// It contains the sharp bounds, or with covariates their [Analysis.Estimate], and exists
+// when the data only just contradict the model. Where no fit has a likelihood, as when
+// the assumptions forbid a cell that someone is in, [Likelihood] gives way to [Exact].
+// The error is an [*OmittedError] if the table is of a kind or a size that has no
+// interval, and a [*DesignError] if its design allows none.
+func (a *Analysis) Interval(ctx context.Context, question query.Expr, requested Method, level float64) (Interval, error) {
+	method, err := a.resolve(requested, level)
+	if err != nil {
 		return Interval{}, err
 	}
-	if err := a.checkSampled(); err != nil {
-		return Interval{}, err
-	}
-	if method == Default {
-		method = a.DefaultMethod()
-	}
-	var err error
-	interval := Interval{Method: method, Level: level}
+	var limits span
 	switch method {
+	case CrossFit:
+		limits, err = a.crossFitInterval(ctx, question, level)
+		if requested == Default && a.table.Multinomial() && errors.Is(err, lp.ErrTooLarge) {
+			method = Exact
+		}
 	case Likelihood:
-		interval.Lower, interval.Upper, err = a.profileInterval(ctx, question, level)
-		if !errors.Is(err, errNoFit) && !changesSign(err) {
-			break
+		limits.lower, limits.upper, err = a.profileInterval(ctx, question, level)
+		if errors.Is(err, errNoFit) || changesSign(err) {
+			method = Exact
 		}
-		interval.Method = Exact
-		fallthrough
-	case Exact:
-		interval.Lower, interval.Upper, err = a.exactInterval(ctx, question, 1-level)
+	}
+	if method == Exact {
+		limits.lower, limits.upper, err = a.exactInterval(ctx, question, 1-level)
 		if changesSign(err) {
-			interval.Lower, interval.Upper, err = math.Inf(-1), math.Inf(1), nil
+			limits, err = everywhere, nil
 		}
-	default:
-		return Interval{}, fmt.Errorf("%q is not an interval for bounds: use %s or %s", method, Likelihood, Exact)
 	}
 	if err != nil {
 		return Interval{}, omitIfTooLarge(err)
 	}
-	return interval, nil
+	return Interval{method, level, limits.lower, limits.upper}, nil
+}
+
+// resolve returns the method to use, or why there is no interval by the one requested.
+func (a *Analysis) resolve(method Method, level float64) (Method, error) {
+	if err := a.checkInterval(level); err != nil {
+		return "", err
+	}
+	switch {
+	case method == Default:
+		return a.DefaultMethod(), nil
+	case method != Likelihood && method != Exact && method != CrossFit:
+		return "", fmt.Errorf("%q is not an interval for bounds: use %s, %s or %s", method, Likelihood, CrossFit, Exact)
+	case method != CrossFit && !a.table.Multinomial():
+		return "", errNotMultinomial(method, &a.table.Design)
+	}
+	return method, nil
+}
+
+func errNotMultinomial(method Method, design *table.Design) error {
+	return option.Errorf("‹interval› %s needs plain counts of independent participants, and cannot allow for %s; leave it out", method, departure(design))
+}
+
+// departure names a way in which samples are not multinomial.
+func departure(d *table.Design) string {
+	switch {
+	case d.Cluster != "":
+		return "clusters"
+	case d.Weighted():
+		return "weights"
+	case len(d.Covariates) > 0:
+		return "covariates"
+	case d.Prevalence() != nil:
+		return "case-control sampling"
+	}
+	return "measured, censored or imputed outcomes"
+}
+
+var errProbabilities = omitted(Probabilities, "probabilities carry no sample size, so there are no intervals or p-values; give counts to get them")
+
+// checkInterval reports why there is no interval by any method.
+func (a *Analysis) checkInterval(level float64) error {
+	if err := CheckLevel(level); err != nil || a.table.HasCounts() {
+		return err
+	}
+	return errProbabilities
 }
 
 // checkSampled reports why the table's arms are not multinomials of known size.
 func (a *Analysis) checkSampled() error {
 	switch {
 	case !a.table.HasCounts():
-		return omitted(Probabilities, "probabilities carry no sample size, so there are no intervals or p-values; give counts to get them")
-	case a.table.Prevalence() != nil:
-		return omitted(Design, "case-control data get no intervals or p-values, because the methods need each arm to be a random sample")
+		return errProbabilities
+	case !a.table.Multinomial():
+		return omitted(Design, "there are no p-values, because the tests cannot allow for %s", departure(&a.table.Design))
 	}
 	return nil
 }

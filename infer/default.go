@@ -3,59 +3,60 @@ package infer
 import (
 	"math"
 
+	"github.com/ivbounds/ivbounds/bounds"
 	"github.com/ivbounds/ivbounds/table"
 )
 
-// The largest tables of the coverage study, which docs/intervals.md reports.
+// The largest tables on which the coverage study backs the likelihood interval.
 const (
-	studiedCellsInStratum = 48
-	studiedTypesInStratum = 729
-	studiedCells          = 160
+	studiedCells = 48
+	studiedTypes = 729
 )
 
-// DefaultMethod returns the method that [Default] stands for. It is [Likelihood] for
-// the kinds of model and table on which the coverage study finds at least 93.5% for
-// every target at a nominal 95%, and otherwise [Exact]. It depends on the sizes of
-// the arms, but not on how their counts fall.
+// fewestCrossFitted is the smallest arm of a plain trial for which it backs cross-fitting.
+const fewestCrossFitted = 20
+
+// DefaultMethod returns the method that [Default] stands for: the shortest for which
+// the coverage study finds at least 93.5% at a nominal 95%. That is [Likelihood] on
+// small plain tables, and [CrossFit] on the others, unless a plain one is too thin or
+// too large for it. It depends on the sizes of the arms, but not on how their counts fall.
 func (a *Analysis) DefaultMethod() Method {
-	if a.studied() && a.populous() {
-		return Likelihood
-	}
-	return Exact
-}
-
-// studied reports whether the coverage study has this kind of model and table.
-func (a *Analysis) studied() bool {
-	t, model := a.table, a.program.Problem().Model
-	if a.hasLimits() {
-		// The outcome may respond to the arm too, as it does with a limit on direct effects.
-		block := model.Block()
-		trial := model.IsInstrument() || (len(block) == 2 && len(block[0].Parents) == 1 && len(block[1].Parents) == 2)
-		return trial && t.Shape() == table.Binary && t.NumStrata() == 1 && !t.TwoSample() && !t.HasMissing()
-	}
-	cells := t.Shape().Cells()
-	return model.IsInstrument() && cells <= studiedCellsInStratum && cells*t.NumStrata() <= studiedCells &&
-		a.program.NumTypes() <= studiedTypesInStratum
-}
-
-// populous reports whether each arm, of each sample, averages 2√C people to a cell,
-// where C counts the whole table's cells. In thinner tables the deviance's bias, which
-// grows as C over the people to a cell, matters beside its spread, which grows as √C.
-func (a *Analysis) populous() bool {
 	shape := a.table.Shape()
-	cells := float64(shape.Cells() * a.table.NumStrata())
-	type arm struct {
-		z        int
-		outcomes bool
+	inArm := float64(shape.Treatments * shape.Outcomes)
+	switch {
+	case !a.table.Multinomial():
+		return CrossFit
+	// In thinner tables the deviance's bias, which grows as the cells over the people
+	// to a cell, matters beside its spread, which grows as the square root of the cells.
+	case a.isPlain() && a.studied() && a.smallestArm() >= 2*math.Sqrt(float64(shape.Cells()))*inArm:
+		return Likelihood
+	case shape.Cells() > bounds.MaxFlowRows, a.isPlain() && a.isTrial() && a.smallestArm() < fewestCrossFitted:
+		return Exact
 	}
-	sizes := map[arm]float64{}
+	return CrossFit
+}
+
+// isTrial reports whether the model is an instrument, perhaps with a limited direct effect.
+func (a *Analysis) isTrial() bool {
+	model := a.program.Problem().Model
+	block := model.Block()
+	return model.IsInstrument() || a.hasLimits() && len(block) == 2 && len(block[0].Parents) == 1 && len(block[1].Parents) == 2
+}
+
+// studied reports whether the study of the likelihood interval has this model and shape.
+func (a *Analysis) studied() bool {
+	t := a.table
+	if a.hasLimits() {
+		return a.isTrial() && t.Shape() == table.Binary && !t.TwoSample() && !t.HasMissing()
+	}
+	return a.isTrial() && t.Shape().Cells() <= studiedCells && a.program.NumTypes() <= studiedTypes
+}
+
+// smallestArm is the size of a plain table's smallest sample.
+func (a *Analysis) smallestArm() float64 {
+	smallest := a.samples[0].Size
 	for _, s := range a.samples {
-		sizes[arm{s.Z, s.Cells[0].Y != table.Unmeasured}] += float64(s.Size)
+		smallest = min(smallest, s.Size)
 	}
-	for _, size := range sizes {
-		if size < 2*math.Sqrt(cells)*cells/float64(shape.Arms) {
-			return false
-		}
-	}
-	return true
+	return float64(smallest)
 }

@@ -3,7 +3,7 @@
 // model, and finds the bounds at the best fit when the data contradict it. It also
 // gives the usual estimates of a trial with their intervals.
 //
-// Each arm, in each stratum and each sample, is one multinomial of fixed size.
-// A question that weights arms or strata by their shares is therefore about a
-// population with the shares that were observed.
+// The [Likelihood] and [Exact] methods take each arm, in each stratum and each sample,
+// to be one multinomial of fixed size. [CrossFit] follows the table's design: its
+// clusters, weights and covariates, and the error in its strata's and arms' shares.
 package infer

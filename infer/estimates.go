@@ -1,11 +1,12 @@
 package infer
 
 import (
+	"context"
+	"iter"
 	"math"
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
-	"gonum.org/v1/gonum/stat"
 
 	"github.com/ivbounds/ivbounds/lp"
 	"github.com/ivbounds/ivbounds/table"
@@ -25,162 +26,198 @@ type Estimate struct {
 	Value float64
 	// Participants is how many were used, or 0 for probabilities.
 	Participants int64
-	// Interval is nil for probabilities and case-control data, and if the level
-	// asked for is not between 0 and 1.
+	// Interval is nil for probabilities, and if the level asked for is not between 0 and 1.
 	Interval *Interval
 }
 
 // ITT is the intention-to-treat estimate: the difference in mean outcome between
-// two arms. It returns false if either has nobody with an outcome.
-func ITT(t *table.Table, c Contrast, level float64) (Estimate, bool) {
-	return compareMeans(t, level,
-		func(cell table.Cell) bool { return cell.Z == c.HighArm },
-		func(cell table.Cell) bool { return cell.Z == c.LowArm })
+// two arms, adjusted for any covariates. It is nil if either has nobody with an outcome.
+func (a *Analysis) ITT(ctx context.Context, c Contrast, level float64) (*Estimate, error) {
+	return a.compareMeans(ctx, a.outcomes(c.inHighArm, c.inLowArm, true), level)
 }
 
-// AsTreated is the difference in mean outcome between those who took two
-// treatments, in any arm. It returns false if either group is empty.
-func AsTreated(t *table.Table, c Contrast, level float64) (Estimate, bool) {
-	return compareMeans(t, level,
+// AsTreated is the difference in mean outcome between those who took two treatments,
+// in any arm. It ignores covariates, and is nil if either group is empty.
+func (a *Analysis) AsTreated(ctx context.Context, c Contrast, level float64) (*Estimate, error) {
+	return a.compareMeans(ctx, a.outcomes(
 		func(cell table.Cell) bool { return cell.X == c.High },
-		func(cell table.Cell) bool { return cell.X == c.Low })
+		func(cell table.Cell) bool { return cell.X == c.Low }, false), level)
 }
 
 // PerProtocol is the difference in mean outcome between those who took the high
-// treatment in the high arm and those who took the low one in the low arm. It
-// returns false if either group is empty.
-func PerProtocol(t *table.Table, c Contrast, level float64) (Estimate, bool) {
-	return compareMeans(t, level,
-		func(cell table.Cell) bool { return cell.Z == c.HighArm && cell.X == c.High },
-		func(cell table.Cell) bool { return cell.Z == c.LowArm && cell.X == c.Low })
+// treatment in the high arm and those who took the low one in the low arm. It ignores
+// covariates, and is nil if either group is empty.
+func (a *Analysis) PerProtocol(ctx context.Context, c Contrast, level float64) (*Estimate, error) {
+	return a.compareMeans(ctx, a.outcomes(
+		func(cell table.Cell) bool { return c.inHighArm(cell) && cell.X == c.High },
+		func(cell table.Cell) bool { return c.inLowArm(cell) && cell.X == c.Low }, false), level)
 }
 
-// A group is some people of one stratum, as a weight in each of some categories.
-type group struct {
-	weights []float64
-	total   float64
-	people  int64
-	// share is the stratum's weight in the standardised result.
-	share float64
+func (c Contrast) inHighArm(cell table.Cell) bool { return cell.Z == c.HighArm }
+func (c Contrast) inLowArm(cell table.Cell) bool  { return cell.Z == c.LowArm }
+
+// A comparison is of two groups' mean scores.
+type comparison struct {
+	// group is 0 for the cells of the high group, 1 for the low, and otherwise negative.
+	group func(table.Cell) int
+	score func(table.Cell) float64
+	// ofArms is set if the groups are arms.
+	ofArms bool
 }
 
-// gather sorts a table into groups, by stratum. place gives a cell's group and its
-// category there, or a negative group to leave it out. Strata with an empty group
-// are dropped, and gather returns false if none is left.
-func gather(t *table.Table, groups, categories int, place func(table.Cell) (group, category int)) ([][]group, bool) {
-	all := make([][]group, groups)
-	kept := 0.0
-	for stratum := range t.NumStrata() {
-		here := make([]group, groups)
-		for i := range here {
-			here[i].weights = make([]float64, categories)
-		}
-		part, size := t.Stratum(stratum), 0.0
-		for cell := range part.Cells() {
-			weight := float64(part.Count(cell))
-			if !isSampled(t) {
-				weight = lp.Float(part.Weight(cell))
-			}
-			size += weight
-			if i, category := place(cell); i >= 0 {
-				here[i].weights[category] += weight
-				here[i].total += weight
-				here[i].people += part.Count(cell)
-			}
-		}
-		if slices.ContainsFunc(here, func(g group) bool { return g.total == 0 }) {
-			continue
-		}
-		kept += size
-		for i, g := range here {
-			g.share = size
-			all[i] = append(all[i], g)
-		}
-	}
-	for _, strata := range all {
-		for i := range strata {
-			strata[i].share /= kept
-		}
-	}
-	return all, kept > 0
-}
-
-func isSampled(t *table.Table) bool { return t.HasCounts() && t.Prevalence() == nil }
-
-func countPeople(groups [][]group) (people int64) {
-	for _, strata := range groups {
-		for _, g := range strata {
-			people += g.people
-		}
-	}
-	return people
-}
-
-// standardise returns each category's share in a group over all its strata.
-func standardise(strata []group) []float64 {
-	shares := make([]float64, len(strata[0].weights))
-	for _, g := range strata {
-		floats.AddScaled(shares, g.share/g.total, g.weights)
-	}
-	return shares
-}
-
-// meanCovariance estimates the covariance of the standardised means of two scores.
-// Among several strata, each borrows one person's worth of the overall covariance,
-// which makes up for the one that its own mean uses, however small it is.
-func meanCovariance(strata []group, u, v []float64) float64 {
-	covariance := func(weights []float64) float64 {
-		meanU, meanV, sum := stat.Mean(u, weights), stat.Mean(v, weights), 0.0
-		for i, weight := range weights {
-			sum += weight * (u[i] - meanU) * (v[i] - meanV)
-		}
-		return sum / floats.Sum(weights)
-	}
-	borrowed, sum := 0.0, 0.0
-	if len(strata) > 1 {
-		borrowed = covariance(standardise(strata))
-	}
-	for _, g := range strata {
-		sum += g.share * g.share * (covariance(g.weights) + borrowed/g.total) / g.total
-	}
-	return sum
-}
-
-// effectiveSize is the size of the simple sample whose mean is as precise as the
-// standardised one (Kish).
-func effectiveSize(strata []group, scores []float64) float64 {
-	if variance := meanCovariance(strata, scores, scores); len(strata) > 1 && variance > 0 {
-		return stat.PopVariance(scores, standardise(strata)) / variance
-	}
-	sum := 0.0
-	for _, g := range strata {
-		sum += g.share * g.share / g.total
-	}
-	return 1 / sum
-}
-
-// compareMeans combines the score intervals of two means as Newcombe (1998) does.
-func compareMeans(t *table.Table, level float64, inHigh, inLow func(table.Cell) bool) (Estimate, bool) {
-	scores := scoresOf(t.Y)
-	groups, ok := gather(t, 2, len(scores), func(c table.Cell) (int, int) {
+// outcomes compares the outcomes of two groups, among those who have one.
+func (a *Analysis) outcomes(inHigh, inLow func(table.Cell) bool, ofArms bool) comparison {
+	scores := scoresOf(a.table.Y)
+	group := func(c table.Cell) int {
 		switch {
 		case c.Y >= 0 && inHigh(c):
-			return 0, c.Y
+			return 0
 		case c.Y >= 0 && inLow(c):
-			return 1, c.Y
+			return 1
 		}
-		return -1, 0
-	})
-	if !ok {
-		return Estimate{}, false
+		return -1
 	}
-	high, low := standardise(groups[0]), standardise(groups[1])
-	e := Estimate{Value: stat.Mean(scores, high) - stat.Mean(scores, low), Participants: countPeople(groups)}
-	if isSampled(t) && CheckLevel(level) == nil {
-		z := normalQuantile(level)
-		highBelow, highAbove := scoreMargins(scores, high, effectiveSize(groups[0], scores), z)
-		lowBelow, lowAbove := scoreMargins(scores, low, effectiveSize(groups[1], scores), z)
-		e.Interval = &Interval{Newcombe, level, e.Value - math.Hypot(highBelow, lowAbove), e.Value + math.Hypot(highAbove, lowBelow)}
+	return comparison{group, func(c table.Cell) float64 { return scores[c.Y] }, ofArms}
+}
+
+// A difference is a comparison's result in some strata, standardised by their shares.
+type difference struct {
+	comparison
+	// kept is the share of the table in the strata that have both groups.
+	value, kept float64
+	people      int64
+	// overall has the groups' standardised means.
+	overall [2]float64
+	// A stratum that lacks a group has no share.
+	strata []stratumDifference
+}
+
+type stratumDifference struct {
+	share          float64
+	weights, means [2]float64 // the weights are shares of the whole table
+	people         [2]int64
+}
+
+// A weighedCell has a weight on any scale, and a count.
+type weighedCell struct {
+	table.Cell
+	weight float64
+	people int64
+}
+
+func weighedCells(t *table.Table) iter.Seq[weighedCell] {
+	return func(yield func(weighedCell) bool) {
+		for c := range t.Cells() {
+			weight := float64(t.Count(c))
+			if !t.Tallied() {
+				weight = lp.Float(t.Weight(c))
+			}
+			if !yield(weighedCell{c, weight, t.Count(c)}) {
+				return
+			}
+		}
 	}
-	return e, true
+}
+
+// in makes the comparison in some cells. It is nil if no stratum has both groups.
+func (c comparison) in(cells iter.Seq[weighedCell], strata int) *difference {
+	d := &difference{comparison: c, strata: make([]stratumDifference, strata)}
+	total, kept := 0.0, 0.0
+	for cell := range cells {
+		here := &d.strata[cell.Stratum]
+		here.share, total = here.share+cell.weight, total+cell.weight
+		if g := c.group(cell.Cell); g >= 0 {
+			here.weights[g] += cell.weight
+			here.means[g] += cell.weight * c.score(cell.Cell)
+			here.people[g] += cell.people
+		}
+	}
+	for i, here := range d.strata {
+		if min(here.weights[0], here.weights[1]) <= 0 {
+			d.strata[i] = stratumDifference{}
+		}
+		kept += d.strata[i].share
+	}
+	if kept == 0 {
+		return nil
+	}
+	for i := range d.strata {
+		here := &d.strata[i]
+		here.share /= kept
+		for g := 0; g < 2 && here.share > 0; g++ {
+			here.means[g] /= here.weights[g]
+			here.weights[g] /= total
+			d.overall[g] += here.share * here.means[g]
+			d.people += here.people[g]
+		}
+	}
+	d.value, d.kept = d.overall[0]-d.overall[1], kept/total
+	return d
+}
+
+// slope is the rate at which the difference changes with a cell's share of the table.
+func (d *difference) slope(c table.Cell) float64 {
+	here, g := d.strata[c.Stratum], d.group(c)
+	if here.share == 0 {
+		return 0
+	}
+	slope := (here.means[0] - here.means[1] - d.value) / d.kept
+	if g < 0 {
+		return slope
+	}
+	// The design allows for the leverage of a person in an arm, but not in any other group.
+	residual := d.score(c) - here.means[g]
+	switch people := float64(here.people[g]); {
+	case d.ofArms:
+	case people > 1:
+		residual *= math.Sqrt(people / (people - 1))
+	default:
+		residual = d.score(c) - d.overall[g]
+	}
+	return slope + float64(1-2*g)*here.share*residual/here.weights[g]
+}
+
+// isPlain reports whether each arm is one multinomial.
+func (a *Analysis) isPlain() bool { return a.table.Multinomial() && a.table.NumStrata() == 1 }
+
+func (a *Analysis) compareMeans(ctx context.Context, c comparison, level float64) (*Estimate, error) {
+	d, err := a.differences(ctx, c)
+	if d == nil || err != nil {
+		return nil, err
+	}
+	e := &Estimate{Value: d.values[0], Participants: d.people[0]}
+	switch {
+	case a.checkInterval(level) != nil:
+	case a.isPlain():
+		below, above := newcombe(a.table, c, normalQuantile(level))
+		e.Interval = &Interval{Newcombe, level, e.Value - below, e.Value + above}
+	default:
+		answer, err := linear(ctx, d.ends, level)
+		if err != nil {
+			return nil, err
+		}
+		scores := scoresOf(a.table.Y)
+		scale := span{slices.Min(scores), slices.Max(scores)}
+		limits := answer.limits.clamped(scale.minus(scale)).widened(span{e.Value, e.Value})
+		e.Interval = &Interval{Robust, level, limits.lower, limits.upper}
+	}
+	return e, nil
+}
+
+// newcombe combines the score intervals of two means as Newcombe (1998) does.
+func newcombe(t *table.Table, c comparison, z float64) (below, above float64) {
+	scores := scoresOf(t.Y)
+	var margins [2]span
+	for g := range margins {
+		shares := make([]float64, len(scores))
+		for cell := range t.Cells() {
+			if c.group(cell) == g {
+				shares[cell.Y] += float64(t.Count(cell))
+			}
+		}
+		people := floats.Sum(shares)
+		rescale(shares, 1)
+		margins[g].lower, margins[g].upper = scoreMargins(scores, shares, people, z)
+	}
+	return math.Hypot(margins[0].lower, margins[1].upper), math.Hypot(margins[0].upper, margins[1].lower)
 }

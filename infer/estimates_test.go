@@ -1,8 +1,8 @@
 package infer
 
 import (
+	"context"
 	"math"
-	"math/big"
 	"math/rand/v2"
 	"testing"
 
@@ -20,7 +20,7 @@ func TestNewcombeMatchesWilson(t *testing.T) {
 		return k / n, k/n - centre + half, centre + half - k/n
 	}
 	for _, c := range [][4]int64{{56, 70, 48, 80}, {0, 10, 0, 20}, {10, 10, 0, 20}, {1, 1, 0, 1}, {3, 1e12, 0, 1e12}, {4e14, 1e15, 3e14, 1e15}} {
-		got, _ := ITT(binaryTable(c[3]-c[2], c[2], 0, 0, 0, 0, c[1]-c[0], c[0]), plain, 0.95)
+		got := must(analyse(binaryTable(c[3]-c[2], c[2], 0, 0, 0, 0, c[1]-c[0], c[0])).ITT(t.Context(), plain, 0.95))
 		high, highBelow, highAbove := wilson(c[0], c[1])
 		low, lowBelow, lowAbove := wilson(c[2], c[3])
 		lower, upper := high-low-math.Hypot(highBelow, lowAbove), high-low+math.Hypot(highAbove, lowBelow)
@@ -31,23 +31,20 @@ func TestNewcombeMatchesWilson(t *testing.T) {
 func TestUsualEstimates(t *testing.T) {
 	data := binaryTable(lipid...)
 	for _, c := range []struct {
-		estimate func(*table.Table, Contrast, float64) (Estimate, bool)
+		estimate func(*Analysis, context.Context, Contrast, float64) (*Estimate, error)
 		value    float64
 		people   int64
 	}{
-		{ITT, 90.0/165 - 14.0/172, 337},
-		{AsTreated, 78.0/101 - 26.0/236, 337},
-		{PerProtocol, 78.0/101 - 14.0/172, 273},
-		{Wald, (90.0/165 - 14.0/172) / (101.0 / 165), 337},
+		{(*Analysis).ITT, 90.0/165 - 14.0/172, 337},
+		{(*Analysis).AsTreated, 78.0/101 - 26.0/236, 337},
+		{(*Analysis).PerProtocol, 78.0/101 - 14.0/172, 273},
+		{(*Analysis).Wald, (90.0/165 - 14.0/172) / (101.0 / 165), 337},
 	} {
-		got, ok := c.estimate(data, plain, 0.95)
-		if !ok || !near(got.Value, c.value, 1e-14) || got.Participants != c.people || !got.Interval.Contains(c.value) {
+		got := must(c.estimate(analyse(data), t.Context(), plain, 0.95))
+		if !near(got.Value, c.value, 1e-14) || got.Participants != c.people || !got.Interval.Contains(c.value) {
 			t.Errorf("got %+v, want %v from %d", got, c.value, c.people)
 		}
-		if got, _ := c.estimate(must(data.WithPrevalence(big.NewRat(1, 10))), plain, 0.95); got.Interval != nil {
-			t.Errorf("case-control data got %+v", got.Interval)
-		}
-		if _, ok := c.estimate(binaryTable(5, 5, 0, 0, 0, 0, 0, 0), plain, 0.95); ok {
+		if must(c.estimate(analyse(binaryTable(5, 5, 0, 0, 0, 0, 0, 0)), t.Context(), plain, 0.95)) != nil {
 			t.Error("one arm gave an estimate")
 		}
 	}
@@ -55,8 +52,7 @@ func TestUsualEstimates(t *testing.T) {
 
 func TestFieller(t *testing.T) {
 	wald := func(counts ...int64) Interval {
-		e, _ := Wald(binaryTable(counts...), plain, 0.95)
-		return *e.Interval
+		return *must(analyse(binaryTable(counts...)).Wald(t.Context(), plain, 0.95)).Interval
 	}
 	checkEnds(t, wald(lipid...), 0.63623, 0.88519, 1e-5)
 	checkEnds(t, wald(30, 20, 25, 25, 28, 20, 25, 27), math.Inf(-1), math.Inf(1), 0)
@@ -108,10 +104,12 @@ func TestUsualEstimatesCover(t *testing.T) {
 					}
 				}
 			}
-			if e, _ := ITT(data, plain, 0.95); e.Interval.Contains(effect * c.compliance) {
+			a := analyse(data)
+			if must(a.ITT(t.Context(), plain, 0.95)).Interval.Contains(effect * c.compliance) {
 				itt++
 			}
-			if e, ok := Wald(data, plain, 0.95); !ok || e.Interval.Contains(effect) {
+			e := must(a.Wald(t.Context(), plain, 0.95))
+			if e == nil || e.Interval.Contains(effect) {
 				wald++
 			}
 		}

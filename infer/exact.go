@@ -85,16 +85,6 @@ func (a *Analysis) exactInterval(ctx context.Context, question query.Expr, alpha
 		}
 		return loose.exactInterval(ctx, question, alpha)
 	}
-	limits, ok := a.pooled(question, alpha/2)
-	if !ok {
-		return a.overRegion(ctx, question, alpha)
-	}
-	lower, upper, err = a.overRegion(ctx, question, alpha/2)
-	limits = limits.intersect(span{lower, upper})
-	return limits.lower, limits.upper, err
-}
-
-func (a *Analysis) overRegion(ctx context.Context, question query.Expr, alpha float64) (lower, upper float64, err error) {
 	region := a.regions[alpha]
 	if region == nil {
 		if region, err = a.region(a.family(), alpha); err != nil {

@@ -1,6 +1,7 @@
 package infer
 
 import (
+	"errors"
 	"fmt"
 	"math"
 )
@@ -10,7 +11,7 @@ type Method string
 
 // The methods for bounds.
 const (
-	// Default is Likelihood where the coverage study backs it, and otherwise Exact.
+	// Default is the shortest that the coverage study backs: see [Analysis.DefaultMethod].
 	Default Method = ""
 	// Likelihood is a profile-likelihood interval, or a likelihood-ratio test,
 	// with degrees of freedom that depend on the constraints that bind.
@@ -18,6 +19,10 @@ const (
 	// Exact optimises over simultaneous Clopper–Pearson limits. It is valid at
 	// any sample size.
 	Exact Method = "exact"
+	// CrossFit chooses a dual solution on one part of the trial and averages its scores
+	// over the rest. It alone allows for clusters, weights, covariates and error in the
+	// shares of strata and arms.
+	CrossFit Method = "crossfit"
 )
 
 // The methods of the binary tests and the usual estimates.
@@ -25,6 +30,7 @@ const (
 	Fisher   Method = "fisher"   // one-sided Fisher tests of the inequalities
 	Newcombe Method = "newcombe" // two score intervals, combined
 	Fieller  Method = "fieller"  // the ratios that a test does not reject
+	Robust   Method = "robust"   // standard errors that follow the design, as those of CrossFit do
 )
 
 // An Interval is a confidence interval. For bounds, it covers each value between
@@ -37,7 +43,7 @@ type Interval struct {
 	Lower, Upper float64
 }
 
-// Rejected reports whether the interval is empty, because the [Exact] method
+// Rejected reports whether the interval is empty, because the method
 // rejects the model at this level.
 func (i Interval) Rejected() bool { return math.IsNaN(i.Lower) }
 
@@ -66,6 +72,17 @@ func (e *OmittedError) Error() string { return e.detail }
 func omitted(reason Reason, format string, args ...any) error {
 	return &OmittedError{reason, fmt.Sprintf(format, args...)}
 }
+
+func isOmitted(err error) bool {
+	_, ok := errors.AsType[*OmittedError](err)
+	return ok
+}
+
+// A DesignError refuses data from which no honest interval can be made: too few
+// clusters, or covariates that all but determine the arm.
+type DesignError struct{ detail string }
+
+func (e *DesignError) Error() string { return e.detail }
 
 // CheckLevel refuses a confidence level that is not strictly between 0 and 1.
 func CheckLevel(level float64) error {

@@ -88,7 +88,6 @@ func TestOmissions(t *testing.T) {
 	rng := rand.New(rand.NewPCG(1, 3))
 	for reason, data := range map[Reason]*table.Table{
 		Probabilities: must(table.FromProbabilities(table.Binary, quarter, quarter, quarter, quarter, quarter, quarter, quarter, quarter)),
-		Design:        must(binaryTable(lipid...).WithPrevalence(quarter)),
 		TooLarge:      layout{shape: table.Shape{Arms: 20, Treatments: 2, Outcomes: 2}}.random(rng, 50),
 	} {
 		_, err := analyse(data).Interval(t.Context(), parse(ace), Likelihood, 0.95)

@@ -2,39 +2,37 @@ package infer
 
 import (
 	"cmp"
+	"context"
 	"fmt"
-	"math"
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/ivbounds/ivbounds/bounds"
 	"github.com/ivbounds/ivbounds/lp"
 	"github.com/ivbounds/ivbounds/table"
 )
 
-// Natural returns an [Exact] interval for the natural bounds of Robins and Manski
-// on E[Y(high)] − E[Y(low)], where high and low are positions among the treatments.
+// Natural returns an interval for the natural bounds of Robins and Manski on
+// E[Y(high)] − E[Y(low)], where high and low are positions among the treatments.
 // Those bounds take the best that any one arm says of each mean, and use none of
-// the program's assumptions.
-func (a *Analysis) Natural(high, low int, level float64) (Interval, error) {
-	if err := CheckLevel(level); err != nil {
-		return Interval{}, err
-	}
-	if err := a.checkSampled(); err != nil {
-		return Interval{}, err
+// the program's assumptions. [Likelihood] gives way to [Exact]. With [CrossFit] the
+// bounds are estimated too, as by [Analysis.Estimate], and the interval holds those.
+func (a *Analysis) Natural(ctx context.Context, high, low int, method Method, level float64) (bounds.Span, Interval, error) {
+	method, err := a.resolve(method, level)
+	if err != nil {
+		return bounds.Span{}, Interval{}, err
 	}
 	if treatments := a.table.Shape().Treatments; min(high, low) < 0 || max(high, low) >= treatments {
-		return Interval{}, fmt.Errorf("treatments %d and %d are not both among the table's %d", high, low, treatments)
+		return bounds.Span{}, Interval{}, fmt.Errorf("treatments %d and %d are not both among the table's %d", high, low, treatments)
 	}
-	alpha, scores := 1-level, scoresOf(a.table.Y)
-	limits := span{math.Inf(-1), math.Inf(1)}
-	if a.pools() {
-		alpha /= 2
-		limits = a.pooledMean(high, scores, alpha/2).minus(a.pooledMean(low, scores, alpha/2))
+	if method == CrossFit {
+		answer, err := a.crossFittedNatural(ctx, high, low, level)
+		return answer.estimate.rounded(), Interval{CrossFit, level, answer.limits.lower, answer.limits.upper}, err
 	}
-	atLeast := a.cellLimits(a.family(), alpha)
-	limits = limits.intersect(a.naturalMean(high, scores, atLeast).minus(a.naturalMean(low, scores, atLeast)))
-	return Interval{Exact, level, limits.lower, limits.upper}, nil
+	atLeast, scores := a.cellLimits(a.family(), 1-level), scoresOf(a.table.Y)
+	limits := a.naturalMean(high, scores, atLeast).minus(a.naturalMean(low, scores, atLeast))
+	return nowhere.rounded(), Interval{Exact, level, limits.lower, limits.upper}, nil
 }
 
 // naturalMean returns the natural bounds on E[Y(x)] over the populations that keep above
@@ -45,9 +43,12 @@ func (a *Analysis) naturalMean(x int, scores []float64, atLeast floor) span {
 	for _, stratum := range runs(a.samples, func(s table.Sample) int { return s.Stratum }) {
 		lower, upper := leastMean(stratum, x, scores, atLeast), -leastMean(stratum, x, negated, atLeast)
 		if lower > upper {
-			return span{math.NaN(), math.NaN()}
+			return nowhere
 		}
-		people := peopleIn(stratum)
+		people := 0.0
+		for _, s := range stratum {
+			people += float64(s.Size)
+		}
 		sum = span{sum.lower + people*lower, sum.upper + people*upper}
 	}
 	total := float64(a.table.Participants())

@@ -158,6 +158,8 @@ func hasLikelihood(t *table.Table) error {
 		return errors.New("a posterior needs counts: probabilities carry no sample size, so they have no likelihood")
 	case t.Prevalence() != nil:
 		return errors.New("there is no posterior for case-control data: sampling on the outcome leaves the arms' sizes unknown, and reweighted counts are not a likelihood")
+	case !t.Multinomial():
+		return fmt.Errorf("a posterior needs plain counts of independent participants, and cannot allow for %s; the bounds' interval does", departure(&t.Design))
 	}
 	return nil
 }

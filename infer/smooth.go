@@ -42,7 +42,7 @@ type Smooth interface {
 func FormulaInterval(ctx context.Context, f Formula, data *table.Joint, method Method, level float64) (Interval, error) {
 	switch {
 	case data.Participants == 0:
-		return Interval{}, omitted(Probabilities, "probabilities carry no sample size, so there are no intervals or p-values; give counts to get them")
+		return Interval{}, errProbabilities
 	case data.Records != nil:
 		return Interval{}, omitted(Design, "a formula has no interval for clusters or weights")
 	}

@@ -34,7 +34,7 @@ func TestManyTiedArms(t *testing.T) {
 		t.Errorf("a collapse in the last arm got %+v", got)
 	}
 	want := must(analyse(trial(180)).Interval(t.Context(), parse(ace), Exact, 0.95))
-	checkEnds(t, must(a.Interval(t.Context(), parse(ace), Default, 0.95)), want.Lower, want.Upper, 0)
+	checkEnds(t, must(a.Interval(t.Context(), parse(ace), Exact, 0.95)), want.Lower, want.Upper, 0)
 	_, err := a.Fitted(t.Context(), parse(ace))
 	if omission, ok := errors.AsType[*OmittedError](err); !ok || omission.Reason != TooLarge {
 		t.Errorf("the fit gave %v", err)

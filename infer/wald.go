@@ -1,6 +1,7 @@
 package infer
 
 import (
+	"context"
 	"math"
 	"slices"
 
@@ -11,124 +12,156 @@ import (
 )
 
 // Wald is the effect of assignment on the mean outcome, divided by its effect on
-// the share who take the high treatment. It returns false if an arm is empty or
-// the divisor is zero.
+// the share who take the high treatment, both adjusted for any covariates. It is nil
+// if an arm is empty or the divisor is zero.
 //
-// Its interval is Fieller's, and is the whole line if assignment may have no effect
-// on treatment. If events are few, it is widened to hold the interval that one more
-// person at each end of the scale in each arm would give (Agresti and Caffo 2000).
-func Wald(t *table.Table, c Contrast, level float64) (Estimate, bool) {
-	w := waldData{twoSample: t.TwoSample()}
-	scores := scoresOf(t.Y)
-	// A category is an outcome, and whether the high treatment was taken.
-	w.outcome = slices.Concat(scores, scores)
-	w.treated = slices.Concat(make([]float64, len(scores)), slices.Repeat([]float64{1}, len(scores)))
-	groups := 2
-	if w.twoSample {
-		groups = 4
-	}
-	var ok bool
-	w.groups, ok = gather(t, groups, len(w.outcome), func(cell table.Cell) (group, category int) {
-		group = slices.Index([]int{c.HighArm, c.LowArm}, cell.Z)
-		if group < 0 || cell.X == table.Missing || cell.Y == table.Missing {
-			return -1, 0
+// Its interval has the ratios that a test does not reject (Fieller), and is the whole
+// line if assignment may have no effect on treatment.
+func (a *Analysis) Wald(ctx context.Context, c Contrast, level float64) (*Estimate, error) {
+	arm := func(cell table.Cell) int {
+		if cell.Partial() {
+			return -1
 		}
-		if cell.Y == table.Unmeasured {
-			group += 2
-		}
-		if cell.X == c.High {
-			category = len(scores)
-		}
-		return group, category + max(0, cell.Y)
-	})
-	if !ok {
-		return Estimate{}, false
+		return slices.Index([]int{c.HighArm, c.LowArm}, cell.Z)
 	}
-	effect, uptake := w.effects()
-	if math.Abs(uptake) < 1e-15 {
-		return Estimate{}, false
-	}
-	e := Estimate{Value: effect / uptake, Participants: countPeople(w.groups)}
-	if isSampled(t) && CheckLevel(level) == nil {
-		z := normalQuantile(level)
-		lower, upper := w.fieller(z)
-		if w.fewEvents() {
-			w.addExtremes()
-			wideLower, wideUpper := w.fieller(z)
-			lower, upper = min(lower, wideLower), max(upper, wideUpper)
+	outcomes := a.outcomes(func(cell table.Cell) bool { return arm(cell) == 0 }, func(cell table.Cell) bool { return arm(cell) == 1 }, true)
+	uptake := comparison{ofArms: true, score: func(cell table.Cell) float64 { return indicator(cell.X == c.High) }}
+	uptake.group = func(cell table.Cell) int {
+		if cell.X < 0 {
+			return -1
 		}
-		e.Interval = &Interval{Fieller, level, min(lower, e.Value), max(upper, e.Value)}
+		return arm(cell)
 	}
-	return e, true
+	d, err := a.differences(ctx, outcomes, uptake)
+	if d == nil || err != nil || math.Abs(d.values[1]) < 1e-15 {
+		return nil, err
+	}
+	e := &Estimate{Value: d.values[0] / d.values[1], Participants: d.people[0]}
+	if a.table.TwoSample() {
+		e.Participants += d.people[1]
+	}
+	if a.checkInterval(level) != nil {
+		return e, nil
+	}
+	method, limits := Robust, everywhere
+	if a.isPlain() {
+		method, limits = Fieller, newWaldData(a.table, outcomes, uptake).limits(normalQuantile(level))
+	} else if limits, err = d.ratioLimits(ctx, scoresOf(a.table.Y), level); err != nil {
+		return nil, err
+	}
+	limits = limits.widened(span{e.Value, e.Value})
+	e.Interval = &Interval{method, level, limits.lower, limits.upper}
+	return e, nil
 }
 
+func indicator(holds bool) float64 {
+	if holds {
+		return 1
+	}
+	return 0
+}
+
+// ratioLimits returns confidence limits for the first difference over the second.
+func (d *differences) ratioLimits(ctx context.Context, scores []float64, level float64) (span, error) {
+	r := ratio{ends: d.ends, whole: everywhere, signed: true, magnitudes: weights{slices.Max(scores) - slices.Min(scores), 1}}
+	if d.values[1] < 0 {
+		r.ends = func(ctx context.Context, side int, w weights) (lowerEnd, error) {
+			return d.ends(ctx, side, w.negated())
+		}
+	}
+	answer, err := r.answer(ctx, level, true)
+	return answer.limits, err
+}
+
+// waldData is a plain trial, as counts of people by whether they took the high treatment and by outcome.
 type waldData struct {
-	// groups has the high arm and the low, and then the same for the sample that
-	// has the treatments, if that is another.
-	groups           [][]group
-	twoSample        bool
-	outcome, treated []float64 // for each category
+	// Each has the high arm and the low. They are the same unless there are two samples.
+	outcomeArms, treatmentArms [2][]float64
+	twoSample                  bool
+	outcome, treated           []float64 // for each count
 }
 
-func (w waldData) outcomeArms() [][]group   { return w.groups[:2] }
-func (w waldData) treatmentArms() [][]group { return w.groups[len(w.groups)-2:] }
-
-// effects returns the effects of assignment on outcome and on treatment.
-func (w waldData) effects() (effect, uptake float64) {
-	difference := func(arms [][]group, scores []float64) float64 {
-		return stat.Mean(scores, standardise(arms[0])) - stat.Mean(scores, standardise(arms[1]))
+func newWaldData(t *table.Table, outcomes, uptake comparison) waldData {
+	scores := scoresOf(t.Y)
+	w := waldData{twoSample: t.TwoSample(), outcome: slices.Concat(scores, scores)}
+	w.treated = slices.Concat(make([]float64, len(scores)), slices.Repeat([]float64{1}, len(scores)))
+	count := func(c comparison) [2][]float64 {
+		arms := [2][]float64{make([]float64, len(w.outcome)), make([]float64, len(w.outcome))}
+		for cell := range t.Cells() {
+			if g := c.group(cell); g >= 0 {
+				arms[g][int(uptake.score(cell))*len(scores)+max(0, cell.Y)] += float64(t.Count(cell))
+			}
+		}
+		return arms
 	}
-	return difference(w.outcomeArms(), w.outcome), difference(w.treatmentArms(), w.treated)
+	w.outcomeArms = count(outcomes)
+	if w.treatmentArms = w.outcomeArms; w.twoSample {
+		w.treatmentArms = count(uptake)
+	}
+	return w
+}
+
+// limits are Fieller's. If events are few, they are widened to hold those that one more
+// person at each end of the scale in each arm would give (Agresti and Caffo 2000).
+func (w waldData) limits(z float64) span {
+	limits := w.fieller(z)
+	if w.fewEvents() {
+		w.addExtremes()
+		limits = limits.widened(w.fieller(z))
+	}
+	return limits
 }
 
 // fieller solves (effect − β·uptake)² ≤ z² Var(effect − β·uptake) for β.
-func (w waldData) fieller(z float64) (lower, upper float64) {
-	covariance := func(arms [][]group, u, v []float64) float64 {
-		return z * z * (meanCovariance(arms[0], u, v) + meanCovariance(arms[1], u, v))
+func (w waldData) fieller(z float64) span {
+	difference := func(arms [2][]float64, scores []float64) float64 {
+		return stat.Mean(scores, arms[0]) - stat.Mean(scores, arms[1])
 	}
-	effect, uptake := w.effects()
-	yy, xx, xy := covariance(w.outcomeArms(), w.outcome, w.outcome), covariance(w.treatmentArms(), w.treated, w.treated), 0.0
+	covariance := func(arms [2][]float64, u, v []float64) (sum float64) {
+		for _, counts := range arms {
+			meanU, meanV, people := stat.Mean(u, counts), stat.Mean(v, counts), floats.Sum(counts)
+			for i, count := range counts {
+				sum += count * (u[i] - meanU) * (v[i] - meanV) / (people * people)
+			}
+		}
+		return z * z * sum
+	}
+	effect, uptake := difference(w.outcomeArms, w.outcome), difference(w.treatmentArms, w.treated)
+	yy, xx, xy := covariance(w.outcomeArms, w.outcome, w.outcome), covariance(w.treatmentArms, w.treated, w.treated), 0.0
 	if !w.twoSample {
-		xy = covariance(w.groups, w.outcome, w.treated)
+		xy = covariance(w.outcomeArms, w.outcome, w.treated)
 	}
 	a := uptake*uptake - xx
 	if a <= 0 {
-		return math.Inf(-1), math.Inf(1)
+		return everywhere
 	}
 	// Solving for the distance from the estimate avoids cancellation in large trials.
 	beta := effect / uptake
 	b, c := beta*xx-xy, max(0, yy-2*beta*xy+beta*beta*xx)
 	root := math.Sqrt(b*b + a*c)
-	return beta + (b-root)/a, beta + (b+root)/a
+	return span{beta + (b-root)/a, beta + (b+root)/a}
 }
 
 // fewEvents reports whether nearly everyone in an arm has the same outcome.
 func (w waldData) fewEvents() bool {
 	const enough = 10
 	levels := len(w.outcome) / 2
-	return slices.ContainsFunc(w.outcomeArms(), func(strata []group) bool {
-		counts := make([]float64, levels)
-		for _, g := range strata {
-			floats.Add(counts, g.weights[:levels])
-			floats.Add(counts, g.weights[levels:])
-		}
+	return slices.ContainsFunc(w.outcomeArms[:], func(arm []float64) bool {
+		counts := floats.AddTo(make([]float64, levels), arm[:levels], arm[levels:])
 		return floats.Sum(counts)-floats.Max(counts) < enough
 	})
 }
 
 // addExtremes adds to each arm one person at each end of the outcome scale, spread
-// over strata and treatments as the arm is.
+// over the treatments as the arm is.
 func (w waldData) addExtremes() {
 	levels := len(w.outcome) / 2
-	for _, strata := range w.outcomeArms() {
-		for i := range strata {
-			g := &strata[i]
-			for weights := range slices.Chunk(g.weights, levels) {
-				extra := g.share * floats.Sum(weights) / g.total
-				weights[floats.MinIdx(w.outcome[:levels])] += extra
-				weights[floats.MaxIdx(w.outcome[:levels])] += extra
-			}
-			g.total += 2 * g.share
+	for _, arm := range w.outcomeArms {
+		people := floats.Sum(arm)
+		for counts := range slices.Chunk(arm, levels) {
+			extra := floats.Sum(counts) / people
+			counts[floats.MinIdx(w.outcome[:levels])] += extra
+			counts[floats.MaxIdx(w.outcome[:levels])] += extra
 		}
 	}
 }

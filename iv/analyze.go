@@ -4,6 +4,7 @@ import (
 	"context"
 	"math"
 	"slices"
+	"strings"
 
 	"github.com/ivbounds/ivbounds/effect"
 	"github.com/ivbounds/ivbounds/lp"
@@ -187,10 +188,14 @@ func (a *analysis) addDesignNotes() {
 	if p := a.Prevalence(); p != nil {
 		a.note("case-control", "Case-control data: the cells are reweighted so that P(Y=%s) is %v.", a.Y.Levels[len(a.Y.Levels)-1], query.Number{Value: p})
 	}
+	if len(a.Covariates) > 0 {
+		a.note("adjusted", "The bounds, ITT and Wald ratio are adjusted for %s. If assignment was not randomised, they also assume that "+
+			"a logistic model in these covariates gives its chances. As-treated and per-protocol are not adjusted.", strings.Join(a.Covariates, ", "))
+	}
 	if a.TwoSample() {
 		a.note("two-sample", "X and Y come from separate samples, which are taken to be from one population.")
 	}
-	if a.HasCounts() && a.Cluster == "" && a.Prevalence() == nil && a.options.Interval != effect.NoInterval {
+	if a.HasCounts() && a.Cluster == "" && a.options.Interval != effect.NoInterval {
 		a.note("independent-participants", "Intervals and p-values treat participants as independent; they do not allow for clusters.")
 	}
 }

@@ -18,7 +18,7 @@ const (
 	Wald        = "wald"         // ITT over the difference in uptake, for two treatments
 )
 
-func (a *analysis) addEstimates(context.Context) error {
+func (a *analysis) addEstimates(ctx context.Context) error {
 	contrasts, err := findContrasts(a.Table, a.options.Contrast)
 	if err != nil {
 		return err
@@ -34,12 +34,13 @@ func (a *analysis) addEstimates(context.Context) error {
 		}
 		for _, name := range names {
 			for _, c := range contrasts {
-				estimate, ok := a.estimate(name, scale, c, a.armsFor(c), level)
-				repeated := slices.ContainsFunc(a.result.Estimates, func(e Estimate) bool {
-					return name == ITT && e.Target == scale && slices.Equal(e.Arms, estimate.Arms)
-				})
-				if ok && !repeated {
-					a.result.Estimates = append(a.result.Estimates, estimate)
+				estimate, err := a.estimate(ctx, name, scale, c, a.armsFor(c), level)
+				if err != nil {
+					return err
+				}
+				repeats := func(e Estimate) bool { return name == ITT && e.Target == scale && slices.Equal(e.Arms, estimate.Arms) }
+				if estimate != nil && !slices.ContainsFunc(a.result.Estimates, repeats) {
+					a.result.Estimates = append(a.result.Estimates, *estimate)
 				}
 			}
 		}
@@ -76,22 +77,22 @@ func (a *analysis) armsAreTreatments() bool {
 	})
 }
 
-// estimate reports false if the data cannot give the estimate, or it has no meaning for them.
+// estimate is nil if the data cannot give the estimate, or it has no meaning for them.
 // A level of 0 asks for no interval.
-func (a *analysis) estimate(name string, scale Target, treatments, arms contrast, level float64) (Estimate, bool) {
-	e := Estimate{Name: name, Target: scale, Contrast: treatments.labels(a.X), Arms: arms.labels(a.Z)}
+func (a *analysis) estimate(ctx context.Context, name string, scale Target, treatments, arms contrast, level float64) (*Estimate, error) {
+	e := &Estimate{Name: name, Target: scale, Contrast: treatments.labels(a.X), Arms: arms.labels(a.Z)}
 	// With more treatments than two, only matching labels say which one an arm assigns.
 	assigned := a.armsAreTreatments() || max(treatments.hi-treatments.lo, treatments.lo-treatments.hi) == len(a.X.Levels)-1
-	compute, meaningful := infer.ITT, !a.Z.Unordered && arms.hi != arms.lo
+	compute, meaningful := (*infer.Analysis).ITT, !a.Z.Unordered && arms.hi != arms.lo
 	switch name {
 	case ITT:
 		e.Contrast = nil
 	case AsTreated:
-		compute, meaningful, e.Arms = infer.AsTreated, !a.WithinArms, nil
+		compute, meaningful, e.Arms = (*infer.Analysis).AsTreated, !a.WithinArms, nil
 	case PerProtocol:
-		compute, meaningful = infer.PerProtocol, meaningful && assigned
+		compute, meaningful = (*infer.Analysis).PerProtocol, meaningful && assigned
 	case Wald:
-		compute, meaningful = infer.Wald, meaningful && len(a.X.Levels) == 2
+		compute, meaningful = (*infer.Analysis).Wald, meaningful && len(a.X.Levels) == 2
 	default:
 		meaningful = false
 	}
@@ -100,12 +101,22 @@ func (a *analysis) estimate(name string, scale Target, treatments, arms contrast
 		t, meaningful = a.kaplanMeier(name, scale, treatments, arms)
 	}
 	if !meaningful {
-		return e, false
+		return nil, nil
 	}
-	estimate, ok := compute(t, infer.Contrast{HighArm: arms.hi, LowArm: arms.lo, High: treatments.hi, Low: treatments.lo}, level)
+	plain, err := a.study.Assuming(nil)
+	if t != a.Table {
+		plain, err = a.study.WithTable(t, nil)
+	}
+	if err != nil {
+		return nil, err
+	}
+	estimate, err := compute(plain.Inference(), ctx, infer.Contrast{HighArm: arms.hi, LowArm: arms.lo, High: treatments.hi, Low: treatments.lo}, level)
+	if estimate == nil {
+		return nil, err
+	}
 	e.Value, e.Participants = bounds.Number(estimate.Value), estimate.Participants
 	e.Interval, e.CompleteCases = estimate.Interval, a.leavesOut(name, arms)
-	return e, ok
+	return e, nil
 }
 
 // leavesOut reports whether an estimate drops anyone for a missing value.

@@ -7,6 +7,7 @@ import (
 
 	"github.com/ivbounds/ivbounds/bounds"
 	"github.com/ivbounds/ivbounds/effect"
+	"github.com/ivbounds/ivbounds/infer"
 	"github.com/ivbounds/ivbounds/table"
 )
 
@@ -18,6 +19,18 @@ func (a *analysis) naturalEntry(ctx context.Context, q Question) (effect.Entry, 
 	}
 	c := contrastOf(a.Table, q.Contrast)
 	entry := plain.Entry(q.Expr, naturalBounds(a.Table, c))
+	estimates, err := plain.Estimates(ctx, entry.Status)
+	if err != nil {
+		return effect.Entry{}, err
+	}
+	if estimates {
+		ends, interval, err := plain.Inference().Natural(ctx, c.hi, c.lo, infer.CrossFit, plain.Options().Level)
+		entry = effect.EstimatedEntry(q.Expr, ends)
+		if plain.Options().Interval != effect.NoInterval {
+			entry.Interval = &interval
+		}
+		return entry, err
+	}
 	if entry.Status == bounds.Incompatible {
 		entry.Fitted, err = fittedNatural(ctx, plain, c)
 		if err := plain.Omit(err); err != nil {
@@ -27,12 +40,21 @@ func (a *analysis) naturalEntry(ctx context.Context, q Question) (effect.Entry, 
 	if a.options.Interval == effect.NoInterval {
 		return entry, nil
 	}
-	interval, err := plain.Inference().Natural(c.hi, c.lo, a.options.Level)
+	interval, err := naturalInterval(ctx, plain, c, entry.Span, a.options.Interval, a.options.Level)
 	if err != nil {
 		return entry, plain.Omit(err)
 	}
 	entry.Interval = &interval
 	return entry, nil
+}
+
+// naturalInterval returns an interval that holds the table's own natural bounds.
+func naturalInterval(ctx context.Context, plain *effect.Study, c contrast, own bounds.Span, method infer.Method, level float64) (infer.Interval, error) {
+	_, interval, err := plain.Inference().Natural(ctx, c.hi, c.lo, method, level)
+	if own.Lower.Exists() {
+		interval.Lower, interval.Upper = min(interval.Lower, float64(own.Lower)), max(interval.Upper, float64(own.Upper))
+	}
+	return interval, err
 }
 
 func fittedNatural(ctx context.Context, study *effect.Study, c contrast) (*bounds.Span, error) {

@@ -33,6 +33,7 @@ type Options struct {
 	Interval    infer.Method
 	Level       float64
 	Alpha       float64
+	Seed        uint64
 	Certificate bool
 	Solver      lp.Solver
 	Progress    func(pivots int)
@@ -41,7 +42,7 @@ type Options struct {
 func (o Options) ask() Ask { return Ask{Targets: o.Targets, Queries: o.Queries, Contrast: o.Contrast} }
 
 func (o Options) ofStudy() effect.Options {
-	return effect.Options{Assume: o.Assume, Interval: o.Interval, Level: o.Level, Alpha: o.Alpha,
+	return effect.Options{Assume: o.Assume, Interval: o.Interval, Level: o.Level, Alpha: o.Alpha, Seed: o.Seed,
 		Certificate: o.Certificate, Solver: o.Solver, Progress: o.Progress}
 }
 

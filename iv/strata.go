@@ -32,7 +32,9 @@ func (a *analysis) addStrata(ctx context.Context) error {
 			return err
 		}
 		entries, err := a.answer(ctx, study, questions)
-		if err != nil {
+		if err != nil && study.Omit(err) == nil {
+			continue
+		} else if err != nil {
 			return err
 		}
 		for j := range entries {
@@ -61,6 +63,6 @@ func (a *analysis) stratum(i int, share *big.Rat) (study *effect.Study, outer bo
 			outer = true
 		}
 	}
-	study, err = a.study.WithTable(a.Stratum(i), assumed)
+	study, err = a.study.Stratum(i, assumed)
 	return study, outer, err
 }

@@ -1,6 +1,7 @@
 package iv
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -157,6 +158,9 @@ func (v *verifier) bound(ctx context.Context, e effect.Entry) error {
 }
 
 func (v *verifier) natural(ctx context.Context, e effect.Entry, q Question) error {
+	if e.Status == bounds.Estimate {
+		return v.Estimated(e, func() (effect.Entry, error) { return v.analysis.naturalEntry(ctx, q) })
+	}
 	c := contrastOf(v.Table, q.Contrast)
 	r, err := e.Range()
 	if err != nil {
@@ -173,12 +177,12 @@ func (v *verifier) natural(ctx context.Context, e effect.Entry, q Question) erro
 	if err := v.Fitted(e, func() (*bounds.Span, error) { return fittedNatural(ctx, plain, c) }); err != nil {
 		return err
 	}
-	return v.Interval(e.Span, e.Interval, func(_ infer.Method, level float64) (infer.Interval, error) {
-		return plain.Inference().Natural(c.hi, c.lo, level)
+	return v.Interval(e.Span, e.Interval, func(method infer.Method, level float64) (infer.Interval, error) {
+		return naturalInterval(ctx, plain, c, e.Span, method, level)
 	})
 }
 
-func (v *verifier) pointEstimate(_ context.Context, e Estimate) error {
+func (v *verifier) pointEstimate(ctx context.Context, e Estimate) error {
 	treatments, okX := locate(v.Table.X, e.Contrast)
 	arms, okZ := locate(v.Table.Z, e.Arms)
 	if !okX || !okZ {
@@ -189,17 +193,20 @@ func (v *verifier) pointEstimate(_ context.Context, e Estimate) error {
 		v.Unconfirmed++
 		return nil
 	}
-	actual, ok := v.analysis.estimate(e.Name, e.Target, treatments, arms, 0)
+	actual, err := v.analysis.estimate(ctx, e.Name, e.Target, treatments, arms, 0)
+	if actual == nil {
+		return cmp.Or(err, fmt.Errorf("the table does not give this %s estimate", e.Name))
+	}
 	gap := math.Abs(float64(actual.Value - e.Value))
 	near := gap <= 1e-9*max(1, math.Abs(float64(actual.Value))) || actual.Value.Matches(e.Value)
-	if !ok || !near || actual.Participants != e.Participants || v.Current() && actual.CompleteCases != e.CompleteCases {
+	if !near || actual.Participants != e.Participants || v.Current() && actual.CompleteCases != e.CompleteCases {
 		return fmt.Errorf("the table does not give this %s estimate", e.Name)
 	}
 	v.Estimates++
 	return v.Interval(bounds.Span{Lower: e.Value, Upper: e.Value}, e.Interval, func(_ infer.Method, level float64) (infer.Interval, error) {
-		again, _ := v.analysis.estimate(e.Name, e.Target, treatments, arms, level)
-		if again.Interval == nil {
-			return infer.Interval{}, errors.New("it has an interval, though the data give none")
+		again, err := v.analysis.estimate(ctx, e.Name, e.Target, treatments, arms, level)
+		if again == nil || again.Interval == nil {
+			return infer.Interval{}, cmp.Or(err, errors.New("it has an interval, though the data give none"))
 		}
 		return *again.Interval, nil
 	})

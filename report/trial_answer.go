@@ -59,6 +59,8 @@ func answerWords(subject string, e effect.Entry, afterBounds string) page.Text {
 	}
 	var parts []page.Text
 	switch {
+	case e.Status == bounds.Estimate:
+		parts = append(parts, page.Textf("%s is estimated to be %v%v.%s", subject, spanWords(span), boundsVerdict(e.Verdict), afterBounds))
 	case span.Lower.Exists():
 		parts = append(parts, page.Textf("%s is %v%v.%s", subject, spanWords(span), boundsVerdict(e.Verdict), afterBounds))
 	case e.Status == bounds.Undefined:

@@ -278,7 +278,7 @@ func (r *coverageRun) measureNatural(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		interval, err := analysis.Natural(1, 0, r.options.Level)
+		_, interval, err := analysis.Natural(ctx, 1, 0, infer.Exact, r.options.Level)
 		if err != nil {
 			return err
 		}

@@ -36,6 +36,7 @@ are reported as a finding, with exit status 0.`,
 	cmd.Flags().BoolVar(&options.Curves, "curves", false, "also bound the survival curves or distribution functions (default in a plot or a full report)")
 	addCensoringFlag(cmd, &options.Censoring)
 	addIntervalFlags(cmd, &options.Interval, &options.Level, &options.Certificate)
+	addFoldSeedFlag(cmd, &options.Seed)
 	solver := addSolverFlag(cmd)
 	data := addDataFlags(cmd).withGroups()
 	out := addOutputFlags(cmd, reportFormats...).withPlot()

@@ -13,9 +13,14 @@ import (
 // addIntervalFlags adds --interval, --level and --certificate.
 func addIntervalFlags(cmd *cobra.Command, method *infer.Method, level *float64, certificate *bool) {
 	addChoiceFlag(cmd, method, "interval", "interval method, by default the shortest that holds its level",
-		infer.Likelihood, infer.Exact, effect.NoInterval)
+		infer.Likelihood, infer.CrossFit, infer.Exact, effect.NoInterval)
 	addShareFlag(cmd, level, "level", effect.DefaultLevel, "confidence level")
 	addCertificateFlag(cmd, certificate)
+}
+
+// addFoldSeedFlag adds --seed, for a command whose only random step is cross-fitting.
+func addFoldSeedFlag(cmd *cobra.Command, seed *uint64) {
+	cmd.Flags().Uint64Var(seed, "seed", infer.DefaultSeed, "seed for dealing participants into the folds of crossfit")
 }
 
 func addCertificateFlag(cmd *cobra.Command, certificate *bool) {

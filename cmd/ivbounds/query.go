@@ -33,11 +33,12 @@ is used. An identified query gets its estimate and formula, and any other gets b
 	}
 	withData := addDiagramQueryFlags(cmd)
 	var options scm.Options
-	cmd.Flags().Uint64Var(&options.Seed, "seed", 1, "seed for Monte Carlo")
+	cmd.Flags().Uint64Var(&options.Seed, "seed", 1, "seed for Monte Carlo, or with --data for the folds of crossfit")
 	cmd.Flags().Int64Var(&options.Draws, "draws", 0, "`number` of Monte Carlo draws (default 1000000, or fewer for a large model)")
 	out := addOutputFlags(cmd, reportFormats...)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		if withData.given() {
+			withData.options.Seed = options.Seed
 			return withData.run(cmd, args[0], args[1], out)
 		}
 		if err := withData.checkUnused(cmd, args[0]); err != nil {

@@ -1,0 +1,251 @@
+package bounds
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/ivbounds/ivbounds/lp"
+	"github.com/ivbounds/ivbounds/response"
+	"github.com/ivbounds/ivbounds/table"
+)
+
+// Scores are a [Dual] in floating point that holds for every allowed type, whether
+// or not the data leave it possible. So their product with any table is a lower
+// bound on the objective, with the limits' multipliers, in any population behind it.
+type Scores struct {
+	// Cells has a score for each position in a table.
+	Cells []float64
+	// Limits has each limit's multiplier.
+	Limits []float64
+}
+
+// A Scorer finds the optimal [Scores] of one table after another. It is quickest
+// if each is like the last. It is not safe for concurrent use.
+type Scorer struct {
+	*Flow
+	resolver *lp.Resolver
+	// withLimits is set if the limits are rows, whose multipliers are to be found.
+	withLimits bool
+	// imputedRows has the row that limits the moves of each arm and treatment.
+	imputedRows map[int]int
+
+	objective      Objective
+	weights, spare []float64 // of an arc's values
+	scale          float64   // what the resolver's costs were divided by
+	costs          []float64 // of the columns: arcs, then moves and slacks
+	charged        []float64 // the arcs' costs with the limits' multipliers
+	rhs, duals     []float64
+	distances      []float64
+	scores         Scores
+	scoredAt       int // the resolver's count of pivots when scores were found, or -1
+}
+
+// NewScorer returns a scorer. If withLimits is set, it finds the limits' multipliers,
+// and its objectives must have neither Limits nor Arms.
+func (f *Flow) NewScorer(withLimits bool) *Scorer {
+	firstJunction := len(f.interior)
+	rows := firstJunction + f.junctions
+	var columns []lp.FloatColumn
+	for _, arc := range f.arcs {
+		c := lp.FloatColumn{Rows: make([]int, 0, len(arc.Cells)+2), Values: make([]float64, 0, len(arc.Cells)+2)}
+		add := func(row int, value float64) { c.Rows, c.Values = append(c.Rows, row), append(c.Values, value) }
+		for _, cell := range arc.Cells {
+			add(int(cell), 1)
+		}
+		if arc.To != response.Terminal {
+			add(firstJunction+arc.To, 1)
+		}
+		if arc.From != response.Terminal {
+			add(firstJunction+arc.From, -1)
+		}
+		for k := 0; withLimits && k < len(f.limits); k++ {
+			add(rows+k, f.excess(arc, k))
+		}
+		columns = append(columns, c)
+	}
+	addRow := func(slack bool) {
+		if slack {
+			columns = append(columns, lp.FloatColumn{Rows: []int{rows}, Values: []float64{1}})
+		}
+		rows++
+	}
+	for k := 0; withLimits && k < len(f.limits); k++ {
+		addRow(!f.limits[k].Equality)
+	}
+	imputedRows := map[int]int{}
+	for _, partial := range f.partial {
+		for _, full := range f.covered[partial] {
+			move := lp.FloatColumn{Rows: []int{full, partial}, Values: []float64{-1, 1}}
+			if group, excess, ok := f.moveExcess(full, partial); ok {
+				if imputedRows[group] == 0 {
+					imputedRows[group] = rows
+					addRow(true)
+				}
+				move.Rows, move.Values = append(move.Rows, imputedRows[group]), append(move.Values, excess)
+			}
+			columns = append(columns, move)
+		}
+	}
+	return &Scorer{
+		Flow: f, resolver: lp.NewResolver(rows, columns), withLimits: withLimits, imputedRows: imputedRows, scoredAt: -1,
+		costs: make([]float64, len(columns)), charged: make([]float64, len(f.arcs)),
+		rhs: make([]float64, rows), duals: make([]float64, rows), distances: make([]float64, f.junctions),
+	}
+}
+
+// excess is what an arc adds to the excess over a limit, with the whole table's arms.
+func (f *Flow) excess(arc response.Arc, limit int) float64 {
+	sum := 0.0
+	for k := firstLimit + limit; k < len(arc.Values); k += f.quantities {
+		sum += arc.Values[k]
+	}
+	return sum
+}
+
+// moveExcess is [Program.moveExcess] for positions in a table. It numbers the groups too.
+func (f *Flow) moveExcess(full, partial int) (group int, excess float64, limited bool) {
+	from, to := f.cells[full%len(f.cells)], f.cells[partial%len(f.cells)]
+	imputed, limited := to.ImputedY()
+	excess = -f.missingWithin
+	if from.Y != imputed {
+		excess++
+	}
+	return full/len(f.cells)*f.shape.Treatments + from.X, excess, limited && f.missingWithin >= 0
+}
+
+// Solve returns the optimal scores of a table. If that is outside the model, it is
+// moved by steps towards anchor, and failing that towards the middle of the model.
+// The scores are valid whatever happens, and must not be modified.
+func (s *Scorer) Solve(o Objective, shares, anchor []float64) Scores {
+	s.setObjective(o)
+	if !s.approach(shares, anchor, 0, 1./8, 1./4, 1./2, 1) {
+		s.approach(anchor, s.interior, 1./8, 1./4, 1./2, 1)
+	}
+	if s.scoredAt != s.resolver.Pivots() {
+		s.scores, s.scoredAt = s.score(), s.resolver.Pivots()
+	}
+	return s.scores
+}
+
+func (s *Scorer) setObjective(o Objective) {
+	s.objective, s.spare = o, s.weigh(s.spare[:0], o)
+	if slices.Equal(s.spare, s.weights) && !s.resolver.Worn() {
+		return
+	}
+	started := s.weights != nil
+	s.weights, s.spare, s.scoredAt = s.spare, s.weights, -1
+	s.price(s.costs, s.weights)
+	s.scale = cmp.Or(floats.Norm(s.costs, math.Inf(1)), 1)
+	floats.Scale(1/s.scale, s.costs)
+	if started && s.resolver.Reprice(s.costs) {
+		return
+	}
+	// With no scores, the junctions' distances make every arc's reduced cost at least zero.
+	clear(s.duals)
+	cells, junctions := s.duals[:len(s.interior)], s.duals[len(s.interior):][:s.junctions]
+	s.shift(cells, s.cheapest(s.costs, cells, s.distances))
+	s.cheapest(s.costs, cells, junctions)
+	s.resolver.Restart(s.costs, s.duals)
+}
+
+// shift adds a constant to every type's total score, by way of the first sample.
+func (s *Scorer) shift(scores []float64, by float64) {
+	for i, c := range s.cells {
+		if sameSample(c, s.cells[0]) {
+			scores[i] += by
+		}
+	}
+}
+
+func sameSample(a, b table.Cell) bool { return (a.X == table.Unmeasured) == (b.X == table.Unmeasured) }
+
+// approach solves mixtures of two tables in turn, until one is in the model.
+func (s *Scorer) approach(from, to []float64, mixes ...float64) bool {
+	for _, mix := range mixes {
+		for i := range from {
+			s.rhs[i] = (1-mix)*from[i] + mix*to[i]
+		}
+		s.dropUnreachable()
+		if s.resolver.Solve(s.rhs) {
+			return true
+		}
+	}
+	return false
+}
+
+// dropUnreachable spreads what is in cells that no type reaches over the others.
+func (s *Scorer) dropUnreachable() {
+	for _, position := range s.unreachable {
+		first, lost := position-position%len(s.cells), s.rhs[position]
+		s.rhs[position] = 0
+		for i, c := range s.cells {
+			if sameSample(c, s.cells[position-first]) {
+				s.rhs[first+i] += lost * s.interior[first+i]
+			}
+		}
+	}
+}
+
+// score reads the resolver's duals, and makes them feasible whatever its rounding
+// errors: it finds the type that they overrate most, and shifts them by that much.
+func (s *Scorer) score() Scores {
+	s.resolver.Duals(s.duals)
+	scores := Scores{Cells: floats.ScaleTo(make([]float64, len(s.interior)), s.scale, s.duals[:len(s.interior)]), Limits: s.objective.Limits}
+	floats.ScaleTo(s.charged, s.scale, s.costs[:len(s.arcs)])
+	for k := 0; s.withLimits && k < len(s.limits); k++ {
+		multiplier := -s.scale * s.duals[len(s.interior)+s.junctions+k]
+		if !s.limits[k].Equality {
+			multiplier = max(0, multiplier)
+		}
+		scores.Limits = append(scores.Limits, multiplier)
+		for j, arc := range s.arcs {
+			s.charged[j] += multiplier * s.excess(arc, k)
+		}
+	}
+	s.shift(scores.Cells, s.cheapest(s.charged, scores.Cells, s.distances))
+	for _, partial := range s.partial {
+		scores.Cells[partial] = math.Inf(1)
+		for _, full := range s.covered[partial] {
+			score := scores.Cells[full]
+			if group, excess, ok := s.moveExcess(full, partial); ok {
+				score += excess * max(0, -s.scale*s.duals[s.imputedRows[group]])
+			}
+			scores.Cells[partial] = min(scores.Cells[partial], score)
+		}
+	}
+	// Nobody should be in the other cells. Whoever is gets their sample's lowest score.
+	for _, position := range s.unreachable {
+		first := position - position%len(s.cells)
+		scores.Cells[position] = math.Inf(1)
+		for i, c := range s.cells {
+			if sameSample(c, s.cells[position-first]) && s.interior[first+i] > 0 {
+				scores.Cells[position] = min(scores.Cells[position], scores.Cells[first+i])
+			}
+		}
+	}
+	return scores
+}
+
+// Slopes says how the last solve's optimum depends on the arms' shares, if
+// [Flow.UsesArms] is set. It adds to own[z] the rate of change with arm z's share of
+// this stratum, and to overall[z] that with its share of the whole table.
+func (s *Scorer) Slopes(own, overall []float64) {
+	o := s.objective
+	o.Limits, o.Arms = s.scores.Limits, nil
+	s.spare = s.weigh(s.spare[:0], o)
+	weights := s.spare[:s.quantities]
+	s.resolver.Point(func(j int, flow float64) {
+		for z := 0; j < len(s.arcs) && z < len(own); z++ {
+			if s.arms[z] == 0 {
+				continue
+			}
+			own[z] += flow * floats.Dot(weights, s.arcs[j].Values[z*s.quantities:][:s.quantities]) / s.arms[z]
+			if s.rescaled != nil && s.rescaled[z] != nil {
+				overall[z] += flow * floats.Dot(weights, s.rescaled[z][j]) / s.arms[z]
+			}
+		}
+	})
+}

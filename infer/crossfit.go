@@ -1,0 +1,305 @@
+package infer
+
+import (
+	"context"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/ivbounds/ivbounds/bounds"
+	"github.com/ivbounds/ivbounds/query"
+)
+
+// A crossFit estimates bounds as means of scores. Scores that are feasible in the
+// dual of a question's program give a valid bound on any table, optimal or not. So
+// if they are chosen on one fold, their mean over the others has an ordinary
+// standard error, whatever the design.
+type crossFit struct {
+	*sampling
+	folds []fold
+	// Working memory, for each row.
+	scores, levels, sorted []float64
+}
+
+// drawn has what is known of how a table was drawn. Each part is made when first needed.
+type drawn struct {
+	// sampling uses any covariates, and plain does not.
+	sampling, plain *sampling
+	crossFit        *crossFit
+}
+
+// design returns the table's participants, with how they were drawn.
+func (a *Analysis) design() (s *sampling, err error) {
+	if len(a.table.Covariates) == 0 {
+		return a.unadjusted()
+	}
+	if a.sampling == nil {
+		a.sampling, err = newSampling(a.table, a.table.Records.Covariates)
+	}
+	return a.sampling, err
+}
+
+// unadjusted is design without the covariates.
+func (a *Analysis) unadjusted() (s *sampling, err error) {
+	if a.plain == nil {
+		a.plain, err = newSampling(a.table, nil)
+	}
+	return a.plain, err
+}
+
+func (a *Analysis) dealt(ctx context.Context) (*crossFit, error) {
+	if a.crossFit != nil {
+		return a.crossFit, nil
+	}
+	s, err := a.design()
+	if err != nil {
+		return nil, err
+	}
+	folds, err := s.deal(ctx, newMarkovFit(s, a.program.Problem().Model), a.Seed)
+	if err != nil {
+		return nil, err
+	}
+	a.crossFit = &crossFit{sampling: s, folds: folds, scores: make([]float64, len(s.record)), levels: make([]float64, len(s.record))}
+	return a.crossFit, nil
+}
+
+// Ends estimate the lower bound on any combination of a question's parts. A side, 0 or
+// 1, tells two series of like combinations apart, so that each can build on its last.
+type ends func(ctx context.Context, side int, w weights) (lowerEnd, error)
+
+func (x *crossFit) ends(choosers ...chooser) ends {
+	return func(ctx context.Context, side int, w weights) (lowerEnd, error) {
+		return x.lowerEnd(ctx, choosers[side], w)
+	}
+}
+
+// lowerEnd estimates the lower bound on a combination of a question's parts.
+func (x *crossFit) lowerEnd(ctx context.Context, choose chooser, w weights) (lowerEnd, error) {
+	choices, estimate, each := make([]choice, len(x.folds)), 0.0, 1/float64(len(x.folds))
+	for k := range x.folds {
+		if err := ctx.Err(); err != nil {
+			return lowerEnd{}, err
+		}
+		choices[k] = choose(&x.folds[k], w)
+		for i, c := range x.folds[k].classes {
+			estimate += each * floats.Dot(choices[k].scores[i], c.heldOut)
+		}
+	}
+	if x.covariates == nil {
+		averageSlopes(choices)
+	}
+	// The variance is the mean of those that each fold's scores would have on everyone.
+	// That of the mean score would be too small where duals tie. With many rows, a few folds tell it.
+	const enoughRows = 300_000
+	measured := min(len(x.folds), foldsInDeal*(1+enoughRows/foldsInDeal/len(x.record)))
+	mean, one := x.newSpread(), x.newSpread()
+	for k := range measured {
+		if k == 0 || x.covariates != nil || !slices.EqualFunc(choices[k].scores, choices[k-1].scores, x.alike) {
+			x.spreadOf(&one, &x.folds[k], choices[k])
+		}
+		mean.add(1/float64(measured), one)
+	}
+	return x.end(estimate, mean), nil
+}
+
+// averageSlopes gives every choice the mean of their slopes, which only the variance uses.
+func averageSlopes(choices []choice) {
+	mean := choices[0].slopes
+	for k := 1; k < len(choices); k++ {
+		floats.Add(mean, choices[k].slopes)
+		choices[k].slopes = mean
+	}
+	floats.Scale(1/float64(len(choices)), mean)
+}
+
+// alike reports whether two lists of scores are the same, but for rounding.
+func (x *crossFit) alike(a, b []float64) bool {
+	return &a[0] == &b[0] || floats.Distance(a, b, 1) <= 1e-12*floats.Norm(a, 1)
+}
+
+// spreadOf measures the sampling error of a choice's scores on everyone.
+func (x *crossFit) spreadOf(into *spread, f *fold, chosen choice) {
+	clear(into.gaps)
+	records, scores, arms := x.record, x.scores, x.table.Shape().Arms
+	if f.order != nil {
+		x.sorted = slices.Grow(x.sorted[:0], len(scores))[:len(scores)]
+		records, scores = f.records, x.sorted
+	}
+	for i, c := range f.classes {
+		dual := chosen.scores[i]
+		value := floats.Dot(dual, c.centre)
+		for _, part := range c.parts {
+			cells := x.samples[part.sample]
+			centre, lowest, level := floats.Dot(within(dual, cells), within(c.centre, cells)), x.lowest(dual, part.sample), value
+			if chosen.slopes != nil {
+				level += chosen.slopes[i*arms+part.arm]
+			}
+			x.vectors.Score(within(records, part.rows), x.inArm(dual, part.arm), within(scores, part.rows))
+			gap := 0.0
+			for k := part.rows.from; k < part.rows.to; k++ {
+				row := k
+				if f.order != nil {
+					row = int(f.order[k])
+				}
+				gap += x.people[row] * x.standardised[row] * (scores[k] - lowest)
+				x.scores[row], x.levels[row] = scores[k]-centre, level
+			}
+			into.gaps[part.sample] += gap
+		}
+	}
+	x.measure(into, x.scores, x.levels)
+}
+
+// lowest is the least score that someone in a sample can have.
+func (s *sampling) lowest(scores []float64, sample int) float64 {
+	return slices.Min(within(scores, s.samples[sample]))
+}
+
+// A crossFitAnswer has the estimates of a question's bounds, and their confidence limits.
+type crossFitAnswer struct{ estimate, limits span }
+
+// linear answers a question that has no denominator.
+func linear(ctx context.Context, find ends, level float64) (crossFitAnswer, error) {
+	lower, err := find(ctx, 0, weights{1, 0})
+	if err != nil {
+		return crossFitAnswer{}, err
+	}
+	upper, err := find(ctx, 1, weights{-1, 0})
+	if err != nil {
+		return crossFitAnswer{}, err
+	}
+	apart := separation(lower, upper)
+	return crossFitAnswer{span{lower.estimate, 0 - upper.estimate}, span{lower.limit(apart, level), 0 - upper.limit(apart, level)}}, nil
+}
+
+// An estimatedAnswer is the last one from [Analysis.Estimate].
+type estimatedAnswer struct {
+	question string
+	level    float64
+	crossFitAnswer
+}
+
+// crossFitted answers a question. It estimates a ratio's bounds only if asked to.
+func (a *Analysis) crossFitted(ctx context.Context, question query.Expr, level float64, withEstimate bool) (crossFitAnswer, error) {
+	s, err := a.design()
+	if err != nil {
+		return crossFitAnswer{}, err
+	}
+	flow, err := a.program.Flow(question, s.cells)
+	if err != nil || flow.Empty() {
+		return crossFitAnswer{nowhere, nowhere}, err
+	}
+	x, err := a.dealt(ctx)
+	if err != nil {
+		return crossFitAnswer{}, err
+	}
+	whole, err := a.possible(ctx, question, flow)
+	if err != nil || math.IsNaN(whole.lower) {
+		return crossFitAnswer{nowhere, nowhere}, err
+	}
+	var answer crossFitAnswer
+	find := x.ends(newOptimal(s, flow), newOptimal(s, flow))
+	if flow.Ratio {
+		r := ratio{ends: find, whole: whole, signed: flow.Signed, magnitudes: flow.Magnitudes}
+		answer, err = r.answer(ctx, level, withEstimate)
+	} else {
+		answer, err = linear(ctx, find, level)
+	}
+	return answer.settled(whole), err
+}
+
+// settled keeps an answer within the values that are possible. Estimates that cross
+// meet half way. Limits that cross reject the model.
+func (c crossFitAnswer) settled(whole span) crossFitAnswer {
+	if c.estimate.lower > c.estimate.upper {
+		middle := (c.estimate.lower + c.estimate.upper) / 2
+		c.estimate = span{middle, middle}
+	}
+	if c.limits.lower > c.limits.upper+1e-9*math.Abs(c.limits.upper) {
+		c.limits = nowhere
+	}
+	c.estimate = c.estimate.clamped(whole)
+	c.limits = span{min(c.limits.lower, c.limits.upper), c.limits.upper}.clamped(whole).widened(c.estimate)
+	return c
+}
+
+// possible returns the values that a question can take whatever the data.
+func (a *Analysis) possible(ctx context.Context, question query.Expr, flow *bounds.Flow) (span, error) {
+	if flow.Ratio || flow.HasLimits() && !flow.UsesArms {
+		lower, upper, err := a.wholeRange(ctx, question)
+		if changesSign(err) {
+			return everywhere, nil
+		}
+		return span{lower, upper}, err
+	}
+	var whole span
+	objective := bounds.Objective{Weights: weights{1, 0}}
+	whole.lower, whole.upper = flow.Range(objective)
+	if flow.Rescales && whole.lower == whole.upper {
+		return everywhere, nil // the question is about the shares alone
+	}
+	// The arms' shares are estimates too, so any one arm might be everyone.
+	for z := 0; flow.UsesArms && !flow.Rescales && z < a.table.Shape().Arms; z++ {
+		objective.Arms = make([]float64, a.table.Shape().Arms)
+		objective.Arms[z] = 1
+		least, greatest := flow.Range(objective)
+		whole = whole.widened(span{least, greatest})
+	}
+	return whole, nil
+}
+
+// crossFitInterval widens the confidence limits to hold the table's own bounds, or
+// those of its best fit, unless the covariates make those beside the point.
+func (a *Analysis) crossFitInterval(ctx context.Context, question query.Expr, level float64) (span, error) {
+	adjusted := len(a.table.Covariates) > 0
+	if adjusted || a.table.NumStrata() > 1 && !a.fits(ctx) {
+		answer, err := a.estimate(ctx, question, level)
+		return answer.limits, err
+	}
+	answer, err := a.crossFitted(ctx, question, level, false)
+	if err != nil || math.IsNaN(answer.limits.lower) {
+		return answer.limits, err
+	}
+	own, err := a.Bound(ctx, question)
+	if err == nil && own.Status == bounds.Incompatible {
+		own, err = a.Fitted(ctx, question)
+	}
+	if changesSign(err) {
+		return everywhere, nil
+	}
+	if isOmitted(err) {
+		return answer.limits, nil
+	}
+	lower, upper := own.Floats()
+	return answer.limits.widened(span{lower, upper}), err
+}
+
+// Estimate returns cross-fitted estimates of a question's bounds, and readies their
+// [CrossFit] interval at a level. They use any covariates. Unlike the bounds of the table itself,
+// they are not drawn inwards by the noise in many thin strata, and exist when some
+// strata contradict the model. They are NaN if the assumptions allow no population.
+func (a *Analysis) Estimate(ctx context.Context, question query.Expr, level float64) (bounds.Span, error) {
+	if err := a.checkInterval(level); err != nil {
+		return bounds.Span{}, err
+	}
+	answer, err := a.estimate(ctx, question, level)
+	return answer.estimate.rounded(), err
+}
+
+func (a *Analysis) estimate(ctx context.Context, question query.Expr, level float64) (crossFitAnswer, error) {
+	if text := question.String(); a.estimated.question != text || a.estimated.level != level {
+		answer, err := a.crossFitted(ctx, question, level, true)
+		if err != nil {
+			return crossFitAnswer{}, err
+		}
+		a.estimated = estimatedAnswer{text, level, answer}
+	}
+	return a.estimated.crossFitAnswer, nil
+}
+
+// fits reports whether some population is known to reproduce the table.
+func (a *Analysis) fits(ctx context.Context) bool {
+	fits, err := a.program.Feasible(ctx)
+	return fits && err == nil
+}

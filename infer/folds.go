@@ -1,0 +1,268 @@
+package infer
+
+import (
+	"context"
+	"math"
+	"math/rand/v2"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+)
+
+const (
+	// foldsInDeal is the number of parts into which units are dealt. Scores are chosen on
+	// one part and averaged over the others; choosing on more fails where duals tie.
+	foldsInDeal = 3
+	// mostDeals is the number of deals that are averaged, unless the trial is very large.
+	mostDeals = 10
+	// borrowed is how many people's worth of the pooled table each arm of a stratum takes.
+	borrowed = 10
+)
+
+// A fold is one part of a deal: what it has learnt, and what the other parts then show.
+type fold struct {
+	// pooled is the smoothed table of all strata, and unconfounded its fit without confounding.
+	pooled, unconfounded []float64
+	// trained has the effective number of people in each sample.
+	trained []float64
+	classes []class
+	// order lists the rows, with their records, class by class. It is nil if the classes are the strata.
+	order, records []int32
+}
+
+// A class is the people who share scores: a stratum, or those in one whose covariates predict alike.
+type class struct {
+	stratum *stratum
+	share   float64
+	arms    []float64
+	// fit is the table for which scores are chosen, which depends only on the fold's own
+	// outcomes, and centre the one from which people's departures are measured.
+	fit, centre []float64
+	// heldOut is the class's part of the table that the other folds estimate. The
+	// estimate of a bound is the sum of its products with the classes' scores.
+	heldOut []float64
+	// parts has the class's rows in each block, as positions in the fold's order.
+	parts []block
+}
+
+// deals is the number of deals. It falls as the work of one rises.
+func (s *sampling) deals() int {
+	size := float64(s.size())
+	work := max(float64(len(s.record))/3e5, float64(len(s.strata))*size/4e4, float64(len(s.strata))*size*size*size/4e7)
+	if s.covariates != nil {
+		work = max(work, float64(len(s.record))*size/2e5)
+	}
+	return max(2, int(mostDeals/max(1, work)))
+}
+
+// deal makes the folds.
+func (s *sampling) deal(ctx context.Context, model *markovFit, seed uint64) ([]fold, error) {
+	random := rand.New(rand.NewPCG(seed, 0x6976626f756e6473))
+	var dealt [foldsInDeal][]float64 // how many of each row's people are in each part
+	for k := range dealt {
+		dealt[k] = make([]float64, len(s.record))
+	}
+	t := newTrainer(s, model)
+	clusters := s.homes()
+	var folds []fold
+	for range s.deals() {
+		if clusters == nil {
+			s.dealPeople(random, dealt)
+		} else {
+			s.dealClusters(random, clusters, dealt)
+		}
+		for _, training := range dealt {
+			if err := ctx.Err(); err != nil {
+				return nil, err
+			}
+			folds = append(folds, t.train(training))
+		}
+	}
+	return folds, nil
+}
+
+// dealPeople gives each person a part at random.
+func (s *sampling) dealPeople(random *rand.Rand, dealt [foldsInDeal][]float64) {
+	const few = 30
+	for row, people := range s.people {
+		var counts [foldsInDeal]float64
+		if people <= few {
+			digits := random.Uint64()
+			for range int(people) {
+				counts[digits%foldsInDeal]++
+				digits /= foldsInDeal
+			}
+		}
+		for k := 0; k < foldsInDeal && people > 0 && s.people[row] > few; k++ {
+			chance := 1 / float64(foldsInDeal-k)
+			binomial := people*chance + random.NormFloat64()*math.Sqrt(people*chance*(1-chance))
+			counts[k] = max(0, min(people, math.Round(binomial)))
+			people -= counts[k]
+		}
+		for k, count := range counts {
+			dealt[k][row] = count
+		}
+	}
+}
+
+// homes lists the clusters by the first block that each is in, arm by arm.
+func (s *sampling) homes() [][]int32 {
+	if s.records.Cluster == nil {
+		return nil
+	}
+	blocks := slices.Clone(s.blocks)
+	slices.SortStableFunc(blocks, func(a, b block) int { return a.sample - b.sample })
+	homes, seen := make([][]int32, len(blocks)), make([]bool, s.table.Clusters)
+	for i, b := range blocks {
+		for _, record := range within(s.record, b.rows) {
+			if cluster := s.records.Cluster[record]; !seen[cluster] {
+				homes[i], seen[cluster] = append(homes[i], cluster), true
+			}
+		}
+	}
+	return homes
+}
+
+// dealClusters deals whole clusters in turn, in a random order within each block.
+func (s *sampling) dealClusters(random *rand.Rand, homes [][]int32, dealt [foldsInDeal][]float64) {
+	parts, next := make([]uint8, s.table.Clusters), 0
+	for _, clusters := range homes {
+		if len(clusters) < foldsInDeal {
+			next = random.IntN(foldsInDeal) // or else every deal would be the same
+		}
+		random.Shuffle(len(clusters), func(i, j int) { clusters[i], clusters[j] = clusters[j], clusters[i] })
+		for _, cluster := range clusters {
+			parts[cluster], next = uint8(next), (next+1)%foldsInDeal
+		}
+	}
+	for _, part := range dealt {
+		clear(part)
+	}
+	for row, record := range s.record {
+		dealt[parts[s.records.Cluster[record]]][row] = s.people[row]
+	}
+}
+
+// A trainer makes folds.
+type trainer struct {
+	*sampling
+	model *markovFit
+	// observed and own have a table of standardised weights for each stratum: of
+	// everyone, and of the fold in hand.
+	observed, own []float64
+	overall       []float64 // everyone's table, over all strata
+	weights       []float64 // for each row
+}
+
+func newTrainer(s *sampling, model *markovFit) *trainer {
+	tables := len(s.strata) * s.size()
+	t := &trainer{sampling: s, model: model, observed: make([]float64, tables), own: make([]float64, tables), weights: make([]float64, len(s.record))}
+	t.tally(s.people, t.observed)
+	t.overall = make([]float64, s.size())
+	for observed := range slices.Chunk(t.observed, s.size()) {
+		floats.Add(t.overall, observed)
+	}
+	for _, cells := range s.samples {
+		rescale(within(t.overall, cells), 1)
+	}
+	return t
+}
+
+func (t *trainer) inStratum(tables []float64, stratum int) []float64 {
+	return tables[stratum*t.size() : (stratum+1)*t.size()]
+}
+
+// tally sets each stratum's table to the standardised weights of some of each row's people.
+func (t *trainer) tally(people, tables []float64) {
+	clear(tables)
+	floats.MulTo(t.weights, people, t.standardised)
+	for _, b := range t.blocks {
+		t.vectors.Tally(within(t.record, b.rows), within(t.weights, b.rows), t.inArm(t.inStratum(tables, b.stratum), b.arm))
+	}
+}
+
+// train makes the fold that has this many of each row's people.
+func (t *trainer) train(people []float64) fold {
+	t.tally(people, t.own)
+	f := fold{trained: make([]float64, len(t.samples)), pooled: make([]float64, t.size())}
+	for _, b := range t.blocks {
+		own := within(t.inStratum(t.own, b.stratum), t.samples[b.sample])
+		floats.Add(within(f.pooled, t.samples[b.sample]), own)
+		f.trained[b.sample] += floats.Sum(own) / t.strata[b.stratum].share * b.effective
+	}
+	for sample, cells := range t.samples {
+		rescale(within(f.pooled, cells), f.trained[sample])
+	}
+	f.unconfounded = t.model.fit(f.pooled)
+	for _, cells := range t.samples {
+		shrink(within(f.pooled, cells), within(f.unconfounded, cells), float64(cells.to-cells.from))
+	}
+	if t.covariates != nil {
+		t.classify(&f, people)
+	} else {
+		t.stratify(&f)
+	}
+	return f
+}
+
+// rescale makes some weights add up to a total, unless they are all zero. Any that
+// are negative, as sums of pseudo-values can be, become zero.
+func rescale(weights []float64, total float64) {
+	sum := 0.0
+	for i, weight := range weights {
+		weights[i] = max(0, weight)
+		sum += weights[i]
+	}
+	if sum > 0 {
+		floats.Scale(total/sum, weights)
+	}
+}
+
+// shrink turns counts into shares, after adding some people's worth of a prior.
+func shrink(counts, prior []float64, people float64) {
+	floats.AddScaled(counts, people, prior)
+	floats.Scale(1/floats.Sum(counts), counts)
+}
+
+// stratify makes a class of each stratum. Its centre is the whole trial's table, since
+// its own fit would flatter the scores of a thin stratum.
+func (t *trainer) stratify(f *fold) {
+	f.classes = make([]class, len(t.strata))
+	fits, heldOut := slices.Clone(t.own), floats.SubTo(make([]float64, len(t.own)), t.observed, t.own)
+	heldShares := make([]float64, len(t.strata))
+	for i := range t.strata {
+		here := &t.strata[i]
+		c := class{stratum: here, share: here.share, arms: here.arms, centre: t.masked(t.overall, here), parts: within(t.blocks, here.blocks)}
+		c.fit, c.heldOut = t.inStratum(fits, i), t.inStratum(heldOut, i)
+		for _, b := range c.parts {
+			cells := t.samples[b.sample]
+			fit := within(c.fit, cells)
+			heldShares[i] += floats.Sum(within(c.heldOut, cells)) * b.share / here.share
+			rescale(fit, floats.Sum(fit)/here.share*b.effective)
+			shrink(fit, within(f.pooled, cells), borrowed)
+		}
+		if len(t.strata) == 1 {
+			c.fit = f.pooled
+		}
+		c.fit = t.masked(c.fit, here)
+		f.classes[i] = c
+	}
+	t.complete(f, heldShares)
+}
+
+// complete turns each class's tally of the people held out into its part of the
+// estimated table: its centre, plus their departures from it. heldShares has their
+// share of the population.
+func (t *trainer) complete(f *fold, heldShares []float64) {
+	const scale = foldsInDeal / (foldsInDeal - 1.0)
+	shortfall := 1 - scale*floats.Sum(heldShares)
+	for i, c := range f.classes {
+		for _, cells := range t.samples {
+			heldOut := within(c.heldOut, cells)
+			weight := scale*(heldShares[i]-floats.Sum(heldOut)) + shortfall*c.share
+			for k, centre := range within(c.centre, cells) {
+				heldOut[k] = scale*heldOut[k] + weight*centre
+			}
+		}
+	}
+}

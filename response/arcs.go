@@ -1,0 +1,80 @@
+package response
+
+import (
+	"cmp"
+	"slices"
+)
+
+// An Arc is a run of a network's edges. A population is a flow along the arcs.
+type Arc struct {
+	// From and To are junctions, or [Terminal] for the root and the sink.
+	From, To int
+	// Cells are those that the arc names, in order, numbered as in [Model.Cells].
+	Cells []int32
+	// Values has what the arc pays of each quantity, rounded. It must not be modified.
+	Values []float64
+}
+
+// Terminal stands for the root in [Arc.From], and for the sink in [Arc.To].
+const Terminal = -1
+
+// Arcs writes the network with few nodes, for a linear program that has a row for
+// each junction. A node is bypassed if that adds few arcs, so a small network
+// becomes a list of its types. Every arc into a junction comes before any out of it.
+func (n *Network) Arcs() (arcs []Arc, junctions int) {
+	const fewArcs = 8
+	root := len(n.starts) - 2
+	start := Arc{From: Terminal, Values: make([]float64, n.quantities)}
+	arriving := make([][]Arc, root+1)
+	arriving[root] = []Arc{start}
+	for node := root; node > sink; node-- {
+		in, out := distinct(arriving[node]), n.edges[n.starts[node]:n.starts[node+1]]
+		if len(in)*len(out) > len(in)+len(out)+fewArcs {
+			arcs = appendEnded(arcs, in, junctions)
+			start.From = junctions
+			in = []Arc{start}
+			junctions++
+		}
+		for _, e := range out {
+			for _, arc := range in {
+				arriving[e.to] = append(arriving[e.to], n.extend(arc, n.labels[e.label]))
+			}
+		}
+		arriving[node] = nil
+	}
+	if root == sink {
+		return nil, 0
+	}
+	return appendEnded(arcs, distinct(arriving[sink]), Terminal), junctions
+}
+
+func (n *Network) extend(arc Arc, l label) Arc {
+	if l.cell != none {
+		at, _ := slices.BinarySearch(arc.Cells, l.cell)
+		arc.Cells = slices.Insert(slices.Clip(arc.Cells), at, l.cell)
+	}
+	if l.payout != 0 {
+		arc.Values = slices.Clone(arc.Values)
+		for k := range arc.Values {
+			arc.Values[k] += n.roundedPayouts[int(l.payout)*n.quantities+k]
+		}
+	}
+	return arc
+}
+
+// distinct drops the arcs into a node that repeat another.
+func distinct(arcs []Arc) []Arc {
+	compare := func(a, b Arc) int {
+		return cmp.Or(a.From-b.From, slices.Compare(a.Cells, b.Cells), slices.Compare(a.Values, b.Values))
+	}
+	slices.SortFunc(arcs, compare)
+	return slices.CompactFunc(arcs, func(a, b Arc) bool { return compare(a, b) == 0 })
+}
+
+func appendEnded(arcs, more []Arc, to int) []Arc {
+	for _, arc := range more {
+		arc.To = to
+		arcs = append(arcs, arc)
+	}
+	return arcs
+}

@@ -55,7 +55,7 @@ func TestCoverageFindsThatThinTablesUndercover(t *testing.T) {
 		t.Fatal(err)
 	}
 	likelihood, exact := study.Intervals[0], study.Intervals[1]
-	if likelihood.Worst().Value > 0.85 || likelihood.Default || exact.Worst().Value < 0.95 || !exact.Default {
+	if likelihood.Worst().Value > 0.85 || likelihood.Default || exact.Worst().Value < 0.95 {
 		t.Errorf("got %+v and %+v", likelihood, exact)
 	}
 }

@@ -285,3 +285,64 @@ func TestEndlessRowIsRefused(t *testing.T) {
 	_, err := input.Read(t.Context(), input.Stream("s", io.MultiReader(strings.NewReader("z,x,y\n0,0,0\n1,\""), endless{})), input.Options{})
 	wantError(t, err, "line 3", "limit")
 }
+
+func TestLabelsSayWhichLevelIsActive(t *testing.T) {
+	activeFirst := []any{0.0, "Active", 1.0, "Placebo"}
+	columns := []recordstest.Column{
+		{Name: "z", Label: "Randomised arm", Values: []any{1.0, 1.0, 0.0, 0.0}, Levels: activeFirst},
+		{Name: "x", Values: []any{1.0, 1.0, 1.0, 0.0}, Levels: activeFirst},
+		{Name: "y", Values: []any{0.0, 0.0, 0.0, 1.0}},
+	}
+	for _, file := range [][]byte{recordstest.Stata(118, false, columns), recordstest.SPSS{}.Write(columns)} {
+		for _, levels := range [][]string{nil, {"1", "0"}, {"Placebo", "Active"}} {
+			got := mustRead(t, string(file), input.Options{X: input.Variable{Levels: levels}}).Table
+			if text := fmt.Sprint(got.Z.Label, got.Z.Levels, got.X.Levels, weights(got)); text != "Randomised arm[Placebo Active] [Placebo Active]2 0 0 0 1 0 0 1" {
+				t.Errorf("with levels %q: %s", levels, text)
+			}
+		}
+	}
+}
+
+func TestStoredValuesReachTheTable(t *testing.T) {
+	// In each file one participant in each arm has the outcome, and one in the first lacks it.
+	trial := func(y recordstest.Column) []recordstest.Column {
+		arms := []any{0.0, 0.0, 0.0, 1.0, 1.0}
+		y.Name = "y"
+		return []recordstest.Column{{Name: "z", Values: arms}, {Name: "x", Values: arms}, y, {Name: "note", Values: []any{"caf\xe9", "", "", "", ""}}}
+	}
+	sheet := func(y ...any) []byte {
+		return workbook(t, func(book *excelize.File) {
+			setRows(t, book, "Sheet1", "A", 1, []any{"z", "x", "y"}, []any{0, 0, y[0]}, []any{0, 0, y[1]}, []any{0, 0, y[2]}, []any{1, 1, y[3]}, []any{1, 1, y[4]})
+		})
+	}
+	type column = recordstest.Column
+	small := trial(column{Values: []any{0.0, 1e-9, recordstest.Tag('a'), 0.0, 2e-12}})
+	for name, c := range map[string]struct {
+		file    []byte
+		outcome string
+	}{
+		"a declared missing code": {recordstest.SPSS{CodePage: 65001}.Write(trial(column{Values: []any{0.0, 1.0, 2.0, 0.0, 1.0}, Missing: []any{2.0}})), "y"},
+		"small numbers in Stata":  {recordstest.Stata(118, false, small), "y>0"},
+		"small numbers in SAS":    {recordstest.SAS{Word: 8, Encoding: 20}.Write(small), "y>0"},
+		"dates":                   {recordstest.Transport(trial(column{Format: "DATE", Values: []any{23405.0, 23406.0, nil, 0.0, 23500.0}})), "y>=2024-01-31"},
+		"numbers beside a comma":  {sheet("1,5", 3, nil, 1.125, "2,5"), "y>2"},
+		"thousands beside them":   {sheet("1,5", "1.125", nil, 1.125, 2.5), "y>2"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			got := mustRead(t, string(c.file), input.Options{Y: input.Variable{Column: c.outcome}})
+			count := func(z, y int) string { return got.Table.Weight(table.Cell{Z: z, X: z, Y: y}).RatString() }
+			if text := fmt.Sprint(count(0, 0), count(0, 1), count(0, table.Missing), count(1, 0), count(1, 1)); text != "11111" {
+				t.Error(weights(got.Table))
+			}
+		})
+	}
+}
+
+func TestMergedBlockIsNoAnswerToAComparison(t *testing.T) {
+	file := workbook(t, func(book *excelize.File) {
+		setRows(t, book, "Sheet1", "A", 1, []any{"z", "x", "cause", "status"}, []any{0, 0, "Died"}, []any{0, 0}, []any{1, 1, nil, "Died"}, []any{1, 1, nil, "Alive"})
+		must(t, book.MergeCell("Sheet1", "C2", "D3"))
+	})
+	_, err := read(t, string(file), input.Options{Y: input.Variable{Column: "status==Died"}})
+	wantError(t, err, "row 2", "merged", "C2:D3")
+}

@@ -17,8 +17,6 @@ type Column struct {
 	// Levels are the value labels, in the order of their codes, without those of
 	// missing values. Cells hold the codes, and may hold some that have no label.
 	Levels []Level
-	// Missing lists the codes that read as Declared, such as "9" or "97 to 99".
-	Missing []string
 }
 
 // A Level is a code, written as cells write it, and its value label.

@@ -194,10 +194,10 @@ func TestSPSSLabelsAndDeclaredMissingValues(t *testing.T) {
 	for compression := range 3 {
 		got := mustRead(t, recordstest.SPSS{Compression: compression, BigEndian: compression == 1, Uncounted: true}.Write(columns), Options{})
 		equal(t, got.columns, []Column{
-			{Levels: []Level{{"0.5", "Partly"}, {"1", "Yes"}}, Missing: []string{"97 to 99", "9"}},
-			{Missing: []string{"-1 or less"}},
-			{Levels: []Level{{"A", "Active"}, {"P", "Placebo"}}, Missing: []string{"NK"}},
-			{Levels: []Level{{"active drug", "Active"}}, Missing: []string{"NK", "ND"}},
+			{Levels: []Level{{"0.5", "Partly"}, {"1", "Yes"}}},
+			{},
+			{Levels: []Level{{"A", "Active"}, {"P", "Placebo"}}},
+			{Levels: []Level{{"active drug", "Active"}}},
 		})
 		for i, want := range []string{"1|NA|NA||0.5", "NA|NA|0||1", "A|NA||P|A", "active drug|NA|NA||N"} {
 			equal(t, got.column(i), want)

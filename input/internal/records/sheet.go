@@ -15,8 +15,8 @@ import (
 )
 
 const (
-	// Uncalculated stands for a formula whose value was never saved.
-	Uncalculated = "#UNCALCULATED!"
+	// uncalculated stands for a formula whose value was never saved.
+	uncalculated = "#UNCALCULATED!"
 	// mergedPrefix and an area, such as A2:B9, stand for a cell that a merge hides.
 	mergedPrefix = "#MERGED! "
 )
@@ -25,7 +25,7 @@ const (
 // returns nil. It matters only in a column that is analysed. The message follows
 // the column's name.
 func Unreadable(cell []byte) error {
-	if string(cell) == Uncalculated {
+	if string(cell) == uncalculated {
 		return errors.New("has a formula whose value was never saved: open the workbook in a spreadsheet program, recalculate it and save it")
 	}
 	if area, found := bytes.CutPrefix(cell, []byte(mergedPrefix)); found {
@@ -139,7 +139,7 @@ func (s *sheetReader) cell(column int, value string) ([]byte, error) {
 	switch {
 	// A formula may also have been calculated, and given an empty text.
 	case formula != "" && (kind != excelize.CellTypeFormula || b.stale || b.bareFormulas):
-		return []byte(Uncalculated), nil
+		return []byte(uncalculated), nil
 	case kind == excelize.CellTypeBool && value != "":
 		return strconv.AppendBool(nil, value == "1"), nil
 	case notNumber == nil && (kind == excelize.CellTypeNumber || kind == excelize.CellTypeUnset):

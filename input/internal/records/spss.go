@@ -6,7 +6,6 @@ import (
 	"cmp"
 	"encoding/binary"
 	"errors"
-	"fmt"
 	"io"
 	"math"
 	"slices"
@@ -66,10 +65,6 @@ func (d *spssDictionary) numberColumn(v *spssVariable, text charset) (Column, ce
 		if math.IsNaN(low) { // as ReadStat may write "lowest"
 			low = math.Inf(-1)
 		}
-		column.Missing = []string{describeRange(low, high, format)}
-	}
-	for _, code := range codes {
-		column.Missing = append(column.Missing, string(format(nil, code)))
 	}
 	declared := func(value float64) bool { return value >= low && value <= high || slices.Contains(codes, value) }
 	slices.SortStableFunc(v.labels, func(a, b spssLabel) int { return cmp.Compare(d.number(a.code), d.number(b.code)) })
@@ -90,25 +85,15 @@ func (d *spssDictionary) numberColumn(v *spssVariable, text charset) (Column, ce
 	}
 }
 
-func describeRange(low, high float64, format numberFormat) string {
-	const unbounded = 1e308
-	switch {
-	case low < -unbounded:
-		return fmt.Sprintf("%s or less", format(nil, high))
-	case high > unbounded:
-		return fmt.Sprintf("%s or more", format(nil, low))
-	}
-	return fmt.Sprintf("%s to %s", format(nil, low), format(nil, high))
-}
-
 func (d *spssDictionary) stringColumn(v *spssVariable, text charset) (Column, cellFormat) {
 	var column Column
+	var missing []string
 	for _, code := range v.missing {
-		column.Missing = append(column.Missing, text.label(code))
+		missing = append(missing, text.label(code))
 	}
 	slices.SortStableFunc(v.labels, func(a, b spssLabel) int { return bytes.Compare(a.code, b.code) })
 	for _, l := range v.labels {
-		if code := text.label(l.code); code != "" && !slices.Contains(column.Missing, code) {
+		if code := text.label(l.code); code != "" && !slices.Contains(missing, code) {
 			column.Levels = appendLevel(column.Levels, code, text.label(l.label))
 		}
 	}
@@ -124,7 +109,7 @@ func (d *spssDictionary) stringColumn(v *spssVariable, text charset) (Column, ce
 		}
 		from := len(cells)
 		cells = text.append(cells, field)
-		if len(column.Missing) > 0 && slices.Contains(column.Missing, string(cells[from:])) {
+		if len(missing) > 0 && slices.Contains(missing, string(cells[from:])) {
 			return append(cells[:from], Declared...)
 		}
 		return cells

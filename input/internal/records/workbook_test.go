@@ -55,8 +55,8 @@ func TestSheetCells(t *testing.T) {
 		`<c><f>1-1</f><v>0</v></c>`:                          "0",
 		`<c t="str"><f>""</f><v></v></c>`:                    "",
 		`<c t="str"><f>"1.125"</f><v>1.125</v></c>`:          "1.125",
-		`<c><f>1+1</f><v></v></c>`:                           Uncalculated,
-		`<c t="str"><f>1+1</f></c>`:                          Uncalculated,
+		`<c><f>1+1</f><v></v></c>`:                           uncalculated,
+		`<c t="str"><f>1+1</f></c>`:                          uncalculated,
 	} {
 		got := mustRead(t, sheetFile(t, xmlRow(number("1"), cell, number("1.125")), "", ""), Options{})
 		equal(t, got.rows, [][]string{{"1", want, "1125e-3"}})
@@ -67,7 +67,7 @@ func TestSheetCells(t *testing.T) {
 func TestPlaceholderForAFormula(t *testing.T) {
 	row := xmlRow(number("0"), `<c><f>1+0</f><v>0</v></c>`, `<c><f>1+1</f><v>2</v></c>`)
 	got := mustRead(t, sheetFile(t, row, "", `<calcPr fullCalcOnLoad="1"/>`), Options{})
-	equal(t, got.rows, [][]string{{"0", Uncalculated, "2"}})
+	equal(t, got.rows, [][]string{{"0", uncalculated, "2"}})
 }
 
 func TestMergedCells(t *testing.T) {

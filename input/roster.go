@@ -7,36 +7,28 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/cespare/xxhash/v2"
-
 	"github.com/ivbounds/ivbounds/input/internal/records"
 )
 
 // A roster follows each participant's records, so that a filter which picks
 // records loses nobody: whoever is left with none is analysed without an outcome.
 type roster struct {
-	index  map[uint64]int32 // by the hash of the identity, unless a file of subjects has it
-	people []person
+	people people
 	// columns are those of the main file that describe, select or group participants.
-	columns []trackedColumn
-	// descriptions hold the tracked cells. People who are alike share one.
-	descriptions [][]string
+	columns      []trackedColumn
+	descriptions []description
 	described    map[string]int32
 	key          []byte
 
 	// memberships has each participant's groups, and records the distinct cells that define those.
 	memberships map[[2]int32]bool
 	groupCells  [][]string
-
-	lastHash   uint64
-	lastPerson int
 }
 
-type person struct {
-	description int32 // or -1, with no record in the main file
-	line        int32
-	kept        bool
-	disposition disposition
+// A description holds a participant's tracked cells. People who are alike share one.
+type description struct {
+	cells []string
+	line  int // of the first to have it
 }
 
 type trackedColumn struct {
@@ -56,7 +48,7 @@ var adamRecordLevel = regexp.MustCompile(`(?i)^(DTYPE|AVISITN?|ATPTN?|PARAM(CD|N
 func isRecordLevel(name string) bool { return adamRecordLevel.MatchString(name) }
 
 func newRoster(s *scanner) *roster {
-	r := &roster{index: make(map[uint64]int32), described: make(map[string]int32), memberships: make(map[[2]int32]bool), lastPerson: -1}
+	r := &roster{described: make(map[string]int32), memberships: make(map[[2]int32]bool)}
 	track := func(personal bool, indices ...int) {
 		for _, index := range indices {
 			if index >= len(s.file.Header) {
@@ -100,28 +92,13 @@ func (r *roster) varies(index int) bool {
 	return c != nil && c.varies
 }
 
-// find returns the participant with an identity, who may be new.
-func (r *roster) find(key []byte) int {
-	hash := xxhash.Sum64(key)
-	if hash == r.lastHash && r.lastPerson >= 0 {
-		return r.lastPerson
-	}
-	who, known := r.index[hash]
-	if !known {
-		who = int32(len(r.people))
-		r.index[hash], r.people = who, append(r.people, person{description: -1})
-	}
-	r.lastHash, r.lastPerson = hash, int(who)
-	return int(who)
-}
-
 // note merges one of a participant's records into their description.
 func (r *roster) note(p *person, row records.Row, line int) {
 	if p.description < 0 {
-		p.description, p.line = r.describe(func(i int) []byte { return row[r.columns[i].index] }), int32(line)
+		p.description = r.describe(line, func(i int) []byte { return row[r.columns[i].index] })
 		return
 	}
-	before := r.descriptions[p.description]
+	before := r.descriptions[p.description].cells
 	for i := range r.columns {
 		c := &r.columns[i]
 		cell := row[c.index]
@@ -135,18 +112,18 @@ func (r *roster) note(p *person, row records.Row, line int) {
 		if !isMissingWord(folded(before[i])) {
 			cell, c.conflict = []byte(noRecord), cmp.Or(c.conflict, line)
 		}
-		p.description = r.describe(func(j int) []byte {
+		p.description = r.describe(line, func(j int) []byte {
 			if j == i {
 				return cell
 			}
 			return []byte(before[j])
 		})
-		before = r.descriptions[p.description]
+		before = r.descriptions[p.description].cells
 	}
 }
 
 // describe finds or makes the description that has these cells.
-func (r *roster) describe(cell func(column int) []byte) int32 {
+func (r *roster) describe(line int, cell func(column int) []byte) int32 {
 	const separator = "\x1f"
 	r.key = r.key[:0]
 	for i, c := range r.columns {
@@ -159,7 +136,7 @@ func (r *roster) describe(cell func(column int) []byte) int32 {
 	if !known {
 		key := string(r.key)
 		index = int32(len(r.descriptions))
-		r.described[key], r.descriptions = index, append(r.descriptions, strings.Split(key, separator))
+		r.described[key], r.descriptions = index, append(r.descriptions, description{strings.Split(key, separator), line})
 	}
 	return index
 }
@@ -173,16 +150,15 @@ func (s *scanner) takeRecord(row records.Row) error {
 		if listed, ok := s.subjects.index[string(key)]; ok {
 			who = int(listed)
 		}
-		r.enrol(len(s.subjects.starts))
 		row = s.subjects.join(row, who)
 		if err := s.subjects.checkShared(row, s.sheet, s.header); err != nil {
 			return err
 		}
 	} else if key != nil {
-		who = r.find(key)
+		who = r.people.find(key)
 	}
 	if who >= 0 {
-		r.note(&r.people[who], row, s.here().line)
+		r.note(r.people.at(who), row, s.here().line)
 	}
 	if failed, err := s.filter(row); err != nil || failed != 0 {
 		return err
@@ -199,26 +175,19 @@ func (s *scanner) takeRecord(row records.Row) error {
 	if err := s.admit(row, index, repeated); err != nil || who < 0 {
 		return err
 	}
-	r.people[who].disposition = s.dispose(s.path[:len(s.variables)])
+	r.people.at(who).disposition = s.dispose(s.path[:len(s.variables)])
 	return nil
-}
-
-// enrol makes sure that there are n participants.
-func (r *roster) enrol(n int) {
-	for len(r.people) < n {
-		r.people = append(r.people, person{description: -1})
-	}
 }
 
 // join puts a participant in a group, and reports whether they are new to it.
 func (r *roster) join(who, group int, grouped bool) bool {
-	isNew := !r.people[who].kept
+	isNew := !r.people.at(who).kept
 	if grouped {
 		membership := [2]int32{int32(who), int32(group)}
 		isNew = !r.memberships[membership]
 		r.memberships[membership] = true
 	}
-	r.people[who].kept = true
+	r.people.at(who).kept = true
 	return isNew
 }
 
@@ -266,15 +235,15 @@ func (s *scanner) occasions() []map[int]string {
 func (s *scanner) addUnrecorded(ctx context.Context) error {
 	r, occasions := s.roster, s.occasions()
 	var added int64
-	for who := range r.people {
+	for who := range r.people.len {
 		if who%(1<<12) == 0 && ctx.Err() != nil {
 			return ctx.Err()
 		}
-		if r.people[who].kept && len(occasions) == 1 {
+		if r.people.at(who).kept && len(occasions) == 1 {
 			continue
 		}
 		row := s.describedRow(who)
-		if selected, err := s.selects(row, r.people[who].description < 0); err != nil {
+		if selected, err := s.selects(row, r.people.at(who).description < 0); err != nil {
 			return err
 		} else if !selected {
 			continue
@@ -285,7 +254,7 @@ func (s *scanner) addUnrecorded(ctx context.Context) error {
 				return err
 			}
 		}
-		if s.total > before && r.people[who].disposition.analysed() {
+		if s.total > before && r.people.at(who).disposition.analysed() {
 			added++
 		}
 	}
@@ -295,12 +264,15 @@ func (s *scanner) addUnrecorded(ctx context.Context) error {
 
 // describedRow makes a row of all that is known of a participant apart from any record.
 func (s *scanner) describedRow(who int) records.Row {
-	p := s.roster.people[who]
+	p := s.roster.people.at(who)
 	row := slices.Repeat(records.Row{[]byte(noRecord)}, len(s.file.Header))
-	s.pinned = max(int(p.line), 1)
+	s.pinned = 1
+	if p.description >= 0 {
+		s.pinned = s.roster.descriptions[p.description].line
+	}
 	for i, c := range s.roster.columns {
 		if p.description >= 0 && (c.personal || !c.varies) {
-			row[c.index] = []byte(s.roster.descriptions[p.description][i])
+			row[c.index] = []byte(s.roster.descriptions[p.description].cells[i])
 		}
 	}
 	if s.subjects != nil {
@@ -353,15 +325,15 @@ func (s *scanner) addOn(occasion map[int]string, who int, row records.Row) (err 
 	if err := s.tallyRow(row, index, false, 0); err != nil {
 		return s.fail(g, err)
 	}
-	s.roster.people[who].disposition = s.dispose(s.path[:len(s.variables)])
+	s.roster.people.at(who).disposition = s.dispose(s.path[:len(s.variables)])
 	return nil
 }
 
 func (s *scanner) noteUnrecorded(added int64) {
 	if s.subjects != nil {
 		rows := &s.subjects.Rows
-		for _, p := range s.roster.people {
-			switch {
+		for who := range s.roster.people.len {
+			switch p := s.roster.people.at(who); {
 			case !p.kept:
 				rows.Filtered++
 			case p.disposition.analysed():

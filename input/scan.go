@@ -67,6 +67,9 @@ func (s *scanner) scan(ctx context.Context) error {
 		if err := s.subjects.load(ctx, s.options.Checksum); err != nil {
 			return err
 		}
+		for range s.subjects.starts {
+			s.roster.people.add(0)
+		}
 	}
 	if s.roster != nil {
 		take = s.takeRecord

@@ -14,6 +14,7 @@ import (
 // A binder matches what a reading needs to one file's columns.
 type binder struct {
 	*scanner
+	used    []int // a column once for each use
 	blanks  map[int][]byte
 	missing map[int][]string // further codes, by column; at -1, for every column
 	last    bool             // no other file follows, to have a column that this one lacks
@@ -28,22 +29,28 @@ func (s *scanner) bind(p part, last bool) error {
 			return err
 		}
 	}
-	slices.Sort(s.used)
-	s.used = slices.Compact(s.used)
-	s.profile.start(len(s.header.names), s.Layout != table.ParticipantRows || len(s.used) < len(s.header.names))
+	// A column that only filters the rows is still there to be judged.
+	analysed := slices.Clone(b.used)
+	for _, f := range s.filters {
+		at := slices.Index(analysed, f.index)
+		analysed = slices.Delete(analysed, at, at+1)
+	}
+	s.others = s.header.where(func(i int) bool { return !slices.Contains(analysed, i) })
+	used := slices.Compact(slices.Sorted(slices.Values(b.used)))
+	s.profile.start(len(s.header.names), s.Layout != table.ParticipantRows || s.others != nil)
 	for i := range s.file.Header {
 		differs := func(row []string) bool {
 			first := s.file.Preview[0]
 			return i < min(len(row), len(first)) && row[i] != first[i]
 		}
-		if s.Layout != table.ParticipantRows && !slices.Contains(s.used, i) && slices.ContainsFunc(s.file.Preview, differs) {
+		if s.Layout != table.ParticipantRows && !slices.Contains(used, i) && slices.ContainsFunc(s.file.Preview, differs) {
 			s.breakdowns = append(s.breakdowns, i)
 		}
 	}
 	if s.subjects == nil {
-		return s.file.Use(s.used)
+		return s.file.Use(used)
 	}
-	return s.subjects.use(s.sheet, s.used)
+	return s.subjects.use(s.sheet, used)
 }
 
 // bindCodes finds the columns that have their own meaning for blanks, or their own codes for missing.
@@ -166,8 +173,11 @@ func (b *binder) column(index int, whole bool) *column {
 
 // describe enters a column in the account of the file that has it.
 func (b *binder) describe(index int, described table.Column) {
-	home, _ := b.home(index)
+	home, own := b.home(index)
 	described.Name, b.header.claimed[index] = b.header.names[index], true
+	if codes := home.file.Column(own).Missing; codes != nil {
+		b.notes.Addf("declared-missing", "%s declares these values of %s to be missing, and they were read so: %s.", home.Name, described.Name, strings.Join(codes, ", "))
+	}
 	home.Columns = append(home.Columns, described)
 }
 

@@ -29,7 +29,11 @@ func checkAnyFile(t *testing.T, content []byte, options input.Options) {
 }
 
 func FuzzText(f *testing.F) {
-	choices := []input.Options{{}, {Strata: "g"}, byDose, where("g!=a", "z>=0"), {Y: variable{Cuts: []float64{1}}, FileOptions: fileOpts{DropMissing: true}}}
+	choices := []input.Options{{}, {Strata: "g"}, byDose, where("g!=a", "z>=0"), {Y: variable{Cuts: []float64{1}}, FileOptions: fileOpts{DropMissing: true}},
+		{YRange: &input.Range{Observed: true}, Strata: "g,x"}, {YColumns: []string{"events", "total"}}, {Z: variable{Column: "z,g"}},
+		files(fileOpts{Cluster: "g", Weight: "dose", Adjust: []string{"USUBJID"}}), files(fileOpts{ID: "g", Where: []string{"y==1"}}),
+		{FollowUp: input.FollowUp{Time: "x", Status: "y", SwitchTime: "g", Horizon: 1}},
+	}
 	for _, seed := range []string{
 		"z,x,y,n / " + lipidRows + " / Total,,,337",
 		"\ufeffTitle;;\r\ng;z;dose;y\r\na;0;79,5;1\r\nb;1;1.080,5;NA",

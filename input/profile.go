@@ -166,9 +166,7 @@ func (v *view) participants(i int) int64 {
 }
 
 // unused lists the columns that play no part in the analysis.
-func (v *view) unused() []int {
-	return v.header.where(func(i int) bool { return !slices.Contains(v.used, i) })
-}
+func (v *view) unused() []int { return slices.Clone(v.others) }
 
 // values are what one column holds in the rows of a view.
 type values struct {

@@ -60,7 +60,7 @@ func (v *view) keyColumns() (others, outcome []int) {
 // categories lists the unused columns whose values recur, as a table's site or
 // sex does, those with the fewest values first.
 func (v *view) categories() []int {
-	const most = 0.85
+	const most = 0.75
 	found := slices.DeleteFunc(v.unused(), func(i int) bool { return len(v.column(i).size) < 2 || v.column(i).repeated() < most })
 	slices.SortStableFunc(found, func(a, b int) int { return cmp.Compare(len(v.column(a).size), len(v.column(b).size)) })
 	return found
@@ -99,19 +99,17 @@ func (v *view) checkNotCounts() error {
 	if len(v.rows) < 4 || len(cells.size) < 2 {
 		return nil
 	}
-	// Tables that are stacked without a label have each cell equally often.
-	even := slices.Min(cells.size) == slices.Max(cells.size) && (cells.distinct() && len(v.rows) < 8 || !cells.distinct() && len(cells.size) >= 8)
-	tries := 5
-	for _, index := range slices.Backward(v.unused()) {
-		column := v.column(index)
-		if tries == 0 || !column.couldCount() {
-			continue
-		}
-		tries--
-		if even || v.isTable(index) {
-			return v.at.errorf("the rows list each combination of values as a table does, so column %s looks like their counts: give ‹n› %s (‹p› for probabilities), or ‹participants› if each row is one participant",
-				quote(column.name), shellWord(column.name))
-		}
+	candidates := v.countCandidates()
+	found := slices.IndexFunc(candidates, v.isTable)
+	// The smallest tables, and any stacked without a label, just have each cell equally often.
+	even := slices.Min(cells.size) == slices.Max(cells.size) && cells.distinct() == (len(cells.size) < 8)
+	if found < 0 && even && len(candidates) > 0 && v.followUp.Time == "" {
+		found = 0
+	}
+	if found >= 0 {
+		name := v.header.names[candidates[found]]
+		return v.at.errorf("the rows list each combination of values as a table does, so column %s looks like their counts: give ‹n› %s (‹p› for probabilities), or ‹participants› if each row is one participant",
+			quote(name), shellWord(name))
 	}
 	if cells.distinct() && len(v.rows) <= 8 {
 		v.notes.Addf("one-row-each", "%s has no count column, so each row was read as one participant, though no two rows are alike.", v.Name)
@@ -119,13 +117,29 @@ func (v *view) checkNotCounts() error {
 	return nil
 }
 
-// couldCount reports whether a column has varied numbers, none negative, that do not just number the rows.
-func (c *values) couldCount() bool {
-	if c.name == "" || len(c.size) <= 2 || c.numbersRows() {
-		return false
+// countCandidates lists the likeliest columns of counts: they have varied numbers,
+// none negative, that do not just number the rows. Whole numbers come first.
+func (v *view) countCandidates() []int {
+	const most = 5
+	var whole, others []int
+	for _, index := range v.unused() {
+		c := v.column(index)
+		if c.name == "" || len(c.size) <= 2 || c.numbersRows() || c.missing >= 0 && 3*int(c.size[c.missing]) > len(c.class) {
+			continue
+		}
+		switch numbers := c.numbers(); {
+		case numbers == nil || slices.ContainsFunc(numbers, func(n float64) bool { return n < 0 }):
+		case slices.ContainsFunc(numbers, func(n float64) bool { return n > math.Floor(n) }):
+			others = append(others, index)
+		default:
+			whole = append(whole, index)
+		}
 	}
-	numbers := c.numbers()
-	return numbers != nil && !slices.ContainsFunc(numbers, func(n float64) bool { return n < 0 })
+	// A table's counts follow its labels, and any percentages follow them.
+	afterOutcome := func(index int) bool { return index > v.coders[len(v.coders)-1].from.index }
+	whole = slices.Concat(slices.DeleteFunc(slices.Clone(whole), func(i int) bool { return !afterOutcome(i) }), slices.DeleteFunc(whole, afterOutcome))
+	candidates := slices.Concat(whole, others)
+	return candidates[:min(len(candidates), most)]
 }
 
 // numbersRows reports whether a column counts up in ones.

@@ -137,6 +137,9 @@ func (v *view) checkCodes() error {
 	for _, c := range columns {
 		c.extent.suspects = slices.DeleteFunc(c.extent.suspects, func(s suspect) bool { return v.accountsFor(c, s.number) })
 		s, found := c.extent.stray(func(number float64) bool { return v.isCommon(c.index, number) })
+		if !found && (v.units == nil || c != v.units.time) { // times heap at the end of follow-up
+			s, found = v.spike(c)
+		}
 		if !found {
 			continue
 		}
@@ -148,6 +151,25 @@ func (v *view) checkCodes() error {
 			quote(c.name), number, shellWord(c.name+"="+number), hint)
 	}
 	return nil
+}
+
+// spike returns a column's highest number, whatever its form, if several people
+// share it and it lies far beyond all the others.
+func (v *view) spike(c *column) (suspect, bool) {
+	const varied, far = 10, 4
+	column := v.column(c.index)
+	numbers := column.numbers()
+	sorted := slices.DeleteFunc(slices.Clone(numbers), func(x float64) bool { return math.IsNaN(x) || slices.Contains(c.missing.numbers, x) })
+	slices.Sort(sorted)
+	if len(sorted) <= varied {
+		return suspect{}, false
+	}
+	top, next := sorted[len(sorted)-1], sorted[len(sorted)-2]
+	class := int32(slices.Index(numbers, top))
+	if top-next < far*(next-min(sorted[0], 0)) || 2*int(column.size[class]) > len(v.rows) || !v.isCommon(c.index, top) || v.accountsFor(c, top) {
+		return suspect{}, false
+	}
+	return suspect{top, v.position(slices.Index(column.class, class))}, true
 }
 
 // accountsFor reports whether the options say what a number in a column is, or leave it out.

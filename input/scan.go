@@ -18,7 +18,7 @@ type scanner struct {
 	subjects *subjects // nil without a second file of them
 	// header has the file's columns, then any of the subjects'.
 	header *header
-	used   []int
+	others []int // the columns that are not analysed
 	// breakdowns are the unused columns that vary, as a table's site or sex does.
 	breakdowns []int
 	profile    profile

@@ -173,11 +173,8 @@ func (b *binder) column(index int, whole bool) *column {
 
 // describe enters a column in the account of the file that has it.
 func (b *binder) describe(index int, described table.Column) {
-	home, own := b.home(index)
+	home, _ := b.home(index)
 	described.Name, b.header.claimed[index] = b.header.names[index], true
-	if codes := home.file.Column(own).Missing; codes != nil {
-		b.notes.Addf("declared-missing", "%s declares these values of %s to be missing, and they were read so: %s.", home.Name, described.Name, strings.Join(codes, ", "))
-	}
 	home.Columns = append(home.Columns, described)
 }
 

@@ -103,6 +103,7 @@ func (e *extent) stray(common func(float64) bool) (suspect, bool) {
 		case s.number < 0 && low >= 0 && (s.number <= -7 || span > 0 && gap >= 2 && negatives <= 2 || negatives == 1 && high >= 10):
 			return s, true
 		case s.number < 0 && s.number > -7: // ordinary among other negative numbers
+		case s.number > 0 && s.number < 9 && gap < 2*span && !common(s.number): // the tail of a count
 		case span > 0 && gap >= 3 && (gap >= span || 5*gap > span && common(s.number)):
 			return s, true
 		}

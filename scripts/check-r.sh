@@ -18,7 +18,7 @@ mkdir -p repository/src/contrib
 touch repository/src/contrib/PACKAGES
 echo "options(repos = c(CRAN = 'file://$stage/repository'))" >Rprofile
 R_PROFILE_USER=$stage/Rprofile _R_CHECK_TESTS_NLINES_=0 R CMD check --no-manual --no-build-vignettes ivbounds_*.tar.gz
-grep '^\[ FAIL' ivbounds.Rcheck/tests/testthat.Rout | tail -1
+grep -a '^\[ FAIL' ivbounds.Rcheck/tests/testthat.Rout
 grep -qx 'Status: OK' ivbounds.Rcheck/00check.log
 
 cd "$root"

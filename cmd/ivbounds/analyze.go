@@ -63,7 +63,7 @@ are reported as a finding, with exit status 0.`,
 		if out.hasFooter() && !cmd.Flags().Changed("ladder") {
 			options.Ladder = loaded.Table.Shape().Cells() <= maxLadderCells
 		}
-		if (out.hasFooter() || out.plot != "") && !cmd.Flags().Changed("curves") {
+		if out.hasFigures() && !cmd.Flags().Changed("curves") {
 			options.Curves = true
 		}
 		result, err := analyseTable(cmd.Context(), iv.Analyze, loaded, options)

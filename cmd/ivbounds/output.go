@@ -179,6 +179,8 @@ func (o *output) prepare(args []string) error {
 
 func (o *output) hasFooter() bool { return slices.Contains(fullFormats, o.format) }
 
+func (o *output) hasFigures() bool { return o.hasFooter() || o.plot != "" || o.format == formatBundle }
+
 // emit writes result as JSON or its document in any other format, and draws
 // the plot if one was asked for. The document is built only if it is needed.
 func (o *output) emit(result any, document func() *page.Document) error {

@@ -16,17 +16,18 @@ is_column <- function(values) is.atomic(values) && !is.null(values) && NCOL(valu
 resolve_labels <- function(values, as_numbers = FALSE) {
   labels <- attr(values, "labels", exact = TRUE)
   if (is.factor(values) || (is.null(labels) && !inherits(values, "haven_labelled"))) return(values)
-  range <- attr(values, "na_range", exact = TRUE)
-  is_missing <- function(codes) {
-    is.na(codes) | codes %in% attr(values, "na_values", exact = TRUE) |
-      if (is.null(range)) FALSE else codes >= range[1] & codes <= range[2]
-  }
   codes <- as.vector(unclass(values))
-  codes[is_missing(codes)] <- NA
-  labels <- labels[!is_missing(labels)]
+  codes[is_missing_code(codes, values)] <- NA
+  labels <- labels[!is_missing_code(labels, values)]
   if (is.numeric(labels)) labels <- sort(labels)
   if (as_numbers || length(labels) == 0 || !all(codes %in% c(labels, NA))) return(codes)
   factor(codes, levels = labels, labels = names(labels))
+}
+
+is_missing_code <- function(codes, column) {
+  range <- attr(column, "na_range", exact = TRUE)
+  in_range <- if (is.null(range)) FALSE else codes >= range[1] & codes <= range[2]
+  is.na(codes) | in_range | codes %in% attr(column, "na_values", exact = TRUE)
 }
 
 # Writes columns in the binary form that cmd/ivbounds/client_columns.go describes.

@@ -39,11 +39,14 @@ option_flag <- function(name, value) {
   if (!is.atomic(value) || anyNA(value)) {
     abort(sprintf("`%s` must be numbers, text, TRUE or FALSE, with no NA.", name), name)
   }
+  paste0("--", flag, "=", flag_values(flag, value))
+}
+
+flag_values <- function(flag, value) {
   text <- if (is.numeric(value)) sprintf("%.15g", value) else as_utf8(as.character(value))
   if (flag == "timeout" && is.numeric(value)) text <- paste0(text, "s")
   if (flag %in% c("blank", "cost", "na") && !is.null(names(value))) text <- paste0(as_utf8(names(value)), "=", text)
-  if (length(text) > 1 && !flag %in% repeated_flags) text <- comma_list(text)
-  paste0("--", flag, "=", text)
+  if (length(text) > 1 && !flag %in% repeated_flags) comma_list(text) else text
 }
 
 comma_list <- function(text) {

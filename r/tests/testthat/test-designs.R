@@ -31,6 +31,8 @@ test_that("with full compliance, survival is that of Kaplan and Meier", {
   curves <- summary(survival::survfit(survival::Surv(time, status) ~ arm, trial), times = 100)
   expect_equal(ends(fit), rep(diff(curves$surv), 2), tolerance = 1e-6)
 
+  expect_match(fit$report$figures[[1]]$drawing, "Number at risk")
+
   trial$crossed <- ifelse(seq_len(137) %% 10 == 0, trial$time / 2, NA)
   switched <- ivbounds(Surv(time, status) ~ arm, trial, switch_time = ~crossed, horizon = 100, target = "ace")
   expect_gt(diff(ends(switched)), 0)

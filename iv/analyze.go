@@ -192,6 +192,11 @@ func (a *analysis) addDesignNotes() {
 		a.note("adjusted", "The bounds, ITT and Wald ratio are adjusted for %s. If assignment was not randomised, they also assume that "+
 			"a logistic model in these covariates gives its chances. As-treated and per-protocol are not adjusted.", strings.Join(a.Covariates, ", "))
 	}
+	account := a.Account.OrEmpty()
+	if y, _ := account.Column(table.RoleY); len(y.Cuts) > 0 {
+		a.note("categories", "Y is the number of the category that %s falls in, from 0 to %d, so effects are in categories and not in its own units. "+
+			"For those, give the ends of its scale in place of cuts.", y.Name, len(y.Cuts))
+	}
 	if a.TwoSample() {
 		a.note("two-sample", "X and Y come from separate samples, which are taken to be from one population.")
 	}

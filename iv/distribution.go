@@ -43,6 +43,8 @@ type distribution struct {
 	// cut has the study for each step so far, and known its bounds for each treatment.
 	cut   map[int]*effect.Study
 	known map[[2]int]effect.Entry
+	// estimated is set once any of those is estimated by cross-fitting.
+	estimated bool
 }
 
 func newDistribution(study *effect.Study) *distribution {
@@ -109,7 +111,7 @@ func (d *distribution) bound(ctx context.Context, x, step int) (effect.Entry, er
 	if err == nil && entry.Status == bounds.Incompatible {
 		entry, err = d.answer(ctx, x, step)
 	}
-	d.known[[2]int{x, step}] = entry
+	d.known[[2]int{x, step}], d.estimated = entry, d.estimated || entry.Status == bounds.Estimate
 	return entry, err
 }
 
@@ -226,7 +228,9 @@ func medianEntry(ctx context.Context, study *effect.Study, q Question) (effect.E
 	}
 	r := bounds.Range{Status: bounds.Outer, Lower: ends[lowerEnd], Upper: ends[upperEnd]}
 	entry := study.Entry(q.Expr, r)
-	if !fits {
+	if d.estimated {
+		entry = effect.EstimatedEntry(q.Expr, r.Span())
+	} else if !fits {
 		entry = study.Entry(q.Expr, bounds.Range{Status: bounds.Incompatible})
 		entry.Fitted = new(r.Span())
 	}
@@ -291,10 +295,10 @@ func (a *analysis) addCurves(ctx context.Context) error {
 
 // median finds an entry's bounds again if its table is categorical. On knots they need the records.
 func (v *verifier) median(ctx context.Context, study *effect.Study, e effect.Entry, question query.Expr) error {
-	if e.Status != bounds.Outer && e.Status != bounds.Incompatible || e.Lower > e.Upper {
+	if e.Status == bounds.Sharp || e.Status == bounds.Undefined || e.Lower > e.Upper {
 		return errors.New("these cannot be the bounds on a difference in medians")
 	}
-	if v.Table.Scale != nil {
+	if v.Table.Scale != nil || e.Status == bounds.Estimate {
 		v.Unconfirmed++
 	} else {
 		again, err := medianEntry(ctx, study, Question{Contrast: e.Contrast, Expr: question})

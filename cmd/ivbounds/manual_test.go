@@ -18,7 +18,7 @@ const (
 //
 //	go test ./cmd/ivbounds -run TestManual -update
 func TestManual(t *testing.T) {
-	for _, pattern := range []string{"README.md", "docs/*.md"} {
+	for _, pattern := range []string{"README.md", "docs/*.md", "docs/studies/*.md"} {
 		pages, err := filepath.Glob(filepath.Join(repository, pattern))
 		if err != nil {
 			t.Fatal(err)

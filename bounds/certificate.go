@@ -2,6 +2,7 @@ package bounds
 
 import (
 	"cmp"
+	"encoding/json"
 	"math/big"
 	"slices"
 
@@ -22,6 +23,8 @@ type Certificate struct {
 	Denominator *Dual `json:"denominator,omitempty"`
 	// Incompatible is an inequality for the value 0 whose total on the data is above 0.
 	Incompatible *Dual `json:"incompatible,omitempty"`
+	// Polynomial takes the place of all these for a diagram that is no linear program. Package polynomial reads it.
+	Polynomial json.RawMessage `json:"polynomial,omitempty"`
 }
 
 // A Proof establishes one end t of a range.

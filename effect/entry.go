@@ -27,6 +27,9 @@ type Entry struct {
 	bounds.Span
 	// Exact is there for a table of up to 64 cells, and with a certificate.
 	Exact *bounds.Fractions `json:"exact,omitempty"`
+	// Inner has the question's values in two populations that fit, if those are known
+	// and are not the bounds themselves.
+	Inner *bounds.Span `json:"inner,omitempty"`
 	// Fitted has, for an incompatible entry, the bounds at the model's best fit.
 	Fitted *bounds.Span `json:"fitted,omitempty"`
 	// Interval has no ends if it is empty, which rejects the model.

@@ -41,6 +41,9 @@ func (s *Study) identify(question query.Expr) error {
 			return err
 		}
 	}
+	if s.table == nil && !s.recordsAll(question) {
+		return formula.ErrNotIdentified
+	}
 	circuit, err := formula.Compile(g, data, question)
 	if err != nil {
 		return err

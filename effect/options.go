@@ -15,6 +15,8 @@ const NoInterval infer.Method = "none"
 // DefaultLevel is the confidence level unless another is given.
 const DefaultLevel = 0.95
 
+const maxEffort = 1e6
+
 // Options say what a [Study] assumes and reports. The zero value assumes nothing
 // beyond the diagram, and gives 95% intervals.
 type Options struct {
@@ -22,6 +24,10 @@ type Options struct {
 	// about everyone such as "Y(X=1) <= Y(X=0)", or a limit such as
 	// "P(Y(X=1) < Y(X=0)) <= 0.01".
 	Assume []string
+	// Experiments are further data for a diagram's [Query].
+	Experiments []Experiment
+	// Effort multiplies the work allowed for a diagram's polynomial program; zero means 1.
+	Effort float64
 
 	// Interval is the method, or [NoInterval]. By default it suits the question and data.
 	Interval infer.Method
@@ -45,6 +51,9 @@ func (o Options) withDefaults() (Options, error) {
 	o.Level, o.Seed = cmp.Or(o.Level, DefaultLevel), cmp.Or(o.Seed, infer.DefaultSeed)
 	if infer.CheckLevel(o.Level) != nil {
 		return o, option.Errorf("‹level› must lie between 0 and 1, such as 0.95")
+	}
+	if !(o.Effort >= 0 && o.Effort <= maxEffort) {
+		return o, option.Errorf("‹effort› must be positive, and at most a million")
 	}
 	if o.Alpha == 0 { // in decimals, so that 0.95 gives 0.05
 		o.Alpha, _ = strconv.ParseFloat(strconv.FormatFloat(1-o.Level, 'g', 12, 64), 64)

@@ -2,6 +2,7 @@ package effect
 
 import (
 	"context"
+	"errors"
 	"slices"
 
 	"github.com/ivbounds/ivbounds/bounds"
@@ -11,7 +12,8 @@ import (
 )
 
 // Query answers a question, such as "E[Y(X=1)] - E[Y(X=0)]", from a diagram and the
-// joint distribution of its measured variables. Nothing is assumed of missing values.
+// joint distribution of its measured variables. Nothing is assumed of missing values,
+// beyond what the diagram says of the variables that are recorded.
 func Query(ctx context.Context, g *dag.Graph, data *table.Joint, text string, options Options) (*Result, error) {
 	s, question, err := newDiagramStudy(g, data, text, options)
 	if err != nil {
@@ -27,17 +29,23 @@ func newDiagramStudy(g *dag.Graph, data *table.Joint, text string, options Optio
 	if err != nil {
 		return nil, nil, err
 	}
-	if _, err := table.Columns(data.Variables, g.Observed()); err != nil {
-		return nil, nil, err
+	s := &Study{options: options, diagram: g, joint: data, notes: new(table.Notes)}
+	for _, sample := range s.samples() {
+		if sample == nil {
+			return nil, nil, errors.New("there are no data")
+		}
+		if err := sample.Check(); err != nil {
+			return nil, nil, err
+		}
 	}
-	if err := data.Check(); err != nil {
-		return nil, nil, err
-	}
-	words, err := diagramVocabulary(g, data.Variables, text)
+	variables, err := s.problem().Variables()
 	if err != nil {
 		return nil, nil, err
 	}
-	s := &Study{options: options, diagram: g, joint: data, notes: new(table.Notes)}
+	words, err := diagramVocabulary(withAllMeasured(g), variables, text)
+	if err != nil {
+		return nil, nil, err
+	}
 	if s.assumed, err = words.assumptions(options.Assume); err != nil {
 		return nil, nil, err
 	}
@@ -49,6 +57,25 @@ func newDiagramStudy(g *dag.Graph, data *table.Joint, text string, options Optio
 	return s, words.question, nil
 }
 
+// withAllMeasured returns a diagram in which every variable with known levels is
+// measured. Named assumptions are about the population, whatever the data record.
+func withAllMeasured(g *dag.Graph) *dag.Graph {
+	return withNodes(g, func(n *dag.Node) { n.Latent, n.Selected = n.Latent && !n.Selected && n.Levels == 0, false })
+}
+
+// withNodes returns a diagram with the same edges, and each node's marks changed.
+func withNodes(g *dag.Graph, change func(*dag.Node)) *dag.Graph {
+	nodes := g.Nodes()
+	for i := range nodes {
+		change(&nodes[i])
+	}
+	if slices.Equal(nodes, g.Nodes()) {
+		return g
+	}
+	changed, _ := dag.New(nodes, g.Edges()) // these edges made a diagram before
+	return changed
+}
+
 // derivation says how the last question was answered.
 func (s *Study) derivation(checks []Check) *Derivation {
 	d := &Derivation{Diagram: s.diagram.String(), Files: s.joint.Account.OrEmpty().Files}
@@ -56,6 +83,9 @@ func (s *Study) derivation(checks []Check) *Derivation {
 		s.estimand.describe(d)
 	}
 	s.answered.describe(d)
+	for _, e := range s.options.Experiments {
+		d.Experiments = append(d.Experiments, StoredExperiment{e.Set, e.Data.Data(s.options.Certificate || len(e.Data.Rows) <= maxListedCells)})
+	}
 	for _, c := range checks {
 		if d.Program != nil && c.Name != IndependenceCheck && !c.Holds && c.PValue.Exists() {
 			d.Program.PValue = new(float64(c.PValue))
@@ -68,8 +98,16 @@ func (s *Study) noteDerivation(d *Derivation) {
 	if d.Program != nil && d.Program.Relaxed != "" {
 		s.notes.Addf("relaxed", "The bounds are outer because %s.", d.Program.Relaxed)
 	}
-	if s.estimand != nil {
+	if d.Search != nil && d.Search.Rounded {
+		s.notes.Addf("rounded", "The probabilities fit the diagram only to within their rounding, so the bounds are those of the best fit.")
+	}
+	if d.Search != nil && len(incompleteAmong(s.joint, d.Search.Variables)) > 0 {
+		s.notes.Addf("missing-values", "Some values are missing. The bounds assume nothing of them but what the diagram says.")
+	} else if s.estimand != nil {
 		s.estimand.noteGaps()
+	}
+	for _, e := range s.options.Experiments {
+		s.notes.Add(e.Data.Account.OrEmpty().Notes...)
 	}
 }
 

@@ -53,32 +53,24 @@ func TestPublishedBounds(t *testing.T) {
 	checkSpan(t, "the controlled direct effect", a.Bounds[0].Span, low, high, 1e-12)
 }
 
-func TestOnlyASharedCauseMakesABlock(t *testing.T) {
+func TestOnlyASharedCauseMakesALinearProgram(t *testing.T) {
 	data := counted("X M Y", 30, 10, 12, 25, 8, 14, 9, 40)
-	var first bounds.Span
-	for _, c := range []struct{ confounding, relaxed string }{
-		{"U -> {X M Y}; U [latent]", ""},
-		{"U -> {X V}; V -> {M Y}; {U V} [latent]", ""},
-		{"U -> {X M}; U <-> Y; U [latent]", ""},
-		{"X <-> M <-> Y", "adds X <-> Y"},
-		{"X <-> M <-> Y <-> X", "only in smaller groups"},
+	shared := ask("X -> M -> Y; U -> {X M Y}; U [latent]", data, ace).Bounds[0]
+	for _, c := range []struct {
+		confounding string
+		linear      bool
+		status      bounds.Status
+	}{
+		{"U -> {X V}; V -> {M Y}; {U V} [latent]", true, bounds.Sharp},
+		{"U -> {X M}; U <-> Y; U [latent]", true, bounds.Sharp},
+		{"X <-> M <-> Y", false, bounds.Sharp},
+		{"X <-> M <-> Y <-> X", false, bounds.Outer},
 	} {
 		a := ask("X -> M -> Y; "+c.confounding, data, ace)
-		if outer := a.Bounds[0].Status == bounds.Outer; outer != (c.relaxed != "") || outer != hasNote(a, "relaxed") || !strings.Contains(a.Program.Relaxed, c.relaxed) {
-			t.Errorf("with %s: status %s, relaxed by %q", c.confounding, a.Bounds[0].Status, a.Program.Relaxed)
+		e := a.Bounds[0]
+		if e.Status != c.status || (a.Program != nil) != c.linear || e.Lower < shared.Lower || e.Upper > shared.Upper || c.linear && e.Span != shared.Span {
+			t.Errorf("with %s: got %s %v by %+v, and %v with one cause", c.confounding, e.Status, e.Span, a.Derivation, shared.Span)
 		}
-		if first == (bounds.Span{}) {
-			first = a.Bounds[0].Span
-		}
-		checkSpan(t, c.confounding, a.Bounds[0].Span, float64(first.Lower), float64(first.Upper), 0)
-	}
-}
-
-func TestAnInputThatTheQueryChangesJoinsTheBlock(t *testing.T) {
-	g := diagram("A -> B -> X -> Y; X <-> Y")
-	p := randomPopulation(rand.New(rand.NewPCG(6, 6)), g, false)
-	if a := checkTruth(t, g, p, "P(Y(A=1) > Y(A=0))"); !slices.Equal(a.Program.Block, []string{"B", "X", "Y"}) || a.Bounds[0].Status != bounds.Outer {
-		t.Errorf("got %+v", a.Program)
 	}
 }
 
@@ -94,15 +86,10 @@ func TestStrataGiveTheSameBoundsAsInputs(t *testing.T) {
 }
 
 func TestALargeProgramIsMadeSmaller(t *testing.T) {
-	for statements, want := range map[string]string{
-		instrument + "; {C D E F} -> Y":                       "arrows were added",
-		"Z -> X -> A -> B -> C -> D -> E -> Y; A <-> X <-> Y": "set aside",
-	} {
-		g := diagram(statements)
-		a := checkTruth(t, g, randomPopulation(rand.New(rand.NewPCG(8, 8)), g, false), ace)
-		if a.Bounds[0].Status != bounds.Outer || !strings.Contains(a.Program.Relaxed, want) {
-			t.Errorf("%s: got %s by %+v", statements, a.Bounds[0].Status, a.Program)
-		}
+	g := diagram("Z -> X -> {A B C D E} -> Y; X <-> Y")
+	a := checkTruth(t, g, randomPopulation(rand.New(rand.NewPCG(8, 8)), g, false), "P(Y(X=1) > Y(X=0))")
+	if a.Bounds[0].Status != bounds.Outer || !strings.Contains(a.Program.Relaxed, "set aside") {
+		t.Errorf("got %s by %+v", a.Bounds[0].Status, a.Program)
 	}
 }
 
@@ -151,7 +138,7 @@ func TestMissingValuesStayIn(t *testing.T) {
 		addRow(data, 3, table.Missing, 1, 1)
 		a = ask(instrument, data, text)
 		got := a.Bounds[0]
-		if got.Status != bounds.Outer || a.Data.Excluded != 0 || a.Data.Participants != 340 || verify(a) != nil {
+		if got.Status != bounds.Sharp || a.Data.Excluded != 0 || a.Data.Participants != 340 || verify(a) != nil {
 			t.Errorf("%s: got %+v", text, a)
 		}
 		for inFirst := range int64(4) {
@@ -173,7 +160,7 @@ func TestAnUnusedVariableMayTellOfMissingValues(t *testing.T) {
 		addRow(data, n, i/2, i%2, 1, table.Missing)
 	}
 	e := ask("A -> W -> S; A -> Y; W <-> Y", data, "E[Y(A=1)] - E[Y(A=0)]").Bounds[0]
-	if e.Lower > 0.36+1e-12 || e.Upper < 0.36-1e-12 || e.Status == bounds.Sharp && e.Upper-e.Lower > 1e-12 {
+	if e.Status != bounds.Sharp || e.Lower != 0.36 || e.Upper != 0.36 {
 		t.Errorf("got %s bounds of %v", e.Status, e.Span)
 	}
 }
@@ -245,7 +232,7 @@ func TestMistakes(t *testing.T) {
 		{instrument + "; U [latent]", lipid(), "E[Y | U=1]", "", "U is latent"},
 		{instrument + "; W", lipid(), ace, "", "no column for W"},
 		{instrument, lipid(), "Y(X=1)", "", "about one person"},
-		{instrument, lipid(), "E[Y(X=1)] * E[Y(X=0)]", "", "neither linear"},
+		{instrument, lipid(), "max(E[Y(X=1)], E[Y(X=0)])", "", "cannot be bounded"},
 		{instrument, lipid(), ace, "direct-effect<=0.1", "draw the arrow"},
 		{"X -> Y; X <-> Y", lipid(), ace, "monotone", "no instrument acts on X"},
 		{instrument, words, ace, "", "‹levels› Y=alive,dead"},
@@ -266,7 +253,7 @@ func TestVerifyCatchesAlterations(t *testing.T) {
 	for statements, edits := range map[string][][2]string{
 		instrument:                   {{`"n":14`, `"n":15`}, {`"n":158`, `"n":157`}, {"1851/4730", "1852/4730"}, {`X \u003c-\u003e Y`, `X \u003c-\u003e Y Z -\u003e Y`}, {"X=1", "X=0"}},
 		"Z -> X -> Y":                {{`"n":14`, `"n":13`}, {`"sharp"`, `"outer"`}, {"P(y | x)", "P(y)"}, {`X -\u003e Y`, `X -\u003e Y X \u003c-\u003e Y`}, {`["0","0","0"]`, `["0","0","2"]`}},
-		"Z -> X -> Y; Z <-> X <-> Y": {{`"outer"`, `"sharp"`}},
+		"Z -> X -> Y; Z <-> X <-> Y": {{`"sharp"`, `"outer"`}, {`"n":14`, `"n":15`}},
 	} {
 		text := string(must(json.Marshal(ask(statements, lipid(), ace))))
 		verifyText := func(text string) error {

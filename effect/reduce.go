@@ -47,9 +47,9 @@ func (s *Study) asTrial(question query.Expr) *linearSolver {
 	return r.linearSolver
 }
 
-// solveNearest answers by linear programming. While the program is too large it
+// solveWider answers by the nearest linear program. While the program is too large it
 // stratifies by covariates, and then sets variables aside. Either can only widen the bounds.
-func (s *Study) solveNearest(ctx context.Context, question query.Expr) (solver, Entry, error) {
+func (s *Study) solveWider(ctx context.Context, question query.Expr) (solver, Entry, error) {
 	var setAside, stratify []string
 	for {
 		r, err := s.reduce(question, setAside, stratify)
@@ -77,6 +77,10 @@ func (s *Study) solveNearest(ctx context.Context, question query.Expr) (solver, 
 // [response.ErrTooLarge], the result still says what can be spared.
 func (s *Study) reduce(question query.Expr, setAside, stratify []string, alsoAbout ...query.Expr) (*reduction, error) {
 	r := new(reduction)
+	unused, err := s.unused(question)
+	if err != nil {
+		return r, err
+	}
 	exprs := append([]query.Expr{question}, s.assumed.exprs()...)
 	split, err := s.diagram.Split(slices.Concat(exprs, alsoAbout), setAside)
 	if err != nil {
@@ -84,7 +88,7 @@ func (s *Study) reduce(question query.Expr, setAside, stratify []string, alsoAbo
 	}
 	added := r.sortInputs(split, query.Mentioned(exprs...), stratify)
 	d := Program{Inputs: except(split.Inputs, r.strata), Block: split.Block, Strata: r.strata, SetAside: setAside}
-	relaxed := []string{addedConfounding(split)}
+	relaxed := append([]string{addedConfounding(split)}, unused...)
 
 	// Whoever lacks an input may be in any arm. That leaves each arm's cells within
 	// limits, but not the arms' shares, so what needs those gets no arms at all.
@@ -132,6 +136,29 @@ func (s *Study) reduce(question query.Expr, setAside, stratify []string, alsoAbo
 	}
 	r.description = d
 	return r, nil
+}
+
+var errNotLinear = errors.New("no linear program holds this diagram and query")
+
+// recordsAll reports whether the observational data have every measured variable, and all that a question and the assumptions name.
+func (s *Study) recordsAll(question query.Expr) bool {
+	named := query.Mentioned(append([]query.Expr{question}, s.assumed.exprs()...)...)
+	_, err := table.Columns(s.joint.Variables, slices.Concat(named, s.diagram.Observed()))
+	return err == nil
+}
+
+// unused lists, as clauses, what any linear program leaves out of the study. It fails if none is valid.
+func (s *Study) unused(question query.Expr) (clauses []string, err error) {
+	if !s.recordsAll(question) || len(s.diagram.Selected()) > 0 {
+		return nil, errNotLinear
+	}
+	if len(s.options.Experiments) > 0 {
+		clauses = append(clauses, "the experiments were not used")
+	}
+	if hidden := s.diagram.Unrecorded(); len(hidden) > 0 {
+		clauses = append(clauses, strings.Join(hidden, ", ")+" were allowed any number of levels")
+	}
+	return clauses, nil
 }
 
 // sortInputs finds the strata, covariates and spare variables. It returns the arrows

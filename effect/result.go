@@ -45,6 +45,9 @@ type Derivation struct {
 	EmptyStrata []string `json:"empty_strata,omitempty"`
 	// Program is set if the bounds come from a linear program, and not from the formulas.
 	Program *Program `json:"program,omitempty"`
+	// Search is set if they come from a polynomial program.
+	Search      *Search            `json:"search,omitempty"`
+	Experiments []StoredExperiment `json:"experiments,omitempty"`
 	// Files is the same as in the result's Data.
 	Files []table.File `json:"files"`
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/ivbounds/ivbounds/dag"
 	"github.com/ivbounds/ivbounds/infer"
 	"github.com/ivbounds/ivbounds/lp"
+	"github.com/ivbounds/ivbounds/option"
 	"github.com/ivbounds/ivbounds/query"
 	"github.com/ivbounds/ivbounds/table"
 )
@@ -49,6 +50,9 @@ type Study struct {
 func NewTrial(t *table.Table, options Options) (*Study, error) {
 	if t == nil {
 		return nil, errors.New("there is no table")
+	}
+	if len(options.Experiments) > 0 {
+		return nil, option.Errorf("‹experiment› is for a diagram; in a trial, enter the experiment as further arms")
 	}
 	options, err := options.withDefaults()
 	if err != nil {
@@ -153,8 +157,10 @@ func (s *Study) AllNotes() table.Notes {
 	return notes
 }
 
+// maxListedCells is the most cells of a joint distribution that a result lists without a certificate.
+const maxListedCells = 4096
+
 func (s *Study) data() table.Data {
-	const maxListedCells = 4096
 	if s.table != nil {
 		return s.table.Data()
 	}

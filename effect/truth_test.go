@@ -14,7 +14,7 @@ import (
 	"github.com/ivbounds/ivbounds/effect"
 )
 
-var proved = effect.Options{Certificate: true, Interval: effect.NoInterval}
+var proved = effect.Options{Certificate: true, Interval: effect.NoInterval, Effort: 0.02}
 
 // checkTruth answers a query from a population's distribution, and checks exactly that the answer holds the truth.
 func checkTruth(t *testing.T, g *dag.Graph, p population, text string) *effect.Result {
@@ -92,7 +92,7 @@ func TestBoundsHoldTheTruth(t *testing.T) {
 		}
 	}
 	t.Log(statuses)
-	if statuses[bounds.Sharp] < 8 || statuses[bounds.Outer] < 20 {
+	if statuses[bounds.Sharp] < 40 {
 		t.Errorf("too few cases: %v", statuses)
 	}
 }

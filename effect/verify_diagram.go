@@ -3,6 +3,7 @@ package effect
 import (
 	"errors"
 	"fmt"
+	"reflect"
 	"slices"
 
 	"github.com/ivbounds/ivbounds/dag"
@@ -31,6 +32,24 @@ func (v *Verifier) rebuildDiagram(options Options) error {
 	if r.Revision == 0 && r.Program != nil && r.Notes.Has("missing-input") {
 		keepThoseWith(data, slices.Concat(r.Program.Inputs, r.Program.Strata))
 	}
+	if r.Revision == 0 {
+		// Such reports took no account of a latent variable's levels.
+		g = withNodes(g, func(n *dag.Node) {
+			if n.Latent {
+				n.Levels = 0
+			}
+		})
+	}
+	for _, stored := range r.Experiments {
+		e := Experiment{Set: stored.Set}
+		if e.Data, err = stored.Data.Joint(); err != nil {
+			return fmt.Errorf("experiments: %w", err)
+		}
+		options.Experiments = append(options.Experiments, e)
+	}
+	if r.Search != nil {
+		options.Effort = r.Search.Effort
+	}
 	if v.Study, v.question, err = newDiagramStudy(g, data, r.Bounds[0].Query, options); err != nil {
 		return err
 	}
@@ -57,6 +76,8 @@ func (v *Verifier) claimedSolver() (solver, error) {
 	s, claimed := v.Study, v.result.Program
 	unidentified := s.identify(v.question)
 	switch {
+	case claimed == nil && v.result.Search != nil:
+		return v.provedPolynomial()
 	case claimed == nil && unidentified != nil:
 		return nil, fmt.Errorf("it has no program, and its query gives no estimate: %w", unidentified)
 	case claimed == nil:
@@ -69,6 +90,20 @@ func (v *Verifier) claimedSolver() (solver, error) {
 		return nil, err
 	}
 	return r.linearSolver, nil
+}
+
+// provedPolynomial checks the entry's certificate at once, since all that is said of the search comes from it.
+func (v *Verifier) provedPolynomial() (solver, error) {
+	p, err := v.Study.newPolynomial(v.question)
+	if err != nil {
+		return nil, err
+	}
+	if err := p.read(v.question, v.result.Bounds[0]); err != nil {
+		return nil, fmt.Errorf("bounds[0]: %w", err)
+	}
+	// That the work ran out cannot be proved, and claims nothing.
+	p.result.Stopped = v.result.Search.Stopped
+	return p, nil
 }
 
 // sameProgram compares all but the wording of a relaxation, and the p-value.
@@ -89,6 +124,14 @@ func (v *Verifier) confirmDerivation() error {
 		return errors.New("its formulas are not those of its diagram")
 	case !slices.Equal(claimed.EmptyStrata, actual.EmptyStrata):
 		return errors.New("its empty strata are not those of its data")
+	case !reflect.DeepEqual(claimed.Search, actual.Search):
+		return errors.New("its search is not that of its diagram and certificate")
+	case claimed.Search == nil && v.result.Bounds[0].Inner != nil:
+		return errors.New("its inner values have no witnesses")
+	case !slices.EqualFunc(claimed.Experiments, actual.Experiments, func(a, b StoredExperiment) bool {
+		return a.Data.Participants == b.Data.Participants && a.Data.Missing == b.Data.Missing
+	}):
+		return errors.New("an experiment's totals are not those of its cells")
 	}
 	if claimed.Program == nil {
 		return nil

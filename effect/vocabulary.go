@@ -89,7 +89,7 @@ func (v vocabulary) explainLatent(text string, unknown error) error {
 	}
 	for _, name := range query.Mentioned(e) {
 		if node, _ := v.diagram.Node(name); node.Latent {
-			return fmt.Errorf("%s: %s is latent, so no data describe it; ask about measured variables", text, name)
+			return fmt.Errorf("%s: %s is latent, so it may be anything; to name it, give its levels in the diagram, as in %[2]s [latent, levels=2]", text, name)
 		}
 	}
 	return unknown

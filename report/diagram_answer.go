@@ -12,6 +12,9 @@ func Query(r *effect.Result) *page.Document {
 	e := r.Bounds[0]
 	d := page.New("A query on a diagram")
 	d.Add(misfit(r))
+	if e.Status == bounds.Sharp && e.Inner != nil {
+		e.Span = *e.Inner // a hair's breadth from the bounds, which would be rounded outwards by a whole digit
+	}
 	subject := e.Query
 	if e.Fitted != nil {
 		subject = "At the best fit, " + subject
@@ -21,6 +24,7 @@ func Query(r *effect.Result) *page.Document {
 	} else {
 		d.Add(page.Answerf("%v", answerWords(subject, e, statusWords(e))))
 	}
+	d.Add(gapWords(r.Search, e)...)
 	var failed page.List
 	for _, c := range r.Checks {
 		if !c.Holds && c.Name != effect.IndependenceCheck {
@@ -50,7 +54,7 @@ func Query(r *effect.Result) *page.Document {
 		notes = append(notes, page.Textf("Participants: %v analysed, of whom %v lack a value; %v excluded.",
 			page.Count(data.Participants), page.Count(data.Missing), page.Count(data.Excluded)))
 	}
-	d.Add(notes, page.Data{Columns: entryColumns, Rows: [][]page.Text{appendEntryFields(nil, e)}})
+	d.Add(notes, page.Data{Columns: entryColumns, Rows: [][]page.Text{appendEntryFields(nil, r.Bounds[0])}})
 	return d
 }
 
@@ -63,6 +67,24 @@ func statusWords(e effect.Entry) string {
 		return " These bounds are sharp."
 	}
 	return ""
+}
+
+// gapWords says how much of some outer bounds is known to be needed, and why no more is.
+func gapWords(search *effect.Search, e effect.Entry) []page.Block {
+	if search == nil || e.Status != bounds.Outer {
+		return nil
+	}
+	parts := []page.Text{page.Words("No population that fits was found.")}
+	if e.Inner != nil {
+		parts[0] = page.Textf("Populations that fit reach %v and %v.", page.Estimate(float64(e.Inner.Lower)), page.Estimate(float64(e.Inner.Upper)))
+	}
+	if search.Stopped {
+		parts = append(parts, page.Textf("The search stopped at its limit; --effort %v allows ten times the work.", 10*search.Effort))
+	}
+	if search.Relaxed {
+		parts = append(parts, page.Words("The latent causes overlap in a way that the bounds use only in part."))
+	}
+	return []page.Block{page.Paragraphf("%v", page.Join(" ", parts...))}
 }
 
 func derivationWords(r *effect.Derivation, e effect.Entry) []page.Block {
@@ -82,6 +104,16 @@ func derivationWords(r *effect.Derivation, e effect.Entry) []page.Block {
 			inputs += ", within strata of " + andList(p.Strata)
 		}
 		blocks = append(blocks, page.Paragraphf("The linear program is over the response types of %s%s.", andList(p.Block), inputs))
+	}
+	if r.Search != nil {
+		blocks = append(blocks, page.Paragraphf("The polynomial program is over the response types of %s.", andList(r.Search.Variables)))
+	}
+	for _, experiment := range r.Experiments {
+		var size page.Text = page.Words("")
+		if experiment.Data.Participants > 0 {
+			size = page.Textf(", with %v participants", page.Count(experiment.Data.Participants))
+		}
+		blocks = append(blocks, page.Paragraphf("The data include an experiment that set %s%v.", andList(experiment.Set), size))
 	}
 	if e.Interval != nil {
 		blocks = append(blocks, page.Paragraphf("The interval is by the %s method.", e.Interval.Method))

@@ -207,15 +207,15 @@ func (m *Model) Do(settings ...query.Setting) (*Model, error) {
 	return build(m.file, variables)
 }
 
-// Diagram returns the model's causal diagram. A variable whose values are 0, 1,
-// 2… has its number of levels. A model with feedback has no acyclic diagram,
+// Diagram returns the model's causal diagram. A measured variable whose values are 0, 1,
+// 2… has its number of levels, and a latent one may be anything. A model with feedback has no acyclic diagram,
 // and gives an error that wraps a [*dag.CycleError].
 func (m *Model) Diagram() (*dag.Graph, error) {
 	nodes := make([]dag.Node, len(m.variables))
 	var edges []dag.Edge
 	for v, variable := range m.variables {
 		nodes[v] = dag.Node{Name: variable.Name, Latent: variable.Latent}
-		if levels := m.Levels(variable.Name); len(levels) <= maxLevels && slices.EqualFunc(levels, numberedLevels(len(levels)), equal) {
+		if levels := m.Levels(variable.Name); !variable.Latent && len(levels) <= maxLevels && slices.EqualFunc(levels, numberedLevels(len(levels)), equal) {
 			nodes[v].Levels = len(levels)
 		}
 		for _, parent := range m.parents[v] {

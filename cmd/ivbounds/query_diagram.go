@@ -13,9 +13,10 @@ import (
 // diagramQuery holds the flags of "query" that come with --data.
 type diagramQuery struct {
 	*jointFlags
-	options effect.Options
-	solver  func() (lp.Solver, error)
-	names   []string
+	options     effect.Options
+	solver      func() (lp.Solver, error)
+	experiments []string
+	names       []string
 }
 
 // addDiagramQueryFlags must be called before cmd has any other flag.
@@ -25,6 +26,8 @@ func addDiagramQueryFlags(cmd *cobra.Command) *diagramQuery {
 	addIntervalFlags(cmd, &q.options.Interval, &q.options.Level, &q.options.Certificate)
 	cmd.Flags().StringArrayVar(&q.options.Assume, "assume", nil,
 		"an `ASSUMPTION`, repeatable: monotone, monotone-response, 'defiers<=0.05', 'Y(X=1) <= Y(X=0)' or 'P(Y(X=1) < Y(X=0)) <= 0.01'")
+	cmd.Flags().StringArrayVar(&q.experiments, "experiment", nil, "further data in which a variable was set at random, as `X=FILE` (repeatable)")
+	cmd.Flags().Float64Var(&q.options.Effort, "effort", 1, "`times` the usual work to spend on a hard diagram")
 	cmd.Flags().VisitAll(func(flag *pflag.Flag) { q.names = append(q.names, flag.Name) })
 	return q
 }
@@ -51,13 +54,13 @@ func (q *diagramQuery) run(cmd *cobra.Command, path, text string, out *output) e
 	if q.options.Solver, err = q.solver(); err != nil {
 		return err
 	}
-	data, _, err := loadJoint(cmd, q.jointFlags, path, g)
+	data, err := q.loadSamples(cmd, path, g)
 	if err != nil {
 		return err
 	}
 	progress := startProgress("Solving")
 	q.options.Progress = progress.spin
-	answer, err := effect.Query(cmd.Context(), g, data.Joint, text, q.options)
+	answer, err := effect.Query(cmd.Context(), g, data, text, q.options)
 	progress.stop()
 	if err != nil {
 		return err

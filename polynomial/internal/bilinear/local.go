@@ -66,7 +66,7 @@ func (s *search) descend(x []float64, within floatBox) {
 
 // converge returns a local minimum by successive linear programs, or nil.
 func (s *search) converge(x []float64, share, floor float64) (found []float64) {
-	const maxSteps, converged = 50, 1e-13
+	const maxSteps, converged, nearly = 50, 1e-13, 1e-10
 	penalty, merit, best := 20*(1+math.Abs(s.objective.value(x))), math.Inf(1), math.Inf(1)
 	for step := 0; step < maxSteps && share > 1e-12; step++ {
 		if !s.linearise(x, share, floor, penalty) {
@@ -76,6 +76,9 @@ func (s *search) converge(x []float64, share, floor float64) (found []float64) {
 		x = slices.Clone(s.point())
 		residual, value := s.residual(x), s.objective.value(x)
 		strain := floats.Norm(s.current.value[len(x):s.current.n], math.Inf(1))
+		if residual < nearly && math.IsInf(best, 1) {
+			found = x // the linear programs' own tolerance may allow no better
+		}
 		switch {
 		case residual < converged*(1+math.Abs(value)):
 			if value >= best-s.Gap/100 {

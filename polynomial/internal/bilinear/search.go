@@ -105,7 +105,7 @@ func (p *Program) Minimise(ctx context.Context, options Options) (Result, error)
 	if err := ctx.Err(); err != nil {
 		return Result{}, err
 	}
-	s.limit = s.work + max(options.Work/4, leastRounding)
+	s.limit = s.work + max(options.Work/2, leastRounding)
 	return s.conclude(ctx, root)
 }
 

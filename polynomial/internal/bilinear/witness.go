@@ -17,7 +17,7 @@ import (
 // It tries the very vertex first, and then points just inside it.
 func (s *search) exactPoint(ctx context.Context, x []float64) ([]exact.Q, error) {
 	const tight, furthest = 1e-11, 1e-4
-	best, err := s.round(ctx, x, s.limitsAt(x, tight), s.box())
+	best, err := s.round(ctx, x, s.limitsAt(x, tight), s.box(), 2)
 	if err != nil || best != nil && s.Objective.Value(best).Float() <= s.objective.value(x)+s.Gap/4 {
 		return best, err
 	}
@@ -28,7 +28,7 @@ func (s *search) exactPoint(ctx context.Context, x []float64) ([]exact.Q, error)
 	}
 	for _, loss := range [...]float64{s.Gap / 8, 1e-5} {
 		near := floats.AddScaledTo(make([]float64, len(x)), x, min(loss/rise, furthest/move, 0.05), direction)
-		point, err := s.round(ctx, near, held, s.box())
+		point, err := s.round(ctx, near, held, s.box(), preferences)
 		if err != nil || point != nil && (best == nil || s.Objective.Value(point).Cmp(s.Objective.Value(best)) < 0) {
 			return point, err
 		}
@@ -55,7 +55,7 @@ func (p *Program) Round(ctx context.Context, x []float64, reach float64) ([]exac
 		middle := math.Round(x[j] / grid)
 		b[j] = b[j].Meet(exact.Interval{Lo: exact.FromFloat((middle - 1) * grid), Hi: exact.FromFloat((middle + 1) * grid)})
 	}
-	return r.round(ctx, x, held, b)
+	return r.round(ctx, x, held, b, preferences)
 }
 
 // limitsAt lists the inequalities, of rows and of variables, that are tight at x.
@@ -78,8 +78,7 @@ func (p *Program) limitsAt(x []float64, tight float64) []Form {
 
 // round turns a floating-point solution into an exact one in a box, or returns nil.
 // It fixes factors until a linear program is left, while some limits are held tight.
-func (r *relaxation) round(ctx context.Context, near []float64, held []Form, b box) ([]exact.Q, error) {
-	const attempts = 5
+func (r *relaxation) round(ctx context.Context, near []float64, held []Form, b box, attempts int) ([]exact.Q, error) {
 	var tried []map[int]exact.Q
 	for attempt := 0; attempt < attempts && (attempt == 0 || !r.spent()); attempt++ {
 		values := r.fixFactors(near, held, attempt)
@@ -165,6 +164,9 @@ func (r *relaxation) fixFactors(near []float64, held []Form, attempt int) map[in
 	return values
 }
 
+// preferences is how many ways choose has.
+const preferences = 5
+
 // choose picks a free factor. The first attempt takes the one in most products, and later
 // ones keep to a group, or to the order of the variables.
 func (r *relaxation) choose(open []Product, tangents *rowSpace, attempt int) int {
@@ -181,7 +183,7 @@ func (r *relaxation) choose(open []Product, tangents *rowSpace, attempt int) int
 		if group < 0 {
 			return math.MinInt32 + 1
 		}
-		return [...]int{uses[j], group, -group, j, -j}[attempt]
+		return [preferences]int{uses[j], group, -group, j, -j}[attempt]
 	}
 	return slices.MaxFunc(factors, func(i, j int) int { return cmp.Compare(preference(i), preference(j)) })
 }

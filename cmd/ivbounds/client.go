@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"io"
 	"os"
-	"path/filepath"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -17,19 +16,12 @@ import (
 // enterCall handles "ivbounds --call FOLDER". It moves to the folder and takes
 // the real arguments from its file "arguments", where each ends with a NUL. So
 // no label passes through a shell or a locale, and no report names a temporary folder.
-// Each file NAME.columns there is first rewritten as the CSV file NAME.
 func enterCall() error {
 	if len(os.Args) != 3 || os.Args[1] != "--call" {
 		return nil
 	}
 	if err := os.Chdir(os.Args[2]); err != nil {
 		return err
-	}
-	frames, _ := filepath.Glob("*.columns") // the pattern is well formed
-	for _, name := range frames {
-		if err := columnsToCSV(name, strings.TrimSuffix(name, ".columns")); err != nil {
-			return err
-		}
 	}
 	arguments, err := os.ReadFile("arguments")
 	os.Args = append(os.Args[:1], strings.Split(strings.TrimSuffix(string(arguments), "\x00"), "\x00")...)

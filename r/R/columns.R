@@ -11,17 +11,53 @@ as_frame <- function(data, argument) {
 
 is_column <- function(values) is.atomic(values) && !is.null(values) && NCOL(values) == 1
 
-# Applies haven's value labels and SPSS's missing codes. A column becomes a factor, in the
-# order of its codes, only if every value has a label: a scale with named ends stays numbers.
-resolve_labels <- function(values, as_numbers = FALSE) {
-  labels <- attr(values, "labels", exact = TRUE)
-  if (is.factor(values) || (is.null(labels) && !inherits(values, "haven_labelled"))) return(values)
-  codes <- as.vector(unclass(values))
-  codes[is_missing_code(codes, values)] <- NA
-  labels <- labels[!is_missing_code(labels, values)]
-  if (is.numeric(labels)) labels <- sort(labels)
-  if (as_numbers || length(labels) == 0 || !all(codes %in% c(labels, NA))) return(codes)
-  factor(codes, levels = labels, labels = names(labels))
+# Writes columns in the form that the program reads, which input/internal/records/frame.go describes.
+# Their attribute "rows", if there is one, chooses the rows.
+write_columns <- function(columns, path) {
+  connection <- file(path, "wb")
+  on.exit(close(connection))
+  put <- function(values) writeBin(values, connection, endian = "little", useBytes = TRUE)
+  put_texts <- function(texts) {
+    put(length(texts))
+    put(replace(as_text(texts), is.na(texts), ""))
+  }
+  rows <- attr(columns, "rows")
+  put("ivbounds R frame")
+  put(c(length(columns), if (is.null(rows)) max(lengths(columns), 0L) else length(rows)))
+  for (i in seq_along(columns)) {
+    label <- attr(columns[[i]], "label", exact = TRUE)
+    put_texts(c(names(columns)[i], if (is_string(label)) label else ""))
+    codes <- value_labels(columns[[i]])
+    put_texts(codes)
+    put_texts(names(codes))
+    values <- plain_values(columns[[i]])
+    if (!is.null(rows)) values <- values[rows]
+    if (is.numeric(values)) {
+      put_texts(NULL)
+      put(as.double(values))
+    } else {
+      distinct <- if (is.factor(values)) levels(values) else unique(values)
+      put_texts(c(as.character(distinct), "")) # never empty, which would mean numbers
+      put(if (is.factor(values)) as.integer(values) else match(values, distinct))
+    }
+  }
+}
+
+as_text <- function(values) if (is.numeric(values)) sprintf("%.15g", values) else as_utf8(as.character(values))
+
+# haven's value labels, in the order of their codes, without those of missing values.
+value_labels <- function(column) {
+  codes <- attr(column, "labels", exact = TRUE)
+  if (is.null(names(codes)) || is.factor(column)) return(NULL)
+  codes <- codes[!is_missing_code(codes, column)]
+  codes[order(codes, method = "radix")]
+}
+
+# A column without haven's class, and with NA for the codes that SPSS declares to be missing.
+plain_values <- function(column) {
+  if (!inherits(column, c("haven_labelled", "difftime"))) return(column)
+  values <- as.vector(unclass(column))
+  replace(values, is_missing_code(values, column), NA)
 }
 
 is_missing_code <- function(codes, column) {
@@ -30,32 +66,11 @@ is_missing_code <- function(codes, column) {
   is.na(codes) | in_range | codes %in% attr(column, "na_values", exact = TRUE)
 }
 
-# Writes columns in the binary form that cmd/ivbounds/client_columns.go describes.
-write_columns <- function(columns, path) {
-  connection <- file(path, "wb")
-  on.exit(close(connection))
-  put <- function(values) writeBin(values, connection, endian = "little", useBytes = TRUE)
-  put(c(length(columns), max(lengths(columns), 0L)))
-  for (i in seq_along(columns)) {
-    values <- columns[[i]]
-    put(as_utf8(names(columns)[i]))
-    if (is.numeric(values) || inherits(values, "difftime")) {
-      put(-1L)
-      put(as.double(values))
-    } else {
-      labels <- if (is.factor(values)) levels(values) else unique(values)
-      put(length(labels))
-      put(replace(as_utf8(as.character(labels)), is.na(labels), "NA"))
-      put(if (is.factor(values)) as.integer(values) else match(values, labels))
-    }
-  }
-}
-
 # The columns that the analysis does not name still go to the program, which looks
 # among them for counts, repeated participants and clusters that were overlooked.
 with_other_columns <- function(columns, frame) {
   names <- tolower(names(frame))
   other <- vapply(frame, is_column, NA) & !names %in% c(tolower(names(columns)), "", NA) & !duplicated(names)
   if (length(columns) > 0) other <- other & lengths(frame) == length(columns[[1]])
-  c(columns, lapply(frame[other], resolve_labels, as_numbers = TRUE))
+  c(columns, frame[other])
 }

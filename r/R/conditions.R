@@ -7,7 +7,7 @@ abort_from_program <- function(stderr, status, files) {
   message <- sub("^ivbounds: ", "", sub("\nRun '.* --help' for usage.\n$", "", stderr))
   message <- trimws(gsub("\"(--[a-z-]+)\" flag", "\\1", sub("^unknown flag:", "there is no argument", message)))
   if (!nzchar(message)) message <- sprintf("the ivbounds program stopped with status %d", status)
-  message <- lines_as_rows(message, files)
+  message <- with_frame_rows(message, files)
   flags <- regmatches(message, gregexpr(flag_pattern, message, perl = TRUE))[[1]]
   bad_usage <- 2
   message <- with_column_formulas(message, unlist(lapply(files, names)))
@@ -15,16 +15,16 @@ abort_from_program <- function(stderr, status, files) {
         if (status == bad_usage) "ivbounds_argument_error" else "ivbounds_data_error")
 }
 
-# The program counts the lines of a file, whose first is the header. R counts the rows before any subset.
-lines_as_rows <- function(message, files) {
-  file <- files[[sub("[,: ].*", "", message)]]
-  if (!is.list(file)) return(message)
-  found <- gregexpr("\\bline [0-9]+", message, perl = TRUE)
-  regmatches(message, found) <- lapply(regmatches(message, found), function(lines) {
-    rows <- as.integer(substring(lines, nchar("line "))) - 1L
-    sprintf("row %d", if (is.null(attr(file, "rows"))) rows else attr(file, "rows")[pmax(rows, 1)])
-  })
-  message
+# Names the data frame that a message starts with as an argument, and numbers its rows as before any subset.
+with_frame_rows <- function(message, files) {
+  name <- sub("[,: ].*", "", message)
+  if (!is.list(files[[name]])) return(message)
+  rows <- attr(files[[name]], "rows")
+  if (!is.null(rows)) {
+    found <- gregexpr("(?<=\\brow )[0-9]+", message, perl = TRUE)
+    regmatches(message, found) <- lapply(regmatches(message, found), function(numbers) rows[as.integer(numbers)])
+  }
+  sub(name, sprintf("`%s`", name), message, fixed = TRUE)
 }
 
 # Rewrites advice such as "--cluster village" as cluster = ~village.
@@ -54,7 +54,6 @@ argument_names <- function(flags) {
 spell_arguments <- function(text) {
   text <- gsub("--[zxy] '([^']*)'", "I(\\1) in `formula`", text)
   text <- gsub("--format\\s+csv", "as.data.frame()", text)
-  text <- gsub("\\b(data|subjects|outcomes)\\.csv\\b", "`\\1`", text)
   found <- gregexpr(flag_pattern, text, perl = TRUE)
   regmatches(text, found) <- lapply(regmatches(text, found), function(flags) {
     part <- formula_flags[substring(flags, 3)]

@@ -8,7 +8,7 @@ iv_query <- function(model, query, data = NULL, ..., experiment = NULL) {
     abort("`experiment` must be a list of data frames, named by what each randomised: list(X = trial).", "experiment")
   }
   for (i in seq_along(experiment)) {
-    file <- sprintf("experiment%d.csv", i)
+    file <- sprintf("experiment%d", i)
     job <- with_diagram_data(job, experiment[[i]], "experiment", file)
     job$options$experiment <- c(job$options$experiment, paste0(names(experiment)[i], "=", file))
   }
@@ -39,7 +39,7 @@ with_model <- function(job, model) {
   text <- paste(as_utf8(as.vector(model)), collapse = "\n")
   name <- "(text)"
   if (!grepl("[{<>=~\n]", text) || utils::file_test("-f", text)) {
-    name <- if (grepl("^\\w[^.]*(\\.dag|\\.scm)?$", basename(text))) basename(text) else "model"
+    name <- if (!file.exists(text) || grepl("^\\w.*\\.(dag|scm)$", basename(text))) basename(text) else "model"
     text <- if (utils::file_test("-f", text)) read_utf8(text) else tryCatch(
       example_text(text),
       ivbounds_error = function(cause) abort(sprintf("`model` is %s, which is no file and no example.", text), "model")
@@ -51,10 +51,10 @@ with_model <- function(job, model) {
 }
 
 # Adds data on a diagram's variables, with the order of each that is a factor.
-with_diagram_data <- function(job, data, argument = "data", file = "data.csv") {
+with_diagram_data <- function(job, data, argument = "data", file = "data") {
   if (is.null(data)) return(job)
   frame <- as_frame(data, argument)
-  columns <- lapply(Filter(is_column, frame), resolve_labels)
+  columns <- Filter(is_column, frame)
   uncommented <- gsub("(#|//)[^\n]*", "", job$files[[1]])
   words <- regmatches(uncommented, gregexpr("\"[^\"]*\"|[[:alnum:]_.]+", uncommented))[[1]]
   ordered <- Filter(is.factor, columns[tolower(names(columns)) %in% tolower(gsub("\"", "", words))])

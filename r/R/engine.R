@@ -24,7 +24,7 @@ run_job <- function(job, flags = character(), collect = function(folder) read_ut
   for (name in names(job$files)) {
     content <- job$files[[name]]
     path <- file.path(folder, name)
-    if (is.list(content)) write_columns(content, paste0(path, ".columns")) else writeBin(charToRaw(content), path)
+    if (is.list(content)) write_columns(content, path) else writeBin(charToRaw(content), path)
   }
   writeBin(as_utf8(arguments), file.path(folder, "arguments"), useBytes = TRUE)
   status <- system2(program(), c("--call", shQuote(folder)),

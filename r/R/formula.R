@@ -77,6 +77,8 @@ term_columns <- function(flag, expression, values, argument) {
   if (!is_column(values)) {
     abort(sprintf("In `%s`, %s is not one column of values.", argument, deparse1(expression)), argument)
   }
+  # Arithmetic keeps the label of its first operand, which no longer describes it.
+  if (is_call_to(expression, "I")) attr(values, "label") <- NULL
   one(flag, one(term_name(expression), values))
 }
 

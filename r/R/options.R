@@ -43,7 +43,7 @@ option_flag <- function(name, value) {
 }
 
 flag_values <- function(flag, value) {
-  text <- if (is.numeric(value)) sprintf("%.15g", value) else as_utf8(as.character(value))
+  text <- as_text(value)
   if (flag == "timeout" && is.numeric(value)) text <- paste0(text, "s")
   if (flag %in% c("blank", "cost", "na") && !is.null(names(value))) text <- paste0(as_utf8(names(value)), "=", text)
   if (length(text) > 1 && !flag %in% repeated_flags) comma_list(text) else text

@@ -23,28 +23,21 @@ trial_job <- function(command, formula, data, options, subset, caller) {
   scopes <- lapply(options[named], environment)
   options[c(named, frame_arguments)] <- NULL
 
-  job <- new_job(c(command, "data.csv"))
+  job <- new_job(c(command, "data"))
   for (file in names(frames)) {
     found <- frame_columns(roles, frames, file, environment(formula), scopes)
-    job <- with_frame(job, file, frames[[file]], found, subset_rows(subset, frames, file, caller), options)
+    job <- with_frame(job, file, frames[[file]], found, subset_rows(subset, frames, file, caller))
   }
   with_options(job, options)
 }
 
 # Adds a file to a job, with the flags that name the columns `found` in it.
-with_frame <- function(job, file, frame, found, rows, options) {
-  for (flag in names(found)) {
-    label <- attr(found[[flag]][[1]], "label", exact = TRUE)
-    has_levels <- flag %in% c("z", "x", "y", "strata", "by", "adjust")
-    is_measured <- any(paste0(flag, c("_cuts", "_range")) %in% names(options))
-    found[[flag]] <- lapply(found[[flag]], resolve_labels, as_numbers = is_measured || !has_levels)
-    job <- with_options(job, variable_flags(flag, found[[flag]], label, rows))
-  }
+with_frame <- function(job, file, frame, found, rows) {
+  for (flag in names(found)) job <- with_options(job, variable_flags(flag, found[[flag]], rows))
   columns <- with_other_columns(distinct_columns(found), frame)
-  if (!is.null(rows)) columns <- structure(lapply(columns, `[`, rows), rows = seq_along(columns[[1]])[rows])
-  name <- paste0(file, ".csv")
-  job$files[[name]] <- columns
-  if (file != "data") job$options[[file]] <- name
+  if (!is.null(rows)) attr(columns, "rows") <- seq_len(max(lengths(columns)))[rows]
+  job$files[[file]] <- columns
+  if (file != "data") job$options[[file]] <- file
   job
 }
 
@@ -88,8 +81,8 @@ subset_rows <- function(subset, frames, file, caller) {
   rows
 }
 
-# The flags that name a role's columns and, for Z, X and Y, give their order and label.
-variable_flags <- function(flag, columns, label, rows) {
+# The flags that name a role's columns and, for Z, X and Y, give a factor's order.
+variable_flags <- function(flag, columns, rows) {
   flags <- structure(list(names(columns)), names = flag)
   if (!flag %in% c("z", "x", "y") || length(columns) > 1) return(flags)
   values <- columns[[1]]
@@ -100,7 +93,6 @@ variable_flags <- function(flag, columns, label, rows) {
     if (flag != "y" && sum(used) >= 2) levels <- levels[used]
     flags[[paste0(flag, "_levels")]] <- levels[!is.na(levels) & nzchar(trimws(levels))]
   }
-  if (is_string(label) && nzchar(label)) flags[[paste0(flag, "_label")]] <- label
   flags
 }
 

@@ -44,8 +44,9 @@ The order of the levels sets the sign of the effect. A factor's first level is t
 that R has sorted by the alphabet. Numbers ascend, and \code{FALSE} comes before \code{TRUE}. Text must be in a plain
 order, such as no and yes, or have one given by \code{z_levels}, \code{x_levels} or \code{y_levels}.
 
-A column from \pkg{haven} in which every value has a label is a factor in the order of its codes, unless
-\code{y_range} or cuts make it a measurement. Its missing codes are missing, and its variable label names it in the report.
+A column from \pkg{haven} is read as the program reads the Stata or SPSS file. Its value labels name the levels, its
+missing codes are missing, and its variable label names it in the report. Where neither labels nor codes settle the
+order, give it, or use \code{haven::as_factor}.
 
 A participant whose treatment or outcome is \code{NA} stays in the analysis, with nothing assumed about the value.
 }

@@ -64,6 +64,7 @@ const (
 	Stata     Format = "dta"
 	SPSS      Format = "sav"
 	SAS       Format = "sas7bdat"
+	Frame     Format = "r"
 )
 
 // Options say how to open a file.
@@ -159,6 +160,8 @@ func (f *File) open(r io.Reader, disk *os.File, options Options) error {
 		return f.openText(in, options)
 	case Transport:
 		return f.openTransport(in, options)
+	case Frame:
+		return f.openFrame(in)
 	case SPSS:
 		return f.openSPSS(in, options)
 	case Workbook:
@@ -196,6 +199,8 @@ func recognise(start []byte) (Format, error) {
 		return Transport, nil
 	case has("<stata_dta>"), oldStata:
 		return Stata, nil
+	case has(frameSignature):
+		return Frame, nil
 	case has("$FL2"), has("$FL3"):
 		return SPSS, nil
 	case bytes.Contains(start, []byte("\x00\x00\x00\x00\xc2\xea\x81\x60")):

@@ -34,16 +34,20 @@ test_that("labels stay text", {
 test_that("haven's labels and missing codes are read", {
   skip_if_not_installed("haven")
   trial <- data.frame(z = c(people$z, 1), y = c(people$y, 1))
-  trial$x <- haven::labelled_spss(c(people$x + 1, 9), c(Took = 2, Withheld = 1, Unknown = 9), na_values = 9,
+  trial$x <- haven::labelled_spss(c(2 - people$x, 9), c(Yes = 1, No = 2, Unknown = 9), na_values = 9,
                                   label = "Adherence")
   fit <- ivbounds(y ~ x | z, trial, missing = "drop")
   expect_equal(ends(fit), lipid_bounds)
-  expect_equal(as.data.frame(fit)$treatment[1], "Took")
-  expect_match(printed(fit), "Adherence")
+  expect_equal(as.data.frame(fit)$treatment[1], "Yes")
+  expect_equal(fit$details$data$x$label, "Adherence")
+
+  scale <- data.frame(z = rep(0:1, each = 4), x = rep(0:1, each = 4))
+  scale$y <- haven::labelled(c(0, 0, 10, 100, 10, 10, 100, 100), c(none = 0, some = 10, full = 100))
+  expect_equal(ends(ivbounds(y ~ x | z, scale, y_levels = c("none", "some", "full"))), rep(55 - 27.5, 2))
 })
 
 test_that("a participant with no outcome stays in, and widens the bounds", {
-  fit <- ivbounds(y ~ x | z, rbind(people, data.frame(z = 1, x = 1, y = NA)))
+  fit <- ivbounds(y ~ x | z, rbind(people, data.frame(z = c(1, NA), x = c(1, NA), y = NA)))
   expect_equal(ends(fit), c(158 / 172 + 78 / 166 - 1, 1 - 14 / 172 - 23 / 166))
   expect_equal(nobs(fit), 338)
 })

@@ -80,6 +80,6 @@ test_that("a report is the same each time, and leaves no copy of the data", {
   expect_equal(unname(tools::md5sum(files[1])), unname(tools::md5sum(files[2])))
   document <- readLines(unzip(files[1], "word/document.xml", exdir = tempfile()), warn = FALSE)
   expect_true(any(grepl("0.39 to 0.78", document, fixed = TRUE)))
-  expect_length(list.files(tempdir(), "^data.csv$", recursive = TRUE), 0)
+  expect_length(list.files(tempdir(), "^data$", recursive = TRUE), 0)
   expect_equal(failure(write_report(fit, "report.doc"))$argument, "file")
 })

@@ -102,7 +102,7 @@ func TestEveryFormEqualsEnumeration(t *testing.T) {
 	shapes := []table.Shape{qkm(2, 2, 2), qkm(3, 2, 2), qkm(2, 3, 2), qkm(2, 2, 4), qkm(3, 2, 3), qkm(3, 3, 2), qkm(5, 2, 2), qkm(6, 2, 2), qkm(4, 2, 3)}
 	random := rand.New(rand.NewPCG(3, 4))
 	statuses := map[bounds.Status]int{}
-	for trial := range 300 {
+	for trial := range 200 {
 		shape := shapes[trial%len(shapes)]
 		sets := assumptionSets(shape)
 		assumptions := sets[random.IntN(len(sets))]
@@ -115,14 +115,19 @@ func TestEveryFormEqualsEnumeration(t *testing.T) {
 		for _, a := range assumptions {
 			texts = append(texts, a.text)
 		}
-		p, all := newProgram(t, data, texts...), questions(shape)
+		p, pooled, all := newProgram(t, data, texts...), newProgram(t, data, texts...), questions(shape)
+		pooled.AlwaysPool()
 		for _, i := range random.Perm(len(all))[:3] {
 			got, want := proved(t, p, all[i].text), enumerate(t, data, all[i], assumptions)
 			if statuses[got.Status]++; describe(got) != describe(want) {
 				t.Fatalf("trial %d, %+v, %v, %s: got %s, want %s", trial, d, texts, all[i].text, describe(got), describe(want))
 			}
+			if got := proved(t, pooled, all[i].text); describe(got) != describe(want) {
+				t.Fatalf("trial %d, %+v, %v, %s: pooled, got %s, want %s", trial, d, texts, all[i].text, describe(got), describe(want))
+			}
 		}
 		checkViolation(t, p)
+		checkViolation(t, pooled)
 	}
 	for _, status := range []bounds.Status{bounds.Sharp, bounds.Incompatible, bounds.Undefined} {
 		if statuses[status] < 10 {

@@ -44,21 +44,21 @@ type routeCosts struct {
 
 // source returns the columns and the right-hand side.
 func (f *profileForm) source(o objective) (*cutSource, []*big.Rat) {
-	s := &cutSource{profileForm: f, unit: f.unit(o), costs: make([]routeCosts, len(f.arms)), law: make([]rounded, len(f.profiles))}
+	s := &cutSource{profileForm: f, unit: f.unit(o), costs: make([]routeCosts, len(f.routed)), law: make([]rounded, len(f.profiles))}
 	if s.unit != one {
 		o = objective{new(big.Rat).Quo(o[0], s.unit), new(big.Rat).Quo(o[1], s.unit)}
 	}
 	rhs := slices.Repeat([]*big.Rat{one}, f.rows)
 	fixed := []lp.Column{totalAbove: {Cost: minusOne}, totalBelow: {Cost: one}}
-	for i, profile := range f.profiles {
-		rhs[i] = o.of(profile.Values[numerator], profile.Values[denominator])
+	for i, values := range f.values {
+		rhs[i] = o.of(values[numerator], values[denominator])
 		fixed[totalAbove].Append(i, one)
 		fixed[totalBelow].Append(i, minusOne)
 		fixed = append(fixed, lp.Column{Rows: []int{i}, Values: []*big.Rat{one}, Cost: zero})
 	}
-	for i, a := range f.arms {
+	for i, a := range f.routed {
 		if a.costRow > 0 {
-			s.costs[i] = f.routeCosts(a, o)
+			s.costs[i] = a.costs(o)
 			fixed = append(fixed, s.Column(append(lp.Key{costCut, int32(i)}, slices.Repeat([]int32{noRoute}, 2*a.cells)...)))
 		}
 	}
@@ -68,12 +68,14 @@ func (f *profileForm) source(o objective) (*cutSource, []*big.Rat) {
 
 func (f *profileForm) unit(o objective) *big.Rat {
 	largest := 0.0
-	for _, profile := range f.profiles {
-		for _, values := range append([][]*big.Rat{profile.Values}, profile.Extras...) {
-			for k, value := range values {
-				largest = max(largest, math.Abs(lp.Float(o[k])*lp.Float(value)))
-			}
+	measure := func(pairs [][2]*big.Rat) {
+		for _, pair := range pairs {
+			largest = max(largest, math.Abs(lp.Float(o[0])*lp.Float(pair[0])), math.Abs(lp.Float(o[1])*lp.Float(pair[1])))
 		}
+	}
+	measure(f.values)
+	for _, a := range f.routed {
+		measure(a.extras)
 	}
 	if largest == 0 || (largest > 1.0/16 && largest < 16) || math.IsInf(2*largest, 0) {
 		return one
@@ -81,21 +83,15 @@ func (f *profileForm) unit(o objective) *big.Rat {
 	return new(big.Rat).SetFloat64(math.Ldexp(1, math.Ilogb(largest)))
 }
 
-func (f *profileForm) routeCosts(a arm, o objective) routeCosts {
-	// Routes share a few distinct payouts, so each is worked out once.
-	distinct, positions, known := []*big.Rat{zero}, make([]int, len(a.routes)), map[**big.Rat]int{}
-	for i, r := range a.routes {
-		if extras := f.extras(a.sample, r); extras != nil {
-			if known[&extras[0]] == 0 {
-				known[&extras[0]], distinct = len(distinct), append(distinct, o.of(extras[numerator], extras[denominator]))
-			}
-			positions[i] = known[&extras[0]]
-		}
+func (a routedArm) costs(o objective) routeCosts {
+	terms := make([]*big.Rat, len(a.extras))
+	for k, extras := range a.extras {
+		terms[k] = o.of(extras[numerator], extras[denominator])
 	}
-	values := lp.NewVector(distinct)
-	costs := routeCosts{make([]rounded, len(positions)), make([]whole, len(positions)), values.Den}
-	for i, position := range positions {
-		costs.rounded[i], costs.exact[i] = rounded(values.Float(position)), whole{&values.Num[position]}
+	values := lp.NewVector(terms)
+	costs := routeCosts{make([]rounded, len(terms)), make([]whole, len(terms)), values.Den}
+	for k := range terms {
+		costs.rounded[k], costs.exact[k] = rounded(values.Float(k)), whole{&values.Num[k]}
 	}
 	return costs
 }
@@ -136,7 +132,7 @@ func (roads *roadMap) confined(profile int, set []int32) bool {
 
 // cellWeights returns a cut's potential in each of its arm's cells.
 func (s *cutSource) cellWeights(key lp.Key) lp.Vector {
-	a, costs := s.arms[key[1]], s.costs[key[1]]
+	a, costs := s.routed[key[1]], s.costs[key[1]]
 	weights := lp.Vector{Num: make([]big.Int, a.cells), Den: one.Num()}
 	if key[0] == confinementCut {
 		for cell, inSet := range key[2:] {
@@ -155,7 +151,7 @@ func (s *cutSource) Column(key lp.Key) lp.Column {
 	if key[0] == fixedColumn {
 		return s.fixed.Column(key[1:])
 	}
-	a, costs := s.arms[key[1]], s.costs[key[1]]
+	a, costs := s.routed[key[1]], s.costs[key[1]]
 	c := lp.Column{Cost: s.cellWeights(key).Dot(a.shares)}
 	c.Cost.Neg(c.Cost)
 	if key[0] == confinementCut {
@@ -181,11 +177,11 @@ func (s *cutSource) Approximate(key lp.Key, c *lp.FloatColumn) {
 		s.fixed.Approximate(key[1:], c)
 		return
 	}
-	a, costs := &s.arms[key[1]], s.costs[key[1]].rounded
+	a, costs := &s.routed[key[1]], s.costs[key[1]].rounded
 	c.Rows, c.Values, c.Cost = c.Rows[:0], c.Values[:0], 0
 	if key[0] == confinementCut {
 		for cell, inSet := range key[2:] {
-			c.Cost += float64(inSet) * float64(a.rounded[cell])
+			c.Cost += float64(inSet) * a.targets[cell]
 		}
 		for profile := range s.profiles {
 			if a.confined(profile, key[2:]) {
@@ -196,7 +192,7 @@ func (s *cutSource) Approximate(key lp.Key, c *lp.FloatColumn) {
 	}
 	values := potentials(a.roadMap, costs, key[2:])
 	for cell, potential := range values {
-		c.Cost -= float64(potential * a.rounded[cell])
+		c.Cost -= float64(potential) * a.targets[cell]
 	}
 	for profile := range s.profiles {
 		if m := margin(a.roadMap, costs, values, profile); m != 0 {
@@ -242,11 +238,11 @@ func (s *cutSource) Price(duals []float64, costWeight float64, offer func(lp.Key
 		s.law[profile] = rounded(max(0, -duals[profile]))
 		total += s.law[profile]
 	}
-	for i := range s.arms {
-		a := &s.arms[i]
+	for i := range s.routed {
+		a := &s.routed[i]
 		s.search.reset(a.roadMap, s.costs[i].rounded)
-		for cell, share := range a.rounded {
-			s.search.room[cell] = share * (total + 100*transportTolerance) // so that rounding alone overfills nothing
+		for cell, share := range a.targets {
+			s.search.room[cell] = rounded(share) * (total + 100*transportTolerance) // so that rounding alone overfills nothing
 		}
 		if key := cut(&s.search, i, s.law, s.key); key != nil {
 			s.key = key
@@ -258,7 +254,7 @@ func (s *cutSource) Price(duals []float64, costWeight float64, offer func(lp.Key
 // transportExactly sends the law in the duals to an arm. Amounts are in units
 // of one over the two denominators.
 func (s *cutSource) transportExactly(t *transport[whole], duals lp.Vector, i int) lp.Key {
-	a := &s.arms[i]
+	a := &s.routed[i]
 	t.reset(a.roadMap, s.costs[i].exact)
 	numbers, supplies := make([]big.Int, a.cells+len(s.profiles)), make([]whole, len(s.profiles))
 	for cell := range a.cells {
@@ -277,7 +273,7 @@ func (s *cutSource) Improving(duals lp.Vector, costed bool) lp.Key {
 		return lp.Key{fixedColumn, key[0]}
 	}
 	// Without costs this is a search for feasibility, which the fixed columns always end.
-	for i := 0; costed && i < len(s.arms); i++ {
+	for i := 0; costed && i < len(s.routed); i++ {
 		if key := s.transportExactly(&s.proof, duals, i); key != nil && duals.Exceeds(s.Column(key), true) {
 			return key
 		}

@@ -3,6 +3,7 @@ package bounds
 import (
 	"context"
 	"fmt"
+	"math"
 	"math/big"
 	"slices"
 
@@ -23,6 +24,20 @@ func (o objective) of(numerator, denominator *big.Rat) *big.Rat {
 	}
 	sum := new(big.Rat).Mul(o[0], numerator)
 	return sum.Add(sum, new(big.Rat).Mul(o[1], denominator))
+}
+
+// scaled returns the objective over a scale that brings the networks' costs near 1.
+func (o objective) scaled(networks ...*response.Network) (weights [2]float64, scale float64) {
+	weights = [2]float64{lp.Float(o[0]), lp.Float(o[1])}
+	for _, network := range networks {
+		for k, weight := range weights {
+			scale = max(scale, math.Abs(weight)*network.Magnitude(k))
+		}
+	}
+	if scale == 0 {
+		return weights, 1
+	}
+	return [2]float64{weights[0] / scale, weights[1] / scale}, scale
 }
 
 // A form is a question written as a linear program. Its two sides keep separate
@@ -60,11 +75,8 @@ func (p *Program) formulate(ctx context.Context, question response.Ratio) (form,
 		if f := p.reversal(part); f != nil {
 			return f, nil
 		}
-		var f form
-		var err error
-		if profiles := p.profileForm(part, question); profiles != nil {
-			f, err = profiles, p.hold(&held, len(profiles.profiles)*len(profiles.profiles[0].Type), part.strata[0])
-		} else {
+		f, err := p.trialForm(part, question, &held)
+		if f == nil && err == nil {
 			f, err = p.typeForm(ctx, part, question, &held)
 		}
 		if err != nil {
@@ -120,14 +132,11 @@ func (forms separateForms) minimise(ctx context.Context, side int, o objective, 
 type separateSolutions []solution
 
 func (all separateSolutions) sum(of func(solution) *big.Rat) *big.Rat {
-	switch len(all) {
-	case 0:
-		return zero
-	case 1:
-		return of(all[0])
+	terms := make([]*big.Rat, len(all))
+	for i, s := range all {
+		terms[i] = of(s)
 	}
-	// Halving keeps most of the additions on small denominators.
-	return new(big.Rat).Add(all[:len(all)/2].sum(of), all[len(all)/2:].sum(of))
+	return total(terms)
 }
 
 func (all separateSolutions) value() *big.Rat { return all.sum(solution.value) }

@@ -32,7 +32,7 @@ func TestStrataGiveTheSameProofOnEveryRun(t *testing.T) {
 }
 
 func TestManyLargeStrataAreRefusedBeforeTheyAreBuilt(t *testing.T) {
-	p := newProgram(t, design{shape: qkm(8, 8, 8), strata: 400, people: 1}.draw(t, rand.New(rand.NewPCG(1, 2))))
+	p := newProgram(t, design{shape: qkm(8, 8, 8), strata: 400, people: 200}.draw(t, rand.New(rand.NewPCG(1, 2))))
 	if _, err := p.Bound(t.Context(), parse(t, "E[Y(X=1)]")); !errors.Is(err, response.ErrTooLarge) {
 		t.Errorf("got %v", err)
 	}

@@ -50,6 +50,8 @@ type Program struct {
 	// feasible is set once a solve has succeeded, and conflict once one has not.
 	feasible bool
 	conflict solution
+	// alwaysPool lets tests try the pooled form on tables small enough to enumerate.
+	alwaysPool bool
 }
 
 // A sample is a multinomial with its cells' shares.

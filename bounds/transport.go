@@ -49,20 +49,6 @@ func (a whole) minus(b whole) whole {
 
 func (a whole) less(b whole) bool { return a.value().Cmp(b.value()) < 0 }
 
-// A route is a way for people of a profile to be recorded in an arm: by taking
-// a treatment that puts them in one of the sample's cells.
-type route struct{ profile, treatment, cell int32 }
-
-// A roadMap lists an arm's routes by profile.
-type roadMap struct {
-	routes []route
-	first  []int32 // profile p's routes are routes[first[p]:first[p+1]]
-	cells  int
-}
-
-// A hop reaches a cell by switching some of a profile from one route to another.
-type hop struct{ from, to int32 }
-
 const noRoute = -1
 
 // A transport sends profiles to an arm's cells at the least cost, by
@@ -81,12 +67,6 @@ type transport[T amount[T]] struct {
 	distance []T
 	reached  []bool
 	queue    []int32
-}
-
-func resize[T any](list []T, n int) []T {
-	list = slices.Grow(list[:0], n)[:n]
-	clear(list)
-	return list
 }
 
 // reset starts on an arm. The caller then fills in room.

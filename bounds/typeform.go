@@ -108,17 +108,8 @@ type typeSource struct {
 }
 
 func (f *typeForm) source(o objective) *typeSource {
-	s := &typeSource{typeForm: f, objective: o, weights: [2]float64{lp.Float(o[0]), lp.Float(o[1])}}
-	scale := 0.0
-	for _, network := range f.networks {
-		for k, weight := range s.weights {
-			scale = max(scale, math.Abs(weight)*network.Magnitude(k))
-		}
-	}
-	if scale > 0 {
-		s.weights = [2]float64{s.weights[0] / scale, s.weights[1] / scale}
-	}
-	return s
+	weights, _ := o.scaled(f.networks...)
+	return &typeSource{typeForm: f, objective: o, weights: weights}
 }
 
 // column returns a type's column, without its cost.

@@ -36,28 +36,45 @@ func (Simplex) Name() string { return "native" }
 
 // Search implements [Solver].
 func (Simplex) Search(ctx context.Context, p Problem, start Basis) (Basis, error) {
+	e, err := Estimated(ctx, p, start)
+	return e.Basis, err
+}
+
+// An Estimate is where [Simplex] ends, in floating point and with no proof.
+type Estimate struct {
+	Basis Basis
+	// Values has the value of each entry of the basis.
+	Values []float64
+	// Duals are for the costs of [Source.Approximate], or, if the basis is not
+	// Feasible, for the sum of its infeasibilities.
+	Duals    []float64
+	Feasible bool
+}
+
+// Estimated searches for a program's optimum without proving it, for callers
+// that only want to know where to look next.
+func Estimated(ctx context.Context, p Problem, start Basis) (Estimate, error) {
 	s := newSearch(p)
 	s.invert(ctx, start)
 	// The cost guides the first attempt at feasibility, which then ends near the optimum.
 	guidance := 0.01
-	for range maxRestarts + len(p.RHS)/4 {
+	// If rounding keeps undoing the work, exact arithmetic must take over.
+	for restarts := maxRestarts + len(p.RHS)/4; ; restarts-- {
 		feasible := s.classify(guidance)
 		before := s.pivots
 		stop, err := s.run(ctx, feasible)
+		settled := feasible || (guidance == 0 && (s.pivots == before || stop == unbounded))
 		switch {
 		case err != nil:
-			return nil, err
+			return Estimate{}, err
+		case restarts == 0 || (settled && stop != drifted && stop != becameFeasible):
+			return Estimate{s.basis(), s.x, s.duals, feasible}, nil
 		case stop == drifted:
 			s.invert(ctx, s.basis())
-		case stop == becameFeasible:
-		case feasible || (guidance == 0 && (s.pivots == before || stop == unbounded)):
-			return s.basis(), nil
-		default:
+		case stop != becameFeasible:
 			guidance = 0
 		}
 	}
-	// Rounding keeps undoing the search's work, so exact arithmetic must take over.
-	return s.basis(), nil
 }
 
 // A role is how a basic variable takes part in the ratio test.

@@ -52,6 +52,7 @@ const (
 type builder struct {
 	*Space
 	network      *Network
+	banned       []bool // may be nil
 	labelIDs     map[label]int32
 	payouts      map[*term]int32
 	paid         [][]*big.Rat
@@ -131,13 +132,19 @@ func (b *builder) link(l label, to int32) {
 	if b.work++; to == none {
 		return
 	}
+	b.stack = append(b.stack, edge{to, b.labelID(l)})
+}
+
+func (b *builder) labelID(l label) int32 {
 	id, ok := b.labelIDs[l]
 	if !ok {
 		id = int32(len(b.network.labels))
 		b.labelIDs[l], b.network.labels = id, append(b.network.labels, l)
 	}
-	b.stack = append(b.stack, edge{to, id})
+	return id
 }
+
+func (b *builder) isBanned(cell int32) bool { return b.banned != nil && cell != none && b.banned[cell] }
 
 // close makes a node of the edges linked since the stack had this height.
 func (b *builder) close(height int) int32 {
@@ -153,10 +160,20 @@ func (b *builder) close(height int) int32 {
 // Network returns the space's network for some quantities of one stratum,
 // built in whichever of two orders is smaller.
 func (s *Space) Network(quantities ...Quantity) (*Network, error) {
+	return s.NetworkAvoiding(nil, quantities...)
+}
+
+// NetworkAvoiding is [Space.Network] without the types that would be in a banned
+// cell. On a sparse table those are most of them.
+func (s *Space) NetworkAvoiding(banned []bool, quantities ...Quantity) (*Network, error) {
 	others, monotone := s.besideMonotone()
 	byArms, byTreatments := s.sizeByArms(), math.Inf(1)
 	if s.model.IsInstrument() {
 		byTreatments = s.sizeByTreatments(monotone)
+	}
+	within := byArms <= MaxEdges
+	if cover := s.newCover(banned); cover != nil && within && byArms < 64*byTreatments {
+		byArms *= cover.share()
 	}
 	// A question can make the order by treatments far larger than its estimate,
 	// which shows only in the building. So it gets the other's size to try in.
@@ -165,9 +182,9 @@ func (s *Space) Network(quantities ...Quantity) (*Network, error) {
 		worthwhile bool
 		build      func() *builder
 	}{
-		{byTreatments < byArms && byTreatments <= MaxEdges, func() *builder { return s.buildByTreatments(quantities, others, monotone, trial) }},
-		{byArms <= MaxEdges, func() *builder { return s.buildByArms(quantities) }},
-		{byTreatments <= MaxEdges && trial < maxWork, func() *builder { return s.buildByTreatments(quantities, others, monotone, maxWork) }},
+		{byTreatments < byArms && byTreatments <= MaxEdges, func() *builder { return s.buildByTreatments(banned, quantities, others, monotone, trial) }},
+		{within, func() *builder { return s.buildByArms(banned, quantities) }},
+		{byTreatments <= MaxEdges && trial < maxWork, func() *builder { return s.buildByTreatments(banned, quantities, others, monotone, maxWork) }},
 	} {
 		if !attempt.worthwhile {
 			continue

@@ -37,8 +37,14 @@ func (s *Space) sizeByArms() float64 {
 // buildByArms lists the shared responses, which in a trial are the outcomes,
 // and for each list takes the arms one at a time. It suits any model, and is
 // linear in the number of arms.
-func (s *Space) buildByArms(quantities []Quantity) *builder {
+func (s *Space) buildByArms(banned []bool, quantities []Quantity) *builder {
 	b, start := s.newBuilder(quantities, s.statements)
+	b.banned = banned
+	cover := s.newCover(banned)
+	var cellLabels []int32 // in a plain trial, 1 more than the label that names each cell and pays nothing
+	if s.model.IsInstrument() {
+		cellLabels = make([]int32, s.model.shape.Cells())
+	}
 	shared, own := s.model.slotsByArm()
 	t := make(Type, len(s.model.levels))
 	type state struct {
@@ -57,7 +63,9 @@ func (s *Space) buildByArms(quantities []Quantity) *builder {
 			} else {
 				l.cell = int32(s.model.cell(t, arm))
 			}
-			b.link(l, enter(arm+1, pending))
+			if !b.isBanned(l.cell) {
+				b.link(l, enter(arm+1, pending))
+			}
 		}
 		if len(slots) == 0 {
 			finish(label{none, 0, none, 0}, pending)
@@ -65,6 +73,9 @@ func (s *Space) buildByArms(quantities []Quantity) *builder {
 		}
 		for level := int32(0); level < s.model.levels[slots[0]] && !b.exhausted(); level++ {
 			t[slots[0]] = level
+			if arm == none && cover != nil && !cover.extend(len(shared)-len(slots), level) {
+				continue
+			}
 			next := b.fill(pending, slots[0], level)
 			switch l := (label{slots[0], level, none, next.payout}); {
 			case next.pending == nil:
@@ -80,14 +91,45 @@ func (s *Space) buildByArms(quantities []Quantity) *builder {
 		if arm == len(own) {
 			return sink
 		}
-		node, ok := nodes[state{arm, pending}]
-		if !ok {
-			node = fill(own[arm], arm, pending)
-			nodes[state{arm, pending}] = node
+		free := cellLabels != nil && pending.first > pending.last
+		if free && arm == 0 {
+			return b.freeArms(0, t, cellLabels)
 		}
+		node, ok := nodes[state{arm, pending}]
+		switch {
+		case ok:
+			return node
+		case free:
+			node = b.freeArms(arm, t, cellLabels)
+		default:
+			node = fill(own[arm], arm, pending)
+		}
+		nodes[state{arm, pending}] = node
 		return node
 	}
 	return b.root(start, func(pending *term) int32 { return fill(shared, none, pending) })
+}
+
+// freeArms adds a node for each arm of a plain trial from first on, once nothing
+// pending depends on them, and returns the first's. Most of a network is such nodes.
+func (b *builder) freeArms(first int, t Type, cellLabels []int32) int32 {
+	shape, node := b.model.shape, int32(sink)
+	for z := shape.Arms - 1; z >= first && node != none; z-- {
+		height := len(b.stack)
+		for x, y := range t[shape.Arms:] {
+			cell := int32((z*shape.Treatments+x)*shape.Outcomes) + y
+			if b.isBanned(cell) {
+				continue
+			}
+			if cellLabels[cell] == 0 {
+				cellLabels[cell] = 1 + b.labelID(label{int32(z), int32(x), cell, 0})
+			}
+			b.stack = append(b.stack, edge{node, cellLabels[cell] - 1})
+		}
+		b.work += shape.Treatments
+		node = b.close(height)
+	}
+	return node
 }
 
 // sizeByTreatments is the size of buildByTreatments's network for a sum of single outcomes.
@@ -104,9 +146,9 @@ func (s *Space) sizeByTreatments(monotone bool) float64 {
 // remembers only which arms are used up, so it is linear in the numbers of
 // treatments and outcomes. Under monotonicity the arms go in order, and it is
 // linear in those too.
-func (s *Space) buildByTreatments(quantities []Quantity, statements []*term, monotone bool, budget int) *builder {
+func (s *Space) buildByTreatments(banned []bool, quantities []Quantity, statements []*term, monotone bool, budget int) *builder {
 	b, start := s.newBuilder(quantities, statements)
-	b.budget = budget
+	b.banned, b.budget = banned, budget
 	shape := s.model.shape
 	order := s.treatmentOrder(quantities)
 	type state struct {
@@ -125,6 +167,9 @@ func (s *Space) buildByTreatments(quantities []Quantity, statements []*term, mon
 	nodes := map[state]int32{}
 	var visit func(at state) int32
 	follow := func(to state, slot, level, cell int32) {
+		if b.isBanned(cell) {
+			return
+		}
 		if next := b.fill(to.pending, slot, level); next.pending != nil {
 			to.pending = next.pending
 			b.link(label{slot, level, cell, next.payout}, visit(to))

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"math"
 	"math/big"
+	"math/bits"
 	"slices"
 
 	"github.com/ivbounds/ivbounds/lp"
@@ -16,7 +17,7 @@ import (
 // Cheapest returns the type with the least price, and that price, exactly. It
 // passes over types with a banned cell, and returns nil if no type is left.
 func (n *Network) Cheapest(prices lp.Vector, banned []bool) (Type, *big.Rat) {
-	var product, sum big.Int
+	var product big.Int
 	payouts := make([]big.Int, len(n.payouts.Num)/max(1, n.quantities)+1)
 	for i := range n.payouts.Num {
 		payout := &payouts[i/n.quantities]
@@ -32,7 +33,35 @@ func (n *Network) Cheapest(prices lp.Vector, banned []bool) (Type, *big.Rat) {
 			weights[i].Add(weights[i], &payouts[l.payout])
 		}
 	}
+	best, least := n.shortestExactly(weights)
+	root := len(best) - 1
+	if least == nil {
+		return nil, nil
+	}
+	t := make(Type, n.slots)
+	n.descend(t, best[root], best)
+	return t, new(big.Rat).SetFrac(least, product.Mul(prices.Den, n.payouts.Den))
+}
+
+// shortestExactly returns each node's best edge and the root's distance, or nil
+// if it has no path. A label of nil weight is banned.
+func (n *Network) shortestExactly(weights []*big.Int) ([]int32, *big.Int) {
 	nodes := len(n.starts) - 1
+	// A path has fewer than 2·slots + 2 edges, and floating point adds short integers exactly.
+	room := 53 - bits.Len(uint(2*n.slots+2))
+	if !slices.ContainsFunc(weights, func(w *big.Int) bool { return w != nil && w.BitLen() > room }) {
+		p := Pricer{Network: n, weights: make([]float64, len(weights)), below: make([]float64, nodes), down: make([]int32, nodes)}
+		for i, w := range weights {
+			if p.weights[i] = math.Inf(1); w != nil {
+				p.weights[i] = float64(w.Int64())
+			}
+		}
+		if p.searchDown(); math.IsInf(p.below[nodes-1], 1) {
+			return p.down, nil
+		}
+		return p.down, big.NewInt(int64(p.below[nodes-1]))
+	}
+	var sum big.Int
 	distance, best := make([]big.Int, nodes), slices.Repeat([]int32{none}, nodes)
 	for node := 1; node < nodes; node++ {
 		for i := n.starts[node]; i < n.starts[node+1]; i++ {
@@ -47,11 +76,9 @@ func (n *Network) Cheapest(prices lp.Vector, banned []bool) (Type, *big.Rat) {
 		}
 	}
 	if best[nodes-1] == none {
-		return nil, nil
+		return best, nil
 	}
-	t := make(Type, n.slots)
-	n.descend(t, best[nodes-1], best)
-	return t, new(big.Rat).SetFrac(&distance[nodes-1], product.Mul(prices.Den, n.payouts.Den))
+	return best, &distance[nodes-1]
 }
 
 func (n *Network) apply(t Type, edge int32) {
@@ -82,6 +109,7 @@ type Pricer struct {
 	throughPrice          []float64
 	ranked                []int32
 	seen                  map[uint64]bool
+	cumulative            []float32 // of each edge, for Draw
 	person                Type
 }
 
@@ -100,7 +128,8 @@ func (n *Network) NewPricer() *Pricer {
 // Best returns the cheapest type, or nil if all are banned. An infinite price
 // bans a cell. The slice is reused.
 func (p *Pricer) Best(prices []float64) Type {
-	p.searchDown(prices)
+	p.weigh(prices)
+	p.searchDown()
 	root := len(p.below) - 1
 	if math.IsInf(p.below[root], 1) {
 		return nil
@@ -113,7 +142,8 @@ func (p *Pricer) Best(prices []float64) Type {
 // cheapest in each of many cells. The slice is reused.
 func (p *Pricer) Below(prices []float64, threshold float64, offer func(Type)) {
 	root := int32(len(p.below) - 1)
-	if p.searchDown(prices); p.below[root] >= threshold {
+	p.weigh(prices)
+	if p.searchDown(); p.below[root] >= threshold {
 		return
 	}
 	p.searchUp(threshold)
@@ -138,14 +168,19 @@ func (p *Pricer) Below(prices []float64, threshold float64, offer func(Type)) {
 		for node := p.through[l].from; node != root; node = p.up[node].from {
 			p.apply(p.person, p.up[node].edge)
 		}
-		var hash uint64
-		for _, level := range p.person {
-			hash = (hash + uint64(level)) * 0x9e3779b97f4a7c15
-		}
-		if !p.seen[hash] {
-			p.seen[hash] = true
-			offer(p.person)
-		}
+		p.offerOnce(offer)
+	}
+}
+
+// offerOnce offers the person, unless they have been seen.
+func (p *Pricer) offerOnce(offer func(Type)) {
+	var hash uint64
+	for _, level := range p.person {
+		hash = (hash + uint64(level)) * 0x9e3779b97f4a7c15
+	}
+	if !p.seen[hash] {
+		p.seen[hash] = true
+		offer(p.person)
 	}
 }
 
@@ -164,8 +199,7 @@ func (p *Pricer) weigh(prices []float64) {
 	}
 }
 
-func (p *Pricer) searchDown(prices []float64) {
-	p.weigh(prices)
+func (p *Pricer) searchDown() {
 	p.below[sink] = 0
 	for node := 1; node < len(p.below); node++ {
 		least, best, start := math.Inf(1), 0, p.starts[node]

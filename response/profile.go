@@ -2,83 +2,102 @@ package response
 
 import (
 	"maps"
-	"math/big"
 	"slices"
 )
 
-// A Profile is all of a plain trial's type that arms have in common: the
-// outcome under each treatment, and the treatment in those arms that the
-// question or the assumptions tie together. The other arms are [Free], and can
-// be treated one at a time.
-type Profile struct {
-	Type Type
-	// Values has each quantity's value, apart from Extras.
-	Values []*big.Rat
-	// Extras[z*Treatments+x] is what taking x in the free arm z adds to each
-	// quantity. Extras or any entry may be nil, for nothing.
-	Extras [][]*big.Rat
+// A Separation takes a plain trial's types apart. A profile is all that arms have
+// in common: the outcome under each treatment, and the treatment in those arms
+// that a question or the assumptions tie together. The other arms are [Free] in
+// it, and can be treated one at a time. It is safe for concurrent use.
+type Separation struct {
+	// Free is set for each arm that is not part of a profile.
+	Free []bool
+	// Slots are those that a profile fills: the outcomes, then the tied arms.
+	Slots []int32
+	// Common has the part of each quantity that depends on the profile alone.
+	Common []Quantity
+	// Extras[z] has the part of each that depends on the treatment in the free
+	// arm z as well, or is nil if none does.
+	Extras [][]Quantity
+
+	space   *Space
+	allowed *term
 }
 
-// Profiles returns the profiles for some quantities of one stratum. It returns
-// false if there would be more than most, or if the model is not a plain trial.
-func (s *Space) Profiles(most int, quantities ...Quantity) ([]Profile, bool) {
-	if !s.model.IsInstrument() {
-		return nil, false
-	}
-	shape := s.model.shape
-	common := s.commonSlots(quantities)
-	if n := s.model.combinations(common); n > float64(most) || n*float64(shape.Arms*shape.Treatments) > MaxEdges/2 {
-		return nil, false
-	}
-	b, start := s.newBuilder(quantities, s.statements)
-	var profiles []Profile
-	t := slices.Repeat(Type{Free}, len(s.model.levels))
-	s.assignments(t, common, s.allowed(), func() bool {
-		profile, pending := Profile{Type: slices.Clone(t), Values: slices.Clone(b.paid[start.payout])}, start.pending
-		for _, slot := range common {
-			next := b.fill(pending, slot, t[slot])
-			for k, value := range b.paid[next.payout] {
-				profile.Values[k] = addRats(profile.Values[k], value)
-			}
-			pending = next.pending
-		}
-		for z := max(0, pending.first); z <= pending.last; z++ {
-			if profile.Extras == nil {
-				profile.Extras = make([][]*big.Rat, shape.Arms*shape.Treatments)
-			}
-			var next step
-			for x := range int32(shape.Treatments) {
-				if next = b.fill(pending, z, x); next.payout != 0 {
-					profile.Extras[int(z)*shape.Treatments+int(x)] = b.paid[next.payout]
-				}
-			}
-			pending = next.pending
-		}
-		profiles = append(profiles, profile)
-		return !b.exhausted()
-	})
-	return profiles, !b.exhausted()
-}
-
-// commonSlots returns the slots of a profile: the outcomes, then the tied arms.
-func (s *Space) commonSlots(quantities []Quantity) []int32 {
+// Separate returns the separation for some quantities of one stratum of a plain trial.
+func (s *Space) Separate(quantities ...Quantity) *Separation {
 	arms := int32(s.model.shape.Arms)
-	isOutcome := func(slot int32, _ bool) bool { return slot >= arms }
-	tied := map[int32]bool{}
-	s.allowed().addSlots(tied)
+	armsRead := func(t *term) []int32 {
+		read := map[int32]bool{}
+		t.addSlots(read)
+		return slices.DeleteFunc(slices.Collect(maps.Keys(read)), func(slot int32) bool { return slot >= arms })
+	}
+	p := &Separation{Free: slices.Repeat([]bool{true}, int(arms)), Extras: make([][]Quantity, arms), space: s, allowed: s.allowed()}
+	tied := armsRead(p.allowed)
 	for _, q := range quantities {
 		for _, summand := range q.term.parts(opAdd, nil) {
-			read := map[int32]bool{}
-			summand.addSlots(read)
-			if maps.DeleteFunc(read, isOutcome); len(read) > 1 {
-				maps.Copy(tied, read)
+			if read := armsRead(summand); len(read) > 1 {
+				tied = append(tied, read...)
 			}
 		}
 	}
-	maps.DeleteFunc(tied, isOutcome)
-	var slots []int32
-	for slot := int(arms); slot < len(s.model.levels); slot++ {
-		slots = append(slots, int32(slot))
+	slices.Sort(tied)
+	for x := range int32(s.model.shape.Treatments) {
+		p.Slots = append(p.Slots, arms+x)
 	}
-	return append(slots, slices.Sorted(maps.Keys(tied))...)
+	for _, z := range slices.Compact(tied) {
+		p.Free[z], p.Slots = false, append(p.Slots, z)
+	}
+	for k, q := range quantities {
+		var common []*term
+		for _, summand := range q.term.parts(opAdd, nil) {
+			read := armsRead(summand)
+			if len(read) != 1 || !p.Free[read[0]] {
+				common = append(common, summand)
+				continue
+			}
+			extras := &p.Extras[read[0]]
+			if *extras == nil {
+				*extras = slices.Repeat([]Quantity{s.Zero()}, len(quantities))
+			}
+			(*extras)[k].term = s.add((*extras)[k].term, summand)
+		}
+		p.Common = append(p.Common, Quantity{fold(common, s.zero, s.add)})
+	}
+	return p
+}
+
+// Profiles lists the profiles that are allowed and have a cell that is not
+// banned in every arm. It returns false if there are more than most.
+func (p *Separation) Profiles(most int, banned []bool) ([]Type, bool) {
+	model, cover := p.space.model, p.space.newCover(banned)
+	if combinations := model.combinations(p.Slots); combinations > MaxEdges ||
+		(cover == nil && p.allowed.isConstant() && combinations > float64(most)) {
+		return nil, false
+	}
+	t := slices.Repeat(Type{Free}, len(model.levels))
+	var all Type
+	var fill func(depth int) bool
+	fill = func(depth int) bool {
+		if depth == len(p.Slots) {
+			if p.allowed.exact(t).Sign() != 0 {
+				all = append(all, t...)
+			}
+			return len(all) <= most*len(t)
+		}
+		slot := p.Slots[depth]
+		for t[slot] = 0; t[slot] < model.levels[slot]; t[slot]++ {
+			if cover != nil && depth < model.shape.Treatments && !cover.extend(depth, t[slot]) {
+				continue
+			}
+			if !fill(depth + 1) {
+				return false
+			}
+		}
+		return true
+	}
+	if !fill(0) {
+		return nil, false
+	}
+	return slices.Collect(slices.Chunk(all, len(t))), true
 }

@@ -131,6 +131,10 @@ func mulRats(a, b *big.Rat) *big.Rat {
 		return a
 	case b.Sign() == 0 || a == oneRat:
 		return b
+	case a.IsInt() && b.IsInt():
+		product := new(big.Rat).SetInt64(0)
+		product.Num().Mul(a.Num(), b.Num())
+		return product
 	}
 	return new(big.Rat).Mul(a, b)
 }

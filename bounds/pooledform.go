@@ -1,0 +1,105 @@
+package bounds
+
+import (
+	"context"
+	"math/big"
+	"math/rand/v2"
+	"sync"
+
+	"github.com/ivbounds/ivbounds/lp"
+	"github.com/ivbounds/ivbounds/response"
+)
+
+// A pooledForm avoids the form of types' row for every cell. With several arms
+// most cells share their dual with others, and a great many populations attain
+// the bound, so that the simplex spends its time reaching a vertex that is not needed.
+//
+// The bound comes from a relaxation that matches only the totals of pools of
+// cells, at first those of the natural bounds. The witness comes from a [fit],
+// spread over the types that the relaxation finds cheapest. The relaxation places
+// what the fit's [bulk] leaves exactly, and a [balance] then moves people between
+// the cells of each pool. Where it cannot, the pool is split; with every cell
+// apart, this is the form of types.
+type pooledForm struct {
+	*trial
+	network *response.Network
+	// rhs has everyoneRow and then the natural rows, and naturalRows that of each
+	// cell in each sample, or everyoneRow for none.
+	rhs         []*big.Rat
+	naturalRows [][]int
+	// allProfiles returns nil if they are too many to list, and cuts if they are too many for that form.
+	allProfiles func() []response.Type
+	cuts        func() *profileForm
+	sides       [2]*pooledSearch
+}
+
+// Sizes that were measured to divide the forms.
+const (
+	// The form of types is quickest for two arms, and up to this many cells, where it also warm-starts better.
+	fewCells = 48
+	// With many arms, cuts are quickest up to fewProfiles. They are up to
+	// someProfiles if the table leaves so little freedom that it is hard to fit.
+	fewProfiles, someProfiles = 64, 256
+)
+
+// trialForm returns nil if the form of types must serve, or promises to be quicker.
+func (p *Program) trialForm(part *part, question response.Ratio, held *int) (form, error) {
+	cells := len(part.samples) * len(part.samples[0].Cells)
+	if !p.alwaysPool && (len(part.samples) <= 2 || cells <= fewCells/3) {
+		return nil, nil
+	}
+	t := p.newTrial(part, question)
+	if t == nil {
+		return nil, nil
+	}
+	if !p.alwaysPool && (t.shape.Arms >= 3*t.shape.Outcomes || cells <= fewCells) {
+		profiles, _ := t.separation.Profiles(min(fewProfiles, t.occupied), t.banned)
+		if profiles != nil && (!t.hasRouteCosts() || len(t.arms) <= fewProfiles) {
+			return newProfileForm(t, profiles), p.hold(held, len(profiles)*len(profiles[0]), part.strata[0])
+		}
+		if cells <= fewCells {
+			return nil, nil
+		}
+	}
+	network, err := p.space.NetworkAvoiding(t.banned, t.quantities...)
+	if err != nil {
+		return nil, err
+	}
+	return newPooledForm(t, network), p.hold(held, network.Size(), part.strata[0])
+}
+
+func newPooledForm(t *trial, network *response.Network) *pooledForm {
+	f := &pooledForm{trial: t, network: network}
+	f.addNaturalRows()
+	f.allProfiles = sync.OnceValue(func() []response.Type {
+		const perCell, routes = 50, response.MaxEdges / 2
+		profiles, _ := t.separation.Profiles(min(perCell*t.shape.Cells(), routes/t.shape.Arms/t.shape.Treatments), t.banned)
+		return profiles
+	})
+	f.cuts = sync.OnceValue(func() *profileForm {
+		profiles := f.allProfiles()
+		if t.program.alwaysPool || profiles == nil || len(profiles) > min(someProfiles, t.occupied) ||
+			2*t.shape.Arms < 3*t.shape.Outcomes || (t.hasRouteCosts() && len(profiles)+len(t.arms) > lp.MaxRows) {
+			return nil
+		}
+		return newProfileForm(t, profiles)
+	})
+	return f
+}
+
+func (f *pooledForm) concurrent() bool { return true }
+func (f *pooledForm) exclusive() bool  { return false }
+
+func (f *pooledForm) minimise(ctx context.Context, side int, o objective, near bool) (solution, error) {
+	if f.sides[side] == nil {
+		f.sides[side] = &pooledSearch{pooledForm: f, pricer: f.network.NewPricer(), person: f.newPerson(), random: rand.New(rand.NewPCG(1, 2))}
+	}
+	s := f.sides[side]
+	s.begin(o, near)
+	for attempt := 0; !s.byCuts; attempt++ {
+		if found, err := s.attempt(ctx, attempt); found != nil || err != nil {
+			return found, err
+		}
+	}
+	return f.cuts().minimise(ctx, side, o, near)
+}

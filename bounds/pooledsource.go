@@ -1,0 +1,243 @@
+package bounds
+
+import (
+	"math"
+	"math/big"
+	"slices"
+
+	"github.com/ivbounds/ivbounds/lp"
+	"github.com/ivbounds/ivbounds/response"
+)
+
+// A pooledSource is the columns of the program for one set of pools. A column's key
+// is a type, and then the cell in which it is recorded in each sample. It costs
+// the type's value, less those cells' offsets.
+type pooledSource struct {
+	*pooledSearch
+	rhs        []*big.Rat
+	roundedRHS []float64
+	// For each cell of each sample:
+	rowsOf         [][][2]int   // its natural row and its pool's, or everyoneRow for none
+	offsets        [][]*big.Rat // may be nil for a sample
+	roundedOffsets [][]float64  // and scaled like the search's costs
+
+	prices []float64
+	best   []int32 // the cell in which to record those in each complete cell
+	gains  []float64
+	counts []float64 // zero between uses
+	key    lp.Key
+}
+
+func (s *pooledSearch) newSource() *pooledSource {
+	source := &pooledSource{pooledSearch: s, rhs: slices.Clone(s.pooledForm.rhs), best: make([]int32, s.shape.Cells())}
+	for i, p := range s.pools {
+		var rounded []float64
+		for _, offset := range p.offsets {
+			rounded = append(rounded, lp.Float(offset)/s.scale)
+		}
+		rows := make([][2]int, len(p.pool))
+		for cell, row := range p.addRows(&s.arms[i], &source.rhs) {
+			rows[cell] = [2]int{s.naturalRows[i][cell], row}
+		}
+		source.rowsOf = append(source.rowsOf, rows)
+		source.offsets, source.roundedOffsets = append(source.offsets, p.offsets), append(source.roundedOffsets, rounded)
+	}
+	for _, b := range source.rhs {
+		source.roundedRHS = append(source.roundedRHS, lp.Float(b))
+	}
+	source.counts = make([]float64, len(source.rhs))
+	return source
+}
+
+func (s *pooledSource) Column(key lp.Key) lp.Column {
+	var rounded lp.FloatColumn
+	s.setEntries(key, &rounded)
+	c := lp.Column{Rows: rounded.Rows, Values: slices.Repeat([]*big.Rat{one}, len(rounded.Rows))}
+	for k, count := range rounded.Values {
+		if count != 1 {
+			c.Values[k] = big.NewRat(int64(count), 1)
+		}
+	}
+	var offsets []*big.Rat
+	for i, cell := range key[len(s.person):] {
+		if s.offsets[i] != nil {
+			offsets = append(offsets, s.offsets[i][cell])
+		}
+	}
+	c.Cost = s.exactCost(s.quantities, response.Type(key[:len(s.person)]))
+	if offsets != nil {
+		c.Cost = minus(c.Cost, total(offsets))
+	}
+	return c
+}
+
+func (s *pooledSource) setEntries(key lp.Key, c *lp.FloatColumn) {
+	c.Rows, c.Values, s.counts[everyoneRow] = append(c.Rows[:0], everyoneRow), c.Values[:0], 1
+	for i, cell := range key[len(s.person):] {
+		for _, row := range s.rowsOf[i][cell] {
+			if row == everyoneRow {
+				continue
+			}
+			if s.counts[row] == 0 {
+				c.Rows = append(c.Rows, row)
+			}
+			s.counts[row]++
+		}
+	}
+	for _, row := range c.Rows {
+		c.Values, s.counts[row] = append(c.Values, s.counts[row]), 0
+	}
+}
+
+func (s *pooledSource) Approximate(key lp.Key, c *lp.FloatColumn) {
+	s.setEntries(key, c)
+	c.Cost = s.roundedCost(s.quantities, response.Type(key[:len(s.person)]))
+	for i, cell := range key[len(s.person):] {
+		if s.offsets[i] != nil {
+			c.Cost -= s.roundedOffsets[i][cell]
+		}
+	}
+}
+
+// cellDuals returns the dual of each of a sample's cells, apart from that of everyoneRow. The slice is reused.
+func (s *pooledSource) cellDuals(i int, duals []float64, costWeight float64) []float64 {
+	s.gains = resize(s.gains, len(s.rowsOf[i]))
+	for cell, rows := range s.rowsOf[i] {
+		for _, row := range rows {
+			if row != everyoneRow {
+				s.gains[cell] += duals[row]
+			}
+		}
+	}
+	for cell, offset := range s.roundedOffsets[i] {
+		s.gains[cell] += costWeight * offset
+	}
+	return s.gains
+}
+
+// typePrices returns the prices of complete cells and of quantities by which a
+// type's price, less the dual of everyoneRow, is its reduced cost. The slice is reused.
+func (s *pooledSource) typePrices(duals []float64, costWeight float64) []float64 {
+	s.prices = resize(s.prices, s.shape.Cells())
+	for i, a := range s.arms {
+		gains, first := s.cellDuals(i, duals, costWeight), a.Z*len(a.recorded)
+		for complete, cells := range a.recorded {
+			price := math.Inf(1)
+			for _, cell := range cells {
+				if -gains[cell] < price {
+					price, s.best[first+complete] = -gains[cell], cell
+				}
+			}
+			s.prices[first+complete] = price
+		}
+	}
+	s.prices = append(s.prices, costWeight*s.weights[0], costWeight*s.weights[1])
+	return s.prices
+}
+
+// keyOf records a type in its best cells. The slice is reused.
+func (s *pooledSource) keyOf(t response.Type) lp.Key {
+	s.key = append(s.key[:0], t...)
+	for i := range s.arms {
+		z := s.arms[i].Z
+		x := int(t[z])
+		s.key = append(s.key, s.best[(z*s.shape.Treatments+x)*s.shape.Outcomes+int(t[s.shape.Arms+x])])
+	}
+	return s.key
+}
+
+func (s *pooledSource) Price(duals []float64, costWeight float64, offer func(lp.Key)) {
+	prices, threshold := s.typePrices(duals, costWeight), duals[everyoneRow]-lp.PriceTolerance
+	s.pricer.Scatter(prices, threshold, 8+len(duals)/2, s.separation.Free, s.random, func(t response.Type) { offer(s.keyOf(t)) })
+}
+
+// exactDuals returns the dual of every cell, sample after sample, and then the
+// weights of the quantities. The first sample's cells carry the dual of everyoneRow.
+func (s *pooledSource) exactDuals(duals lp.Vector, costed bool) lp.Vector {
+	var terms []*big.Rat
+	for i, rowOf := range s.rowsOf {
+		if terms = append(terms, make([]*big.Rat, len(rowOf))...); costed {
+			copy(terms[len(terms)-len(rowOf):], s.offsets[i])
+		}
+	}
+	if terms = append(terms, nil, nil); costed {
+		copy(terms[len(terms)-2:], s.objective[:])
+	}
+	all, at := lp.NewVector(terms), 0
+	scaled := make([]big.Int, len(duals.Num))
+	for row := range scaled {
+		scaled[row].Mul(&duals.Num[row], all.Den)
+	}
+	for k := range all.Num {
+		all.Num[k].Mul(&all.Num[k], duals.Den)
+	}
+	for i, rowsOf := range s.rowsOf {
+		for _, rows := range rowsOf {
+			for _, row := range rows {
+				if row != everyoneRow {
+					all.Num[at].Add(&all.Num[at], &scaled[row])
+				}
+			}
+			if i == 0 {
+				all.Num[at].Add(&all.Num[at], &scaled[everyoneRow])
+			}
+			at++
+		}
+	}
+	all.Den.Mul(all.Den, duals.Den)
+	return all
+}
+
+func (s *pooledSource) Improving(duals lp.Vector, costed bool) lp.Key {
+	all := s.exactDuals(duals, costed)
+	prices, gains := lp.Vector{Num: make([]big.Int, s.shape.Cells()), Den: all.Den}, all.Num
+	for _, a := range s.arms {
+		for complete, cells := range a.recorded {
+			if at := a.Z*len(a.recorded) + complete; len(cells) > 0 {
+				s.best[at] = slices.MaxFunc(cells, func(c, d int32) int { return gains[c].Cmp(&gains[d]) })
+				prices.Num[at].Neg(&gains[s.best[at]])
+			}
+		}
+		gains = gains[len(a.Cells):]
+	}
+	prices.Num = append(prices.Num, gains...)
+	if t, price := s.network.Cheapest(prices, s.banned); t != nil && price.Sign() < 0 {
+		return slices.Clone(s.keyOf(t))
+	}
+	return nil
+}
+
+// tieTolerance is how far apart two rounded reduced costs may be and count as equal.
+const tieTolerance = 1e-9
+
+// cheapest reports which of a support's profiles have no reduced cost, and
+// which routes in each sample are the cheapest of their profile.
+func (s *pooledSource) cheapest(u *support, duals []float64, costWeight float64) (profiles []bool, routes [][]bool) {
+	reduced := make([]float64, len(u.profiles))
+	var beyond []float64
+	for i, roads := range u.roads {
+		gains := s.cellDuals(i, duals, costWeight)
+		beyond = resize(beyond, len(roads.routes))
+		for k, cost := range u.routeCosts[i] {
+			beyond[k] = costWeight * cost
+		}
+		open := make([]bool, len(roads.routes))
+		for profile := range reduced {
+			least, first, end := math.Inf(1), roads.first[profile], roads.first[profile+1]
+			for k := first; k < end; k++ {
+				if beyond[k] -= gains[roads.routes[k].cell]; beyond[k] < least {
+					least = beyond[k]
+				}
+			}
+			for k := first; k < end; k++ {
+				open[k] = beyond[k] <= least+tieTolerance
+			}
+			reduced[profile] += least
+		}
+		routes = append(routes, open)
+	}
+	for profile, cost := range u.costs {
+		profiles = append(profiles, costWeight*cost+reduced[profile]-duals[everyoneRow] <= tieTolerance)
+	}
+	return profiles, routes
+}

@@ -1,0 +1,102 @@
+package response
+
+import (
+	"iter"
+	"math/rand/v2"
+	"slices"
+	"sort"
+)
+
+// tieTolerance is how far apart two rounded prices may be and count as equal.
+const tieTolerance = 1e-9
+
+// Draw yields types at random from among the cheapest, without end. Only the
+// slots that have weights are filled, each level as often as its weight says
+// where there is a choice. The others are [Free]. The slice is reused.
+func (p *Pricer) Draw(prices []float64, weights [][]float64, random *rand.Rand) iter.Seq[Type] {
+	return func(yield func(Type) bool) {
+		if p.Best(prices) == nil {
+			return
+		}
+		wanted := 0
+		for _, levels := range weights {
+			wanted += min(1, len(levels))
+		}
+		p.cumulative = slices.Grow(p.cumulative[:0], len(p.edges))[:len(p.edges)]
+		summed, t := make([]bool, len(p.below)), slices.Repeat(Type{Free}, p.slots)
+		for {
+			for node, left := len(p.below)-1, wanted; left > 0; {
+				first, end := p.starts[node], p.starts[node+1]
+				sums := p.cumulative[first:end]
+				if !summed[node] {
+					p.sumWeights(node, weights)
+					summed[node] = true
+				}
+				at := (1 - random.Float32()) * sums[len(sums)-1]
+				e := p.edges[int(first)+sort.Search(len(sums)-1, func(i int) bool { return sums[i] >= at })]
+				if l := p.labels[e.label]; l.slot != none && weights[l.slot] != nil {
+					t[l.slot] = l.level
+					left--
+				}
+				node = int(e.to)
+			}
+			if !yield(t) {
+				return
+			}
+		}
+	}
+}
+
+// Scatter offers up to n types whose price is below a threshold: one of the
+// cheapest, and others at random. In the free arms each takes a cheapest
+// treatment. Where many types tie, they are far more varied than those of
+// [Pricer.Below]. The slice is reused.
+func (p *Pricer) Scatter(prices []float64, threshold float64, n int, free []bool, random *rand.Rand, offer func(Type)) {
+	root := int32(len(p.below) - 1)
+	p.weigh(prices)
+	if p.searchDown(); p.below[root] >= threshold {
+		return
+	}
+	clear(p.seen)
+	for walk := range n {
+		share := float64(walk) / float64(n)
+		spare := (threshold - p.below[root]) * share * share
+		for node := root; node != sink; {
+			edge, excess := p.down[node], 0.0
+			p.ranked = p.ranked[:0]
+			limit := p.below[node] + tieTolerance/1000
+			if slot := p.labels[p.edges[edge].label].slot; slot != none && (int(slot) >= len(free) || !free[slot]) {
+				limit += spare
+			}
+			for i := p.starts[node]; i < p.starts[node+1]; i++ {
+				if e := p.edges[i]; p.below[e.to]+p.weights[e.label] <= limit {
+					p.ranked = append(p.ranked, i)
+				}
+			}
+			if len(p.ranked) > 1 {
+				edge = p.ranked[random.IntN(len(p.ranked))]
+				excess = p.below[p.edges[edge].to] + p.weights[p.edges[edge].label] - p.below[node]
+			}
+			p.apply(p.person, edge)
+			node, spare = p.edges[edge].to, max(0, spare-excess)
+		}
+		p.offerOnce(offer)
+	}
+}
+
+// sumWeights accumulates the weights of a node's edges that are on a cheapest path.
+func (p *Pricer) sumWeights(node int, weights [][]float64) {
+	var sum float32
+	for i := p.starts[node]; i < p.starts[node+1]; i++ {
+		e := p.edges[i]
+		l := p.labels[e.label]
+		switch {
+		case p.below[e.to]+p.weights[e.label] > p.below[node]+tieTolerance:
+		case l.slot == none || weights[l.slot] == nil:
+			sum++
+		default:
+			sum += float32(weights[l.slot][l.level])
+		}
+		p.cumulative[i] = sum
+	}
+}

@@ -52,7 +52,7 @@ func (s *typeSource) crash(ctx context.Context) lp.Basis {
 		if arms := model.Shape().Arms; arms >= 3 && arms <= lookAheadArms {
 			urgency, c.occupancy = 50, make([]float64, len(c.rows))
 		}
-		for k, weight := range s.weights {
+		for k, weight := range s.weights[:s.costed()] {
 			c.prices[len(c.rows)+k] = urgency * weight
 		}
 		for cell := range c.rows {

@@ -12,8 +12,18 @@ import (
 	"github.com/ivbounds/ivbounds/table"
 )
 
-// An objective weights a question's numerator and denominator.
-type objective [2]*big.Rat
+// An objective weights a question's numerator and denominator. Within a
+// [tiedForm] it also prices the limit's excess; elsewhere that weight is nil.
+type objective [firstLimit + 1]*big.Rat
+
+// ofAll is of, with the limit's excess if that has a price.
+func (o objective) ofAll(value func(quantity int) *big.Rat) *big.Rat {
+	sum := o.of(value(numerator), value(denominator))
+	if o[firstLimit] == nil {
+		return sum
+	}
+	return plus(sum, times(o[firstLimit], value(firstLimit)))
+}
 
 func (o objective) of(numerator, denominator *big.Rat) *big.Rat {
 	if o[1].Sign() == 0 || denominator.Sign() == 0 {
@@ -27,17 +37,23 @@ func (o objective) of(numerator, denominator *big.Rat) *big.Rat {
 }
 
 // scaled returns the objective over a scale that brings the networks' costs near 1.
-func (o objective) scaled(networks ...*response.Network) (weights [2]float64, scale float64) {
-	weights = [2]float64{lp.Float(o[0]), lp.Float(o[1])}
-	for _, network := range networks {
-		for k, weight := range weights {
-			scale = max(scale, math.Abs(weight)*network.Magnitude(k))
+func (o objective) scaled(networks ...*response.Network) (weights [len(objective{})]float64, scale float64) {
+	for k, weight := range o {
+		if weight == nil {
+			continue
+		}
+		weights[k] = lp.Float(weight)
+		for _, network := range networks {
+			scale = max(scale, math.Abs(weights[k])*network.Magnitude(k))
 		}
 	}
 	if scale == 0 {
 		return weights, 1
 	}
-	return [2]float64{weights[0] / scale, weights[1] / scale}, scale
+	for k := range weights {
+		weights[k] /= scale
+	}
+	return weights, scale
 }
 
 // A form is a question written as a linear program. Its two sides keep separate
@@ -64,8 +80,20 @@ type solution interface {
 	dual() *Dual
 }
 
-// formulate writes each part in whichever form suits it.
+// formulate writes a question as a program.
 func (p *Program) formulate(ctx context.Context, question response.Ratio) (form, error) {
+	f, err := p.stratifiedForm(ctx, question)
+	if f == nil && err == nil {
+		f, err = p.formulateParts(ctx, question)
+	}
+	if _, refuted := f.(reversal); err != nil || refuted || !p.parts[0].priced {
+		return f, err
+	}
+	return &tiedForm{f, p.space.Limits()[0].Equality, zero}, nil
+}
+
+// formulateParts writes each part in whichever form suits it.
+func (p *Program) formulateParts(ctx context.Context, question response.Ratio) (form, error) {
 	var forms separateForms
 	held := 0
 	for _, part := range p.parts {
@@ -94,7 +122,7 @@ func (p *Program) formulate(ctx context.Context, question response.Ratio) (form,
 // the strata would take more than about a gigabyte. They are much alike,
 // so those to come are judged by this one.
 func (p *Program) hold(held *int, steps, stratum int) error {
-	const most, overhead = 4 * response.MaxEdges, 1500
+	const most, overhead = 4 * response.MaxEdges, 300
 	i, _ := slices.BinarySearch(p.strata, stratum)
 	if float64(*held)+float64(steps+overhead)*float64(len(p.strata)-i) > most {
 		return fmt.Errorf("%w: %d strata of a %v table are past the limit of %d steps in all their searches over types: merge strata, or %s",
@@ -157,8 +185,8 @@ func (all separateSolutions) witness() *Population {
 func (all separateSolutions) dual() *Dual {
 	whole := new(Dual)
 	for _, s := range all {
-		whole.Cells = append(whole.Cells, s.dual().Cells...)
-		whole.Missing = append(whole.Missing, s.dual().Missing...)
+		part := s.dual()
+		whole.Cells, whole.Missing = append(whole.Cells, part.Cells...), append(whole.Missing, part.Missing...)
 	}
 	return whole
 }

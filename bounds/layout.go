@@ -55,7 +55,9 @@ func (p *Program) newLayout(part *part, economical bool) *layout {
 	p.limitMoves(l)
 	l.firstLimit = len(l.rhs)
 	for _, limit := range p.space.Limits() {
-		l.addRow(zero, !limit.Equality)
+		if !part.priced {
+			l.addRow(zero, !limit.Equality)
+		}
 	}
 	return l
 }

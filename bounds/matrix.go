@@ -64,7 +64,7 @@ func (p *Program) Matrix(question query.Expr, maxTypes int) (*Matrix, error) {
 	for i, stratum := range whole.strata {
 		quantities := p.quantities(ratio, stratum)
 		for t := range p.space.Types() {
-			column := l.column(p.problem.Model, i, t, quantities)
+			column := l.column(p.problem.Model, i, t, quantities[firstLimit:])
 			column.Cost = quantities[numerator].Exact(t)
 			m.Columns, m.Types, m.Strata = append(m.Columns, column), append(m.Types, slices.Clone(t)), append(m.Strata, stratum)
 			if ratio.Denominator != nil {

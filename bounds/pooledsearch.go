@@ -23,7 +23,7 @@ type pooledSearch struct {
 	objective objective
 	// The search's costs are the objective's over scale, by these weights.
 	scale   float64
-	weights [2]float64
+	weights [len(objective{})]float64
 
 	pools  []pooling
 	source *pooledSource

@@ -161,7 +161,7 @@ func (s *pooledSource) exactDuals(duals lp.Vector, costed bool) lp.Vector {
 		}
 	}
 	if terms = append(terms, nil, nil); costed {
-		copy(terms[len(terms)-2:], s.objective[:])
+		copy(terms[len(terms)-2:], s.objective[:firstLimit])
 	}
 	all, at := lp.NewVector(terms), 0
 	scaled := make([]big.Int, len(duals.Num))

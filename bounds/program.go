@@ -44,7 +44,7 @@ type Program struct {
 	space   *response.Space
 	samples []sample
 	strata  []int // those with data
-	// Parts share no row, so each is solved alone: the strata, unless a limit ties them.
+	// Parts share no row, so each is solved alone: the strata, unless limits tie them in one.
 	parts  []*part
 	region []Event
 	// feasible is set once a solve has succeeded, and conflict once one has not.
@@ -63,8 +63,10 @@ type sample struct {
 type part struct {
 	strata  []int
 	samples []sample
-	layout  *layout     // made when first needed
-	starts  [2]lp.Basis // the last basis of each side, in the form of types
+	// priced is set if a limit ties the part to others, and has a price in place of a row.
+	priced bool
+	layout *layout     // made when first needed
+	starts [2]lp.Basis // the last basis of each side, in the form of types
 }
 
 // New prepares a problem. An arm or a stratum with nobody in it says nothing.
@@ -82,10 +84,12 @@ func New(problem Problem) (*Program, error) {
 		return nil, fmt.Errorf("the model is for a %v table, not a %v one", model, data)
 	}
 	p := &Program{problem: problem}
-	for _, s := range problem.Table.Samples() {
+	samples := problem.Table.Samples()
+	p.samples = make([]sample, 0, len(samples))
+	for _, s := range samples {
 		p.samples = append(p.samples, sample{s, cellShares(problem.Table, s)})
 	}
-	if p.samples == nil {
+	if len(samples) == 0 {
 		return nil, errors.New("the table is empty")
 	}
 	p.space = response.NewSpace(problem.Model, p.armShares())
@@ -94,7 +98,15 @@ func New(problem Problem) (*Program, error) {
 			return nil, err
 		}
 	}
-	p.strata, p.parts = p.divide(false)[0].strata, p.divide(len(p.space.Limits()) == 0)
+	p.strata = p.divide(false)[0].strata
+	// A few small strata are quickest in one program.
+	const mostTogether = 128
+	limits, cells := len(p.space.Limits()), len(p.strata)*problem.Table.Shape().Cells()
+	priced := limits == 1 && len(p.strata) > 1 && cells > mostTogether && p.generatesColumns()
+	p.parts = p.divide(limits == 0 || priced)
+	for _, part := range p.parts {
+		part.priced = priced
+	}
 	return p, nil
 }
 
@@ -103,11 +115,14 @@ func (p *Program) Problem() Problem { return p.problem }
 
 func cellShares(t *table.Table, s table.Sample) lp.Vector {
 	if t.Tallied() {
-		shares := lp.Vector{Num: make([]big.Int, len(s.Cells)), Den: big.NewInt(s.Size)}
-		for i, c := range s.Cells {
-			shares.Num[i].SetInt64(t.Count(c))
+		numbers, words := make([]big.Int, len(s.Cells)+1), make([]big.Word, len(s.Cells)+1)
+		for i := range numbers {
+			numbers[i].SetBits(words[i : i : i+1])
 		}
-		return shares
+		for i, c := range s.Cells {
+			numbers[i].SetInt64(t.Count(c))
+		}
+		return lp.Vector{Num: numbers[:len(s.Cells)], Den: numbers[len(s.Cells)].SetInt64(s.Size)}
 	}
 	weights := make([]*big.Rat, len(s.Cells))
 	for i, c := range s.Cells {
@@ -156,7 +171,7 @@ func (p *Program) divide(separately bool) []*part {
 		if newStratum {
 			last.strata = append(last.strata, s.Stratum)
 		}
-		last.samples = append(last.samples, s)
+		last.samples = p.samples[i-len(last.samples) : i+1]
 	}
 	return parts
 }
@@ -170,7 +185,7 @@ const (
 
 // quantities returns what a program needs to know of a type in one stratum.
 func (p *Program) quantities(question response.Ratio, stratum int) []response.Quantity {
-	quantities := []response.Quantity{p.space.Zero(), p.space.Zero()}
+	quantities := append(make([]response.Quantity, 0, firstLimit+len(p.space.Limits())), p.space.Zero(), p.space.Zero())
 	for i, linear := range []response.Linear{question.Numerator, question.Denominator} {
 		if linear != nil {
 			quantities[i] = linear[stratum]

@@ -51,7 +51,7 @@ func (r *ratioSide) assuming(ctx context.Context, left query.Expr, op query.Op, 
 	if err != nil {
 		return nil, nil, err
 	}
-	f, err := p.typeForm(ctx, p.parts[0], ratio, new(int)) // a limit ties the strata into one part
+	f, err := p.formulate(ctx, ratio)
 	return p, f, err
 }
 
@@ -64,8 +64,13 @@ func (r *ratioSide) solve(ctx context.Context, limit *big.Rat, attained *knot) (
 			return nil, err
 		}
 	}
-	f, rhs := r.form, r.limited.parts[0].layout.rhs
-	rhs[len(rhs)-1] = limit
+	f := r.form
+	if tied, ok := f.(*tiedForm); ok {
+		tied.allowance = limit
+	} else {
+		rhs := r.limited.parts[0].layout.rhs
+		rhs[len(rhs)-1] = limit
+	}
 	if attained == nil {
 		largest, err := f.minimise(ctx, r.side, objective{zero, minusOne}, false)
 		if err != nil || largest.value().Sign() == 0 {

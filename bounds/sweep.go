@@ -30,7 +30,7 @@ func (s *typeSource) sweep(ctx context.Context) lp.Basis {
 	for stratum, pricer := range s.pricers {
 		first := stratum * shape.Cells()
 		prices := make([]float64, shape.Cells(), shape.Cells()+len(s.quantities[stratum]))
-		prices = append(prices, s.weights[:]...)[:cap(prices)]
+		prices = append(prices, s.weights[:s.costed()]...)[:cap(prices)]
 		for _, group := range followPeople(l.rhs[first:first+shape.Cells()], l.stride, shape.Outcomes) {
 			for cell := range shape.Cells() {
 				prices[cell] = math.Inf(1)

@@ -42,11 +42,15 @@ func (p *Program) typeForm(ctx context.Context, part *part, question response.Ra
 	}
 	for _, stratum := range part.strata {
 		quantities := p.quantities(question, stratum)
-		network, err := p.space.Network(quantities...)
+		network, shared, err := p.space.NetworkIn(stratum, quantities...)
 		if err != nil {
 			return nil, err
 		}
-		if err := p.hold(held, network.Size(), stratum); err != nil {
+		steps := network.Size()
+		if shared {
+			steps /= 2 // for the pricers
+		}
+		if err := p.hold(held, steps, stratum); err != nil {
 			return nil, err
 		}
 		if err := ctx.Err(); err != nil {
@@ -96,11 +100,19 @@ func (f *typeForm) minimise(ctx context.Context, side int, o objective, near boo
 	return typeSolution{f, solved}, nil
 }
 
+// costed is the number of quantities that an objective weights. The rest have rows.
+func (part *part) costed() int {
+	if part.priced {
+		return firstLimit + 1
+	}
+	return firstLimit
+}
+
 // A typeSource is a typeForm's columns under one objective.
 type typeSource struct {
 	*typeForm
 	objective objective
-	weights   [2]float64 // the objective, scaled for the search
+	weights   [len(objective{})]float64 // the objective, scaled for the search
 	pricers   []*response.Pricer
 	cells     []int
 	prices    []float64
@@ -113,12 +125,12 @@ func (f *typeForm) source(o objective) *typeSource {
 }
 
 // column returns a type's column, without its cost.
-func (l *layout) column(model *response.Model, stratum int, t response.Type, quantities []response.Quantity) lp.Column {
+func (l *layout) column(model *response.Model, stratum int, t response.Type, limits []response.Quantity) lp.Column {
 	cells := model.Cells(make([]int, 0, model.Shape().Arms), t)
 	size := min(len(cells), 16)
 	c := lp.Column{Cost: zero}
 	c.Rows, c.Values = appendEntries(l, stratum, cells, make([]int, 0, size), make([]*big.Rat, 0, size), one, minusOne)
-	for k, limit := range quantities[firstLimit:] {
+	for k, limit := range limits {
 		c.Append(l.firstLimit+k, limit.Exact(t))
 	}
 	return c
@@ -129,8 +141,8 @@ func (s *typeSource) Column(key lp.Key) lp.Column {
 		return s.auxiliary.Column(key[1:])
 	}
 	t, quantities := response.Type(key[1:]), s.quantities[key[0]]
-	c := s.layout.column(s.program.problem.Model, int(key[0]), t, quantities)
-	c.Cost = s.objective.of(quantities[numerator].Exact(t), quantities[denominator].Exact(t))
+	c := s.layout.column(s.program.problem.Model, int(key[0]), t, quantities[s.costed():])
+	c.Cost = s.objective.ofAll(func(k int) *big.Rat { return quantities[k].Exact(t) })
 	return c
 }
 
@@ -142,10 +154,15 @@ func (s *typeSource) Approximate(key lp.Key, c *lp.FloatColumn) {
 	t, quantities := response.Type(key[1:]), s.quantities[key[0]]
 	s.cells = s.program.problem.Model.Cells(s.cells[:0], t)
 	c.Rows, c.Values = appendEntries(s.layout, int(key[0]), s.cells, c.Rows[:0], c.Values[:0], 1, -1)
-	for k, limit := range quantities[firstLimit:] {
+	for k, limit := range quantities[s.costed():] {
 		c.Rows, c.Values = append(c.Rows, s.layout.firstLimit+k), append(c.Values, limit.Float(t))
 	}
-	c.Cost = s.weights[0]*quantities[numerator].Float(t) + s.weights[1]*quantities[denominator].Float(t)
+	c.Cost = 0
+	for k, weight := range s.weights[:s.costed()] {
+		if weight != 0 {
+			c.Cost += weight * quantities[k].Float(t)
+		}
+	}
 }
 
 func (s *typeSource) Price(duals []float64, costWeight float64, offer func(lp.Key)) {
@@ -165,7 +182,9 @@ func (s *typeSource) Price(duals []float64, costWeight float64, offer func(lp.Ke
 			}
 			s.prices = append(s.prices, price)
 		}
-		s.prices = append(s.prices, costWeight*s.weights[0], costWeight*s.weights[1])
+		for _, weight := range s.weights[:s.costed()] {
+			s.prices = append(s.prices, costWeight*weight)
+		}
 		for _, dual := range duals[l.firstLimit:] {
 			s.prices = append(s.prices, -dual)
 		}
@@ -193,8 +212,8 @@ func (s *typeSource) Improving(duals lp.Vector, costed bool) lp.Key {
 			price.Mul(price, minusDen)
 		}
 		for k := range s.quantities[stratum] {
-			if k >= firstLimit {
-				prices.Num[cells+k].Mul(&duals.Num[l.firstLimit+k-firstLimit], minusDen)
+			if k >= s.costed() {
+				prices.Num[cells+k].Mul(&duals.Num[l.firstLimit+k-s.costed()], minusDen)
 			} else if costed {
 				prices.Num[cells+k].Mul(&weights.Num[k], duals.Den)
 			}

@@ -210,7 +210,7 @@ func (p *Program) checkDual(ratio response.Ratio, o objective, d *Dual) (*big.Ra
 	}
 	total, used := new(big.Rat), 0
 	for _, part := range p.divide(true) {
-		network, err := p.space.Network(p.quantities(ratio, part.strata[0])...)
+		network, _, err := p.space.NetworkIn(part.strata[0], p.quantities(ratio, part.strata[0])...)
 		if err != nil {
 			return nil, err
 		}
@@ -226,7 +226,7 @@ func (p *Program) checkDual(ratio response.Ratio, o objective, d *Dual) (*big.Ra
 			total.Add(total, new(big.Rat).Mul(weight, s.shares.At(i)))
 			return weight
 		})
-		if t, least := network.Cheapest(lp.NewVector(slices.Concat(credits, o[:], d.Limits)), banned); t != nil && least.Sign() < 0 {
+		if t, least := network.Cheapest(lp.NewVector(slices.Concat(credits, o[:firstLimit], d.Limits)), banned); t != nil && least.Sign() < 0 {
 			return nil, fmt.Errorf("the dual inequality fails for the type %v", t)
 		}
 	}

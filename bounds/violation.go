@@ -79,7 +79,7 @@ func (p *Program) newViolation(d *Dual) (*violation, error) {
 		if len(d.Limits) == 0 && !weighted[part.strata[0]] {
 			continue
 		}
-		network, err := p.space.Network(p.quantities(response.Ratio{}, part.strata[0])...)
+		network, _, err := p.space.NetworkIn(part.strata[0], p.quantities(response.Ratio{}, part.strata[0])...)
 		if err != nil {
 			return nil, err
 		}

@@ -2,12 +2,13 @@ package lp
 
 import (
 	"encoding/binary"
+	"math"
 	"math/big"
 	"slices"
 )
 
 // A Family solves small programs that differ only in their right-hand sides,
-// exactly and in machine integers.
+// exactly and mostly in machine integers.
 //
 // It runs the dual simplex method, whose pivots depend on the right-hand side
 // only through which row is infeasible. So it remembers each basis and where
@@ -16,10 +17,11 @@ import (
 type Family struct {
 	rows    int
 	columns [][]entry
-	costs   []int64
-	costDen int64
-	known   map[string]*vertex
-	current *vertex
+	costs   Vector
+	known   map[string]*Vertex
+	current *Vertex
+
+	sum, scratch big.Int
 }
 
 type entry struct {
@@ -27,24 +29,27 @@ type entry struct {
 	value int64
 }
 
-// A vertex is a basis whose duals are feasible. Its numbers are over the
-// denominator det, the size of its determinant.
-type vertex struct {
-	det     int64
-	basic   []basicRow // by ascending column, so that Bland's rule takes the first
-	duals   []int64
-	largest int64 // the greatest sum of sizes in a row of the inverse or in the duals
+// A Vertex is a basis of a [Family] whose duals are feasible. Its numbers are over
+// the denominator det, the size of its determinant.
+type Vertex struct {
+	det   int64
+	basic []basicRow // by ascending column, so that Bland's rule takes the first
+	duals Vector     // over the costs' denominator as well
+	// small has the duals too, and largest the greatest sum of sizes in them or in a
+	// row of the inverse, or more than any right-hand side allows if they are long.
+	small   []int64
+	largest float64
 }
 
 type basicRow struct {
 	column  int // for an artificial, its row less the number of rows
 	inverse []entry
 	// next is where the row leads when it is too low, and when it is too high.
-	next [2]*vertex
+	next [2]*Vertex
 }
 
 // deadEnd is where a row leads when it proves the program infeasible.
-var deadEnd = new(vertex)
+var deadEnd = new(Vertex)
 
 const (
 	familyBits    = 20      // no number in a family's matrices is longer
@@ -52,11 +57,14 @@ const (
 )
 
 // NewFamily returns the family with these columns, or false unless their entries
-// are small integers and their costs small fractions that are not negative.
+// are small integers and their costs are not negative.
 func NewFamily(rows int, columns []Column) (*Family, bool) {
-	f := &Family{rows: rows, known: map[string]*vertex{}}
+	f := &Family{rows: rows}
 	costs := make([]*big.Rat, len(columns))
 	for j, column := range columns {
+		if column.Cost.Sign() < 0 {
+			return nil, false
+		}
 		var entries []entry
 		for k, value := range column.Values {
 			if !value.IsInt() || value.Num().BitLen() > familyBits/2 {
@@ -66,18 +74,53 @@ func NewFamily(rows int, columns []Column) (*Family, bool) {
 		}
 		f.columns, costs[j] = append(f.columns, entries), column.Cost
 	}
-	scaled := NewVector(costs)
-	for j := range scaled.Num {
-		if cost := &scaled.Num[j]; cost.Sign() < 0 || max(cost.BitLen(), scaled.Den.BitLen()) > familyBits {
-			return nil, false
+	return f.WithCosts(NewVector(costs)), rows < 1<<(familyBits/2)
+}
+
+// WithCosts returns a new family with the same columns and other costs, none of them negative.
+func (f *Family) WithCosts(costs Vector) *Family {
+	start := &Vertex{det: 1, basic: make([]basicRow, f.rows), duals: Vector{make([]big.Int, f.rows), costs.Den}}
+	for row := range f.rows {
+		start.basic[row] = basicRow{column: row - f.rows, inverse: []entry{{row, 1}}}
+	}
+	start.shorten(1)
+	return &Family{rows: f.rows, columns: f.columns, costs: costs, known: map[string]*Vertex{}, current: start}
+}
+
+// Len is the number of columns.
+func (f *Family) Len() int { return len(f.columns) }
+
+// shorten sets small and largest, given the greatest sum of sizes in a row of the inverse.
+func (v *Vertex) shorten(largest int64) {
+	v.small, v.largest = make([]int64, len(v.basic)), math.Inf(1)
+	if v.duals.Den.BitLen() > familyBits {
+		return
+	}
+	var size int64
+	for row := range v.small {
+		if v.duals.Num[row].BitLen() > 2*familyBits {
+			return
 		}
-		f.costs = append(f.costs, scaled.Num[j].Int64())
+		v.small[row] = v.duals.Num[row].Int64()
+		size += max(v.small[row], -v.small[row])
 	}
-	f.costDen, f.current = scaled.Den.Int64(), &vertex{det: 1, duals: make([]int64, rows), largest: 1}
-	for row := range rows {
-		f.current.basic = append(f.current.basic, basicRow{column: row - rows, inverse: []entry{{row, 1}}})
+	v.largest = float64(max(largest, size))
+}
+
+// longDot sets sum to the product of small entries and long integers.
+func longDot(sum, scratch *big.Int, entries []entry, dense []big.Int) *big.Int {
+	sum.SetInt64(0)
+	for _, e := range entries {
+		switch e.value {
+		case 1:
+			sum.Add(sum, &dense[e.row])
+		case -1:
+			sum.Sub(sum, &dense[e.row])
+		default:
+			sum.Add(sum, scratch.Mul(scratch.SetInt64(e.value), &dense[e.row]))
+		}
 	}
-	return f, rows < 1<<(familyBits/2)
+	return sum
 }
 
 func dot(entries []entry, dense []int64) int64 {
@@ -95,27 +138,91 @@ func (f *Family) Solve(rhs []int64) (num, den int64, status Status, ok bool) {
 	for _, b := range rhs {
 		sizes |= max(b, -b)
 	}
-	for v := f.current; sizes >= 0 && float64(sizes)*float64(v.largest) < 1<<62; {
+	for v := f.current; sizes >= 0 && float64(sizes+1)*v.largest < 1<<62; {
 		f.current = v
 		position, side := v.infeasibleRow(rhs)
 		if position < 0 {
-			for row, dual := range v.duals {
+			for row, dual := range v.small {
 				num += dual * rhs[row]
 			}
-			return num, v.det * f.costDen, Optimal, true
+			return num, v.det * f.costs.Den.Int64(), Optimal, true
 		}
-		next := &v.basic[position].next[side]
-		if *next == nil {
-			*next = f.pivot(v, position, side)
-		}
-		if v = *next; v == nil || v == deadEnd {
+		if v = f.next(v, position, side); v == nil || v == deadEnd {
 			return 0, 1, Infeasible, v != nil
 		}
 	}
 	return 0, 1, Infeasible, false
 }
 
-func (v *vertex) infeasibleRow(rhs []int64) (position, side int) {
+// next returns where a row leads, which is nil if the numbers there are too large.
+func (f *Family) next(v *Vertex, position, side int) *Vertex {
+	next := &v.basic[position].next[side]
+	if *next == nil {
+		*next = f.pivot(v, position, side)
+	}
+	return *next
+}
+
+// Find is [Family.Solve] for integers of any length. It returns the optimal basis,
+// or duals that prove the program infeasible, or neither if the basis is too large.
+func (f *Family) Find(rhs []big.Int) (optimal *Vertex, infeasible *Vector) {
+	for v := f.current; v != nil; {
+		f.current = v
+		side := 0
+		position := slices.IndexFunc(v.basic, func(row basicRow) bool {
+			sign := longDot(&f.sum, &f.scratch, row.inverse, rhs).Sign()
+			side = max(0, sign)
+			return sign < 0 || (sign > 0 && row.column < 0)
+		})
+		if position < 0 {
+			return v, nil
+		}
+		if v = f.next(v, position, side); v == deadEnd {
+			duals := &Vector{make([]big.Int, f.rows), big.NewInt(1)}
+			for _, e := range f.current.basic[position].inverse {
+				duals.Num[e.row].SetInt64(e.value * int64(2*side-1))
+			}
+			return nil, duals
+		}
+	}
+	return nil, nil
+}
+
+// Duals returns a copy of the duals. Their denominator is the costs' times det.
+func (v *Vertex) Duals() (duals Vector, det int64) {
+	duals = Vector{make([]big.Int, len(v.basic)), new(big.Int).Mul(v.duals.Den, big.NewInt(v.det))}
+	for row := range duals.Num {
+		duals.Num[row].Set(&v.duals.Num[row])
+	}
+	return duals, v.det
+}
+
+// Point returns the basic solution for a right-hand side. Column j has the key {j}.
+func (v *Vertex) Point(rhs Vector) Combination {
+	keys, weights := make([]Key, len(v.basic)), Vector{make([]big.Int, len(v.basic)), new(big.Int).Mul(rhs.Den, big.NewInt(v.det))}
+	var scratch big.Int
+	for i, row := range v.basic {
+		keys[i] = Key{int32(row.column)}
+		longDot(&weights.Num[i], &scratch, row.inverse, rhs.Num)
+	}
+	return combine(keys, weights)
+}
+
+// Slopes returns the vector whose product with any right-hand side is that of its point with some values of the columns.
+func (v *Vertex) Slopes(values Vector) Vector {
+	slopes := Vector{make([]big.Int, len(v.basic)), new(big.Int).Mul(values.Den, big.NewInt(v.det))}
+	var product big.Int
+	for _, row := range v.basic {
+		for _, e := range row.inverse {
+			if row.column >= 0 {
+				slopes.Num[e.row].Add(&slopes.Num[e.row], product.Mul(product.SetInt64(e.value), &values.Num[row.column]))
+			}
+		}
+	}
+	return slopes
+}
+
+func (v *Vertex) infeasibleRow(rhs []int64) (position, side int) {
 	for i := range v.basic {
 		if x := dot(v.basic[i].inverse, rhs); x < 0 {
 			return i, 0
@@ -135,30 +242,34 @@ func (f *Family) spread(entries []entry, factor int64) []int64 {
 }
 
 // pivot returns the vertex after a row leaves, or nil if its numbers grow too large.
-func (f *Family) pivot(v *vertex, position, side int) *vertex {
+func (f *Family) pivot(v *Vertex, position, side int) *Vertex {
 	row := f.spread(v.basic[position].inverse, int64(2*side-1))
 	entering := -1
-	var pivot, reduced int64
+	var pivot, size, largest int64
+	var reduced, other, left, right big.Int
 	for j, column := range f.columns {
-		if alpha := dot(column, row); alpha >= 1<<familyBits {
+		alpha := dot(column, row)
+		if alpha >= 1<<familyBits {
 			return nil
-		} else if alpha > 0 {
-			if r := f.costs[j]*v.det - dot(column, v.duals); entering < 0 || r*pivot < reduced*alpha {
-				entering, pivot, reduced = j, alpha, r
-			}
+		}
+		if alpha <= 0 {
+			continue
+		}
+		other.Sub(scale(&left, &f.costs.Num[j], v.det), longDot(&f.sum, &f.scratch, column, v.duals.Num))
+		if entering < 0 || scale(&left, &other, pivot).Cmp(scale(&right, &reduced, alpha)) < 0 {
+			entering, pivot = j, alpha
+			reduced.Set(&other)
 		}
 	}
 	if entering < 0 {
 		return deadEnd
 	}
 	// Fraction-free elimination: each division by the old determinant is exact.
-	next := &vertex{det: pivot, basic: make([]basicRow, f.rows), duals: make([]int64, f.rows)}
-	var size int64
-	for j := range next.duals {
-		next.duals[j] = (v.duals[j]*pivot + reduced*row[j]) / v.det
-		size += max(next.duals[j], -next.duals[j])
+	next := &Vertex{det: pivot, basic: make([]basicRow, f.rows), duals: Vector{make([]big.Int, f.rows), v.duals.Den}}
+	for j := range next.duals.Num {
+		other.Add(scale(&left, &v.duals.Num[j], pivot), scale(&right, &reduced, row[j]))
+		next.duals.Num[j].Quo(&other, left.SetInt64(v.det))
 	}
-	next.largest = size
 	column := f.spread(f.columns[entering], 1)
 	for i, old := range v.basic {
 		dense, d := f.spread(old.inverse, pivot), dot(old.inverse, column)
@@ -172,16 +283,25 @@ func (f *Family) pivot(v *vertex, position, side int) *vertex {
 				next.basic[i].inverse, size = append(next.basic[i].inverse, entry{j, value}), size+max(value, -value)
 			}
 		}
-		next.largest = max(next.largest, size)
+		largest = max(largest, size)
 	}
-	if next.largest >= 1<<familyBits {
+	if largest >= 1<<familyBits {
 		return nil
 	}
+	next.shorten(largest)
 	return f.remember(next)
 }
 
+// scale returns n times a factor, for which it may overwrite scratch.
+func scale(scratch, n *big.Int, factor int64) *big.Int {
+	if factor == 1 {
+		return n
+	}
+	return scratch.Mul(scratch.SetInt64(factor), n)
+}
+
 // remember returns the known vertex with the same basis, if there is one.
-func (f *Family) remember(v *vertex) *vertex {
+func (f *Family) remember(v *Vertex) *Vertex {
 	slices.SortFunc(v.basic, func(a, b basicRow) int { return a.column - b.column })
 	var key []byte
 	for _, row := range v.basic {

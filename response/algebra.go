@@ -15,6 +15,9 @@ type algebra struct {
 	large      map[string]*term
 	compound   map[compoundKey]*term
 	restricted map[restriction]*term
+	// Many strata have the same share, so what is done with a constant is remembered.
+	scaled   map[[2]*term]*term
+	inverses map[*term]*term
 }
 
 type compoundKey struct {
@@ -32,6 +35,7 @@ func newAlgebra() *algebra {
 	a := &algebra{
 		small: map[[2]int64]*term{}, large: map[string]*term{},
 		compound: map[compoundKey]*term{}, restricted: map[restriction]*term{},
+		scaled: map[[2]*term]*term{}, inverses: map[*term]*term{},
 	}
 	a.zero, a.one = a.constant(zeroRat), a.constant(oneRat)
 	return a
@@ -154,14 +158,19 @@ func (a *algebra) mul(left, right *term) *term {
 	case left == a.one:
 		return right
 	case !left.isConstant():
-	case right.isConstant():
-		return a.constant(mulRats(left.value, right.value))
-	case right.op == opAdd:
-		return a.add(a.mul(left, right.left), a.mul(left, right.right))
-	case right.op == opMul && right.left.isConstant():
-		return a.mul(a.mul(left, right.left), right.right)
+		return a.node(opMul, left, right)
 	}
-	return a.node(opMul, left, right)
+	return intern(a.scaled, [2]*term{left, right}, func() *term {
+		switch {
+		case right.isConstant():
+			return a.constant(mulRats(left.value, right.value))
+		case right.op == opAdd:
+			return a.add(a.mul(left, right.left), a.mul(left, right.right))
+		case right.op == opMul && right.left.isConstant():
+			return a.mul(a.mul(left, right.left), right.right)
+		}
+		return a.node(opMul, left, right)
+	})
 }
 
 func (a *algebra) compare(op operation, left, right *term) *term {

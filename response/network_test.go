@@ -64,10 +64,6 @@ func TestNetworksFindTheCheapestType(t *testing.T) {
 			t.Fatal(err)
 		}
 		quantities := []Quantity{ratio.Numerator[0], ratio.Denominator[0]}
-		networks := []*Network{s.buildByArms(quantities).finish()}
-		if others, monotone := s.besideMonotone(); s.model.IsInstrument() {
-			networks = append(networks, s.buildByTreatments(quantities, others, monotone, maxWork).finish())
-		}
 		for range 10 {
 			cells := s.model.shape.Cells()
 			prices, floats, banned := make([]*big.Rat, cells+2), make([]float64, cells+2), make([]bool, cells)
@@ -97,6 +93,13 @@ func TestNetworksFindTheCheapestType(t *testing.T) {
 				t.Fatalf("%s: listed %d types, but counted %v", name, len(all), s.Len())
 			}
 			want := slices.MinFunc(all, (*big.Rat).Cmp)
+			var networks []*Network
+			for _, avoided := range [][]bool{nil, banned} {
+				networks = append(networks, s.buildByArms(avoided, quantities).finish())
+				if others, monotone := s.besideMonotone(); s.model.IsInstrument() {
+					networks = append(networks, s.buildByTreatments(avoided, quantities, others, monotone, maxWork).finish())
+				}
+			}
 			for order, network := range networks {
 				person, least := network.Cheapest(lp.NewVector(prices), banned)
 				if person == nil || least.Cmp(want) != 0 || price(person).Cmp(want) != 0 || s.Check(Mixture{Type: person}) != nil {

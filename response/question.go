@@ -37,12 +37,16 @@ func (l Linear) NonNegative() bool {
 
 // constant returns l's value if it is the same in every population.
 func (l Linear) constant() (*big.Rat, bool) {
-	sum := zeroRat
+	counts := map[*term]int64{} // many strata have the same share
 	for _, q := range l {
 		if !q.term.isConstant() {
 			return nil, false
 		}
-		sum = addRats(sum, q.term.value)
+		counts[q.term]++
+	}
+	sum := zeroRat
+	for t, count := range counts {
+		sum = addRats(sum, mulRats(t.value, big.NewRat(count, 1)))
 	}
 	return sum, true
 }
@@ -57,9 +61,9 @@ func (r Ratio) constant() (*big.Rat, bool) {
 func (r Ratio) isConditional() bool { return r.conditional || r.Denominator == nil }
 
 func (s *Space) scale(factor *big.Rat, l Linear) Linear {
-	scaled := make(Linear, len(l))
+	scaled, by := make(Linear, len(l)), s.constant(factor)
 	for i, q := range l {
-		scaled[i].term = s.mul(s.constant(factor), q.term)
+		scaled[i].term = s.mul(by, q.term)
 	}
 	return scaled
 }

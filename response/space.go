@@ -22,6 +22,9 @@ type Space struct {
 	statements []*term // each is 1 for an allowed type
 	limits     []Limit
 	usesArms   bool
+	// lastNetwork is the last that NetworkIn built, for the quantities in lastKey.
+	lastKey     *term
+	lastNetwork *Network
 }
 
 // A Limit is an assumption about the population: Excess is at most zero, or
@@ -35,8 +38,9 @@ type Limit struct {
 // each arm's share of the whole population.
 func NewSpace(model *Model, shares []lp.Vector) *Space {
 	s := &Space{algebra: newAlgebra(), model: model, shares: shares, labelTerms: make([]*labelTerms, len(model.variables))}
+	var sum big.Int
 	for _, arms := range shares {
-		var sum big.Int
+		sum.SetInt64(0)
 		for i := range arms.Num {
 			sum.Add(&sum, &arms.Num[i])
 		}

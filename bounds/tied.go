@@ -1,0 +1,126 @@
+package bounds
+
+import (
+	"context"
+	"math/big"
+
+	"github.com/ivbounds/ivbounds/lp"
+)
+
+// A tiedForm is strata that only one limit ties together. With a price on the
+// limit's excess in place of its row they come apart, and the right price is found
+// as a [frontier] finds a corner (Lagrangian relaxation).
+type tiedForm struct {
+	form
+	equality bool
+	// allowance is the excess that is allowed: zero, but for a [ratioSide].
+	allowance *big.Rat
+}
+
+// A tiedSolution mixes two populations. The first is nil if none fits.
+type tiedSolution struct {
+	populations [2]solution
+	shares      [2]*big.Rat
+	objective   objective
+	// proof is the strata's optimum at the price.
+	proof solution
+	price *big.Rat
+}
+
+func (f *tiedForm) minimise(ctx context.Context, side int, o objective, near bool) (solution, error) {
+	excess := func(s solution) *big.Rat { return minus(s.mean(firstLimit), f.allowance) }
+	cost := func(s solution) *big.Rat { return o.of(s.mean(numerator), s.mean(denominator)) }
+	alone := func(s solution, price *big.Rat) solution {
+		return tiedSolution{[2]solution{s}, [2]*big.Rat{one}, o, s, price}
+	}
+	past, err := f.form.minimise(ctx, side, o, near)
+	switch {
+	case err != nil:
+		return nil, err
+	case past.value() == nil:
+		return tiedSolution{proof: past, price: zero}, nil
+	}
+	sign := excess(past).Sign()
+	if sign == 0 || (sign < 0 && !f.equality) {
+		return alone(past, zero), nil
+	}
+	direction := big.NewRat(int64(sign), 1)
+	within, err := f.form.minimise(ctx, side, objective{zero, zero, direction}, true)
+	if err != nil {
+		return nil, err
+	}
+	if excess(within).Sign() == sign {
+		return tiedSolution{proof: within, price: direction}, nil
+	}
+	for mayRound := true; ; {
+		// At this price the two populations cost the same. Until they are neighbours
+		// it is a very long fraction, and a rounded one serves as well.
+		width := minus(excess(past), excess(within))
+		price := over(minus(cost(within), cost(past)), width)
+		rounded := mayRound && price.Denom().BitLen() > 64
+		if rounded {
+			price = new(big.Rat).SetFloat64(lp.Float(price))
+		}
+		s, err := f.form.minimise(ctx, side, objective{o[numerator], o[denominator], price}, true)
+		if err != nil {
+			return nil, err
+		}
+		if s.value().Cmp(plus(cost(past), times(price, past.mean(firstLimit)))) == 0 && !rounded {
+			share := over(excess(past), width)
+			return tiedSolution{[2]solution{within, past}, [2]*big.Rat{share, minus(one, share)}, o, s, price}, nil
+		}
+		at := excess(s)
+		mayRound = !rounded || (at.Cmp(excess(past)) == -sign && at.Cmp(excess(within)) == sign)
+		switch {
+		case at.Sign() == 0:
+			return alone(s, price), nil
+		case !mayRound:
+		case at.Sign() == sign:
+			past = s
+		default:
+			within = s
+		}
+	}
+}
+
+func (s tiedSolution) value() *big.Rat {
+	if s.populations[0] == nil {
+		return nil
+	}
+	return s.objective.of(s.mean(numerator), s.mean(denominator))
+}
+
+func (s tiedSolution) mean(quantity int) *big.Rat {
+	mean := zero
+	for i, population := range s.populations {
+		if population != nil {
+			mean = plus(mean, times(s.shares[i], population.mean(quantity)))
+		}
+	}
+	return mean
+}
+
+func (s tiedSolution) witness() *Population {
+	mixed := new(Population)
+	for i, population := range s.populations {
+		if population == nil || s.shares[i].Sign() == 0 {
+			continue
+		}
+		w := population.witness()
+		for _, g := range w.Groups {
+			g.Share = times(g.Share, s.shares[i])
+			mixed.Groups = append(mixed.Groups, g)
+		}
+		for _, m := range w.Unrecorded {
+			m.Share = times(m.Share, s.shares[i])
+			mixed.Unrecorded = append(mixed.Unrecorded, m)
+		}
+	}
+	return mixed
+}
+
+func (s tiedSolution) dual() *Dual {
+	d := s.proof.dual()
+	d.Limits = []*big.Rat{new(big.Rat).Set(s.price)}
+	return d
+}

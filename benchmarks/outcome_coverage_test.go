@@ -126,7 +126,7 @@ func (s outcomeSetting) draw(random *rand.Rand, perArm int) (*table.Table, error
 }
 
 // BenchmarkOutcomeCoverage reports how often the default 95% interval holds the worse
-// end of the population's bounds, which come from one trial of a million an arm. Trials
+// end of the population's bounds, which come from one trial of 400,000 an arm. Trials
 // whose follow-up ends before the horizon are refused, and are drawn again.
 //
 //	go test ./benchmarks -run '^$' -bench OutcomeCoverage -benchtime 1x -outcome-trials 1000
@@ -143,7 +143,7 @@ func BenchmarkOutcomeCoverage(b *testing.B) {
 					population := s
 					population.options.Interval = effect.NoInterval
 					population.design = strings.NewReplacer("covariates", "", "clusters", "").Replace(s.design)
-					truth = population.analyse(b, random, 1_000_000)
+					truth = population.analyse(b, random, 400_000)
 				}
 				s.reportCoverage(b, random, perArm, truth)
 			})

@@ -62,6 +62,7 @@ type block struct {
 func newSampling(t *table.Table, adjusted []table.Covariate) (*sampling, error) {
 	// The order in which they were listed must not matter either.
 	adjusted = slices.SortedStableFunc(slices.Values(adjusted), func(a, b table.Covariate) int { return cmp.Compare(a.Name, b.Name) })
+	t = t.Condensed()
 	s := &sampling{table: t, records: t.Records}
 	if s.records == nil {
 		s.records = cellRecords(t)

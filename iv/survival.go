@@ -111,7 +111,7 @@ func (a *analysis) kaplanMeier(name string, scale Target, treatments, arms contr
 	if a.Scale.Switching && name != ITT && name != PerProtocol {
 		return nil, false
 	}
-	comparison := table.Comparison{CensorAtSwitch: name == PerProtocol}
+	comparison := table.Comparison{RestrictedMean: scale == RMST, CensorAtSwitch: name == PerProtocol}
 	comparison.Group = func(c table.Cell) int {
 		arm, treatment := slices.Index([]int{arms.lo, arms.hi}, c.Z), slices.Index([]int{treatments.lo, treatments.hi}, c.X)
 		switch {
@@ -122,16 +122,6 @@ func (a *analysis) kaplanMeier(name string, scale Target, treatments, arms contr
 		}
 		return arm
 	}
-	eventFree := table.Knot{Value: a.Scale.Horizon, Side: table.JustAbove}
-	comparison.Score = func(time table.Knot) float64 {
-		switch {
-		case scale == RMST:
-			return time.Value
-		case time == eventFree:
-			return 1
-		}
-		return 0
-	}
-	t, err := a.WithValues(a.Values(comparison))
+	t, err := a.PseudoValues(comparison)
 	return t, err == nil
 }

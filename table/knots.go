@@ -80,7 +80,7 @@ func (t *Table) quantileKnots() []Knot {
 	ends := r.ends()
 	inside := func(value float64) bool { return value > ends[0].Value && value < ends[1].Value }
 	var people, left float64
-	for _, o := range r.observations(true) {
+	for _, o := range t.observations(true) {
 		if people += float64(r.People(int(o.record))); o.ending == observed && inside(o.value) {
 			left += float64(r.People(int(o.record)))
 		}
@@ -88,7 +88,7 @@ func (t *Table) quantileKnots() []Knot {
 	count := min(maxQuantileKnots, math.Round(math.Cbrt(people/float64(3*len(t.Z.Levels)*t.NumStrata()))))
 	spacing, passed := left/(count+1), 0.0
 	r.cache.quantiles = []Knot{}
-	for _, o := range r.observations(true) {
+	for _, o := range t.observations(true) {
 		if o.ending != observed || !inside(o.value) {
 			continue
 		}

@@ -24,6 +24,8 @@ const (
 type observation struct {
 	value  float64
 	record int32
+	// group is the record's stratum, arm and treatment, once it is sorted.
+	group  int32
 	side   Side
 	ending ending
 }
@@ -94,58 +96,81 @@ func (r *Records) observe(i int, toSwitch bool) observation {
 }
 
 // observations returns the records that have an outcome, in order of it. The caller holds the cache's lock.
-func (r *Records) observations(toSwitch bool) []observation {
+func (t *Table) observations(toSwitch bool) []observation {
+	r := t.Records
 	toSwitch = toSwitch && r.FollowUp != nil && r.FollowUp.Switch != nil
 	if sorted, ok := r.cache.sorted[toSwitch]; ok {
 		return sorted
 	}
-	sorted := make([]observation, 0, r.Len())
-	for i := range r.Len() {
-		if o := r.observe(i, toSwitch); !math.IsNaN(o.value) && r.weight(i) > 0 {
-			sorted = append(sorted, o)
-		}
-	}
-	slices.SortFunc(sorted, func(a, b observation) int {
-		switch {
-		case a.value < b.value:
-			return -1
-		case a.value > b.value:
-			return 1
-		case a.side != b.side || a.ending != b.ending || r.Weight == nil:
-			return cmp.Or(int(a.side-b.side), int(a.ending-b.ending))
-		}
-		// Weights are added in one order, whatever the order of the records.
-		return cmp.Compare(r.weight(int(a.record)), r.weight(int(b.record)))
-	})
 	if r.cache.sorted == nil {
 		r.cache.sorted = map[bool][]observation{}
 	}
-	r.cache.sorted[toSwitch] = sorted
+	r.cache.sorted[toSwitch] = t.sortObservations(toSwitch)
+	return r.cache.sorted[toSwitch]
+}
+
+// sortObservations first deals the records into equal stretches of the scale, so that
+// few are left to compare.
+func (t *Table) sortObservations(toSwitch bool) []observation {
+	r := t.Records
+	ends, buckets := r.ends(), 1+r.Len()/16
+	each := func(visit func(o observation, bucket int)) {
+		for i := range r.Len() {
+			if o := r.observe(i, toSwitch); !math.IsNaN(o.value) && r.weight(i) > 0 {
+				visit(o, int((o.value-ends[0].Value)/(ends[1].Value-ends[0].Value)*float64(buckets)))
+			}
+		}
+	}
+	next := make([]int32, buckets+2)
+	each(func(_ observation, bucket int) { next[bucket+1]++ })
+	for bucket := range buckets + 1 {
+		next[bucket+1] += next[bucket]
+	}
+	sorted := make([]observation, next[buckets+1])
+	each(func(o observation, bucket int) {
+		o.group = int32(t.group(r.Cell(int(o.record))))
+		sorted[next[bucket]] = o
+		next[bucket]++
+	})
+	from := int32(0)
+	for _, to := range next[:buckets+1] {
+		slices.SortFunc(sorted[from:to], r.compareObservations)
+		from = to
+	}
 	return sorted
 }
 
-// fitLaws estimates the law in each of some groups. A record whose group is negative
-// is left out. Those whose outcome was not observed are taken to end as unobserved says.
-func (r *Records) fitLaws(sorted []observation, groups int, groupOf []int32, unobserved func(ending) ending) *laws {
-	all := &laws{of: make([]*law, groups), step: slices.Repeat([]int32{-1}, r.Len())}
-	sizes := make([]int, groups)
-	for _, group := range groupOf {
-		if group >= 0 {
-			sizes[group]++
+func (r *Records) compareObservations(a, b observation) int {
+	switch {
+	case a.value < b.value:
+		return -1
+	case a.value > b.value:
+		return 1
+	case a.side != b.side || a.ending != b.ending || a.group != b.group || r.Weight == nil && r.Count == nil:
+		return cmp.Or(int(a.side-b.side), int(a.ending-b.ending), int(a.group-b.group))
+	}
+	// Weights are added in one order, whatever the order of the records.
+	return cmp.Compare(r.weight(int(a.record)), r.weight(int(b.record)))
+}
+
+// fitLaws estimates the law in each stratum, arm and treatment. The caller holds the cache's lock.
+func (t *Table) fitLaws(censoring Censoring) *laws {
+	r, sorted := t.Records, t.observations(true)
+	all := &laws{of: make([]*law, t.groups()), step: slices.Repeat([]int32{-1}, r.Len())}
+	sizes := make([]int, t.groups())
+	for i, o := range sorted {
+		if i == 0 || o.value != sorted[i-1].value || o.ending != sorted[i-1].ending || o.side != sorted[i-1].side || o.group != sorted[i-1].group {
+			sizes[o.group]++
 		}
 	}
 	for group, size := range sizes {
 		all.of[group] = &law{steps: make([]step, 0, size)}
 	}
 	for _, o := range sorted {
-		i := int(o.record)
-		if groupOf[i] < 0 {
-			continue
+		if o.ending == censored && censoring == AnyCensoring {
+			o.ending = outlived
 		}
-		if o.ending != observed {
-			o.ending = unobserved(o.ending)
-		}
-		l := all.of[groupOf[i]]
+		i, l := int(o.record), all.of[o.group]
 		last := len(l.steps) - 1
 		if last < 0 || l.steps[last].value != o.value || l.steps[last].side != o.side || l.steps[last].ending != o.ending {
 			l.steps = append(l.steps, step{value: o.value, side: o.side, ending: o.ending})
@@ -155,10 +180,11 @@ func (r *Records) fitLaws(sorted []observation, groups int, groupOf []int32, uno
 		l.steps[last].people += r.People(i)
 		all.step[i] = int32(last)
 	}
-	for i, group := range groupOf {
-		if group >= 0 && all.step[i] < 0 && r.weight(i) > 0 {
-			all.of[group].missingWeight += r.weight(i)
-			all.of[group].missing += r.People(i)
+	for i, position := range all.step {
+		if position < 0 && r.weight(i) > 0 {
+			l := all.of[t.group(r.Cell(i))]
+			l.missingWeight += r.weight(i)
+			l.missing += r.People(i)
 		}
 	}
 	for _, l := range all.of {
@@ -199,19 +225,10 @@ func (t *Table) laws(censoring Censoring) *laws {
 	r.cache.Lock()
 	defer r.cache.Unlock()
 	if r.cache.laws[censoring] == nil {
-		groupOf := make([]int32, r.Len())
-		for i := range groupOf {
-			groupOf[i] = int32(t.group(r.Cell(i)))
-		}
 		if r.cache.laws == nil {
 			r.cache.laws = map[Censoring]*laws{}
 		}
-		r.cache.laws[censoring] = r.fitLaws(r.observations(true), t.groups(), groupOf, func(e ending) ending {
-			if censoring == AnyCensoring {
-				return outlived
-			}
-			return e
-		})
+		r.cache.laws[censoring] = t.fitLaws(censoring)
 	}
 	return r.cache.laws[censoring]
 }

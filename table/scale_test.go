@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/stat"
 
 	"github.com/ivbounds/ivbounds/table"
 )
@@ -77,11 +78,15 @@ func TestKaplanMeierEqualsRsOnTiedData(t *testing.T) {
 		{8, 0.320979020979021, 0.142085952383895, 5.921182983682983, 0.628433002024984},
 	} {
 		trial := mustTable(t, tiedTrial(want.horizon))
-		check := func(what string, score func(table.Knot) float64, mean, standardError float64) {
+		check := func(what string, restricted bool, score func(table.Knot) float64, mean, standardError float64) {
 			least, most := meanRange(trial, score)
 			near(t, what+" in the table", least, mean, 1e-10)
 			near(t, what+" in the table", most, mean, 1e-10)
-			values := trial.Values(table.Comparison{Group: func(table.Cell) int { return 0 }, Score: score})
+			pseudo, err := trial.PseudoValues(table.Comparison{Group: func(table.Cell) int { return 0 }, RestrictedMean: restricted})
+			if err != nil {
+				t.Fatal(err)
+			}
+			values := pseudo.Records.Measurement.Values
 			sum, squares, n := 0.0, 0.0, float64(len(values))
 			for _, v := range values {
 				sum, squares = sum+v, squares+(v-mean)*(v-mean)
@@ -89,8 +94,8 @@ func TestKaplanMeierEqualsRsOnTiedData(t *testing.T) {
 			near(t, what, sum/n, mean, 1e-12)
 			near(t, what+"'s standard error", math.Sqrt(squares)/n, standardError, 1e-12)
 		}
-		check("survival", reaches(want.horizon), want.survival, want.survivalError)
-		check("the restricted mean", value, want.mean, want.meanError)
+		check("survival", false, reaches(want.horizon), want.survival, want.survivalError)
+		check("the restricted mean", true, value, want.mean, want.meanError)
 	}
 
 	weighted := tiedTrial(8)
@@ -301,6 +306,66 @@ func TestBadOutcomesAreRefused(t *testing.T) {
 		spoil(r)
 		if _, err := fromRecords(r); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)
+		}
+	}
+}
+
+// spread returns the mean of the first arm's scores, and its standard error.
+func spread(t *table.Table, score func(table.Cell) float64) (mean, standardError float64) {
+	var cells []table.Cell
+	var dual, people []float64
+	var rows []int32
+	for _, c := range t.Samples()[0].Cells {
+		cells, dual = append(cells, c), append(dual, score(c))
+	}
+	for i, z := range t.Records.Z {
+		if z == 0 {
+			rows, people = append(rows, int32(i)), append(people, float64(t.Records.People(i)))
+		}
+	}
+	scores := make([]float64, len(rows))
+	t.Vectors(cells).Score(rows, dual, scores)
+	mean, sd := stat.PopMeanStdDev(scores, people)
+	return mean, sd / math.Sqrt(floats.Sum(people))
+}
+
+func TestMergingRecordsKeepsMeansAndStandardErrors(t *testing.T) {
+	random := rand.New(rand.NewPCG(17, 18))
+	const n = 120_000
+	followed, measured := randomFollowUp(random, n), randomMeasurement(random, n)
+	followed.Weight = nil
+	clear(followed.X)
+	for i := range n {
+		followed.FollowUp.Time[i] += random.Float64()
+		followed.FollowUp.Switch[i] *= random.Float64()/2 + 0.5
+		measured.Measurement.Values[i] *= random.Float64()
+	}
+	pseudoValues := func(r *table.Records) *table.Table {
+		pseudo, err := mustTable(t, r).PseudoValues(table.Comparison{Group: func(c table.Cell) int { return c.Z }, RestrictedMean: true})
+		if err != nil {
+			t.Fatal(err)
+		}
+		return pseudo
+	}
+	weighted := &table.Records{Z: followed.Z, X: followed.X, FollowUp: followed.FollowUp, Units: table.Units{Weight: slices.Repeat([]float64{1}, n)}}
+	for name, pair := range map[string][2]*table.Table{
+		"a measurement": {mustTable(t, measured), mustTable(t, measured).Condensed()},
+		"a time":        {mustTable(t, followed), mustTable(t, followed).Condensed()},
+		"pseudo-values": {pseudoValues(weighted), pseudoValues(followed)},
+	} {
+		var means, errors [2]float64
+		for i, trial := range pair {
+			means[i], errors[i] = spread(trial, func(c table.Cell) float64 {
+				if c.Y == table.Missing && trial.Records.Measurement != nil {
+					return 0
+				}
+				return trial.Scale.Knots[c.LowestY()].Value
+			})
+		}
+		near(t, "the mean of "+name, means[1], means[0], errors[0]/20)
+		near(t, "the standard error of "+name, errors[1], errors[0], errors[0]/1000)
+		if merged := pair[1].Records.Len(); merged > n/4 {
+			t.Errorf("%s still has %d records", name, merged)
 		}
 	}
 }

@@ -147,7 +147,7 @@ func (t *Table) Steps() []float64 {
 	defer r.cache.Unlock()
 	ends := r.ends()
 	steps := []float64{ends[0].Value}
-	for _, o := range r.observations(true) {
+	for _, o := range t.observations(true) {
 		if o.value != steps[len(steps)-1] {
 			steps = append(steps, o.value)
 		}

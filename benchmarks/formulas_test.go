@@ -56,7 +56,7 @@ func BenchmarkSensitivity(b *testing.B) {
 			var curve, cold time.Duration
 			for b.Loop() {
 				start := time.Now()
-				r, err := iv.Sensitivity(b.Context(), t, iv.SensitivityOptions{Over: c.over, Ask: ask})
+				r, err := iv.Sensitivity(b.Context(), t, iv.SensitivityOptions{Over: c.over, Ask: ask, Interval: effect.NoInterval})
 				if err != nil {
 					b.Fatal(err)
 				}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/ivbounds/ivbounds/bounds"
 	"github.com/ivbounds/ivbounds/effect"
+	"github.com/ivbounds/ivbounds/infer"
 	"github.com/ivbounds/ivbounds/lp"
 	"github.com/ivbounds/ivbounds/option"
 	"github.com/ivbounds/ivbounds/table"
@@ -36,6 +37,11 @@ type SensitivityOptions struct {
 	// all the change in the bounds.
 	From, To *big.Rat
 	Points   int
+
+	// Interval, Level and Seed choose the confidence band, as in [Options].
+	Interval infer.Method
+	Level    float64
+	Seed     uint64
 
 	// Solver is nil for the default.
 	Solver lp.Solver
@@ -80,6 +86,11 @@ type Curve struct {
 	SignHoldsFrom       bounds.Number `json:"sign_holds_from"`
 	SignHoldsUntil      bounds.Number `json:"sign_holds_until"`
 	SignHoldsUntilExact *big.Rat      `json:"sign_holds_until_exact,omitempty"`
+	// IntervalSign, IntervalHoldsFrom and IntervalHoldsUntil say the same of the
+	// confidence interval, where no test rejects the model.
+	IntervalSign       effect.Side   `json:"interval_sign,omitempty"`
+	IntervalHoldsFrom  bounds.Number `json:"interval_holds_from"`
+	IntervalHoldsUntil bounds.Number `json:"interval_holds_until"`
 	// Stretches divide all shares from 0 to 1, or the grid's prevalences, by what is found.
 	Stretches []Stretch `json:"stretches"`
 	Points    []Point   `json:"points"`
@@ -104,11 +115,13 @@ type Point struct {
 	At     float64       `json:"at"`
 	Status bounds.Status `json:"status"`
 	bounds.Span
+	// Interval is there at every [Curve.Stride] points, unless a test rejects the model.
+	Interval *infer.Interval `json:"interval,omitempty"`
 }
 
 // Sensitivity follows the sharp bounds as an assumption is relaxed, or as the
 // prevalence behind case-control data varies, and finds where the data begin to
-// fit and where the sign is lost.
+// fit, where the bounds lose their sign, and where the confidence interval does.
 //
 // For a share, both points are solved for exactly, whatever the grid, and for the
 // missing outcomes they are found by bisection to nine digits. The bounds
@@ -120,11 +133,11 @@ func Sensitivity(ctx context.Context, t *table.Table, o SensitivityOptions) (*Se
 	if err != nil {
 		return nil, err
 	}
-	switch o.Over {
-	case Prevalence:
+	switch {
+	case o.Over == Prevalence:
 		err = s.overPrevalence(ctx)
-	case effect.MissingGap:
-		err = s.overMissing(ctx)
+	case o.Over == effect.MissingGap, s.adjusted():
+		err = s.scanLimits(ctx)
 	default:
 		err = s.overShare(ctx)
 	}
@@ -137,15 +150,19 @@ func Sensitivity(ctx context.Context, t *table.Table, o SensitivityOptions) (*Se
 		}
 	}
 	s.addDesignNotes()
-	if t.HasCounts() {
-		s.note("no-sampling-error", "These are the sample's own bounds and tipping points, with no allowance for sampling error. "+
-			"For a confidence interval at any one value, use analyze.")
+	if t.HasCounts() && o.Interval != effect.NoInterval {
+		for i := range s.curves {
+			if err := s.addBand(ctx, i); err != nil {
+				return nil, err
+			}
+		}
 	}
 	r := s.swept
 	r.Data, r.Curve, r.Further, r.Notes = s.Data(), s.curves[0], s.curves[1:], s.study.AllNotes()
-	if o.Over == Prevalence {
-		r.Notes = slices.DeleteFunc(r.Notes, func(n table.Note) bool { return n.Code == "case-control" })
-	}
+	// These are about one point, and not the curve.
+	r.Notes = slices.DeleteFunc(r.Notes, func(n table.Note) bool {
+		return n.Code == "interval-empty" || n.Code == "case-control" && o.Over == Prevalence
+	})
 	return r, nil
 }
 
@@ -154,6 +171,7 @@ type sweep struct {
 	*analysis
 	SensitivityOptions
 	against []*big.Rat // for each question; nil if there is nothing to compare with
+	grid    []*big.Rat // where the curves have points
 	curves  []Curve
 	swept   *SensitivityResult
 }
@@ -166,7 +184,7 @@ func newSweep(ctx context.Context, t *table.Table, o SensitivityOptions) (*sweep
 		o.Targets = []Target{ACE}
 	}
 	a, err := newAnalysis(t, Options{Targets: o.Targets, Queries: o.Queries, Contrast: o.Contrast, Assume: o.Assume,
-		Margin: o.Margin, Censoring: o.Censoring, Solver: o.Solver, Progress: o.Progress, Interval: effect.NoInterval})
+		Margin: o.Margin, Censoring: o.Censoring, Solver: o.Solver, Progress: o.Progress, Interval: o.Interval, Level: o.Level, Seed: o.Seed})
 	switch {
 	case err != nil:
 		return nil, err
@@ -196,7 +214,7 @@ func newSweep(ctx context.Context, t *table.Table, o SensitivityOptions) (*sweep
 		swept: &SensitivityResult{Schema: effect.Schema, Over: o.Over, Assumptions: a.assumed().Texts(), FitsFrom: none, Table: a.Table}}
 	for i, q := range a.questions {
 		c := Curve{Target: q.Target, Contrast: q.Contrast, Treatment: q.Treatment, Query: q.Expr.String(),
-			Against: none, SignHoldsFrom: none, SignHoldsUntil: none}
+			Against: none, SignHoldsFrom: none, SignHoldsUntil: none, IntervalHoldsFrom: none, IntervalHoldsUntil: none}
 		against := q.Null()
 		c.Margin = o.Margin != nil && (i == 0 || onOneScale(q.Target, a.questions[0].Target))
 		if c.Margin {
@@ -211,6 +229,9 @@ func newSweep(ctx context.Context, t *table.Table, o SensitivityOptions) (*sweep
 	}
 	return s, nil
 }
+
+// adjusted reports whether the bounds are estimated with covariates, and so are no one program's.
+func (s *sweep) adjusted() bool { return len(s.Covariates) > 0 }
 
 func (o SensitivityOptions) check() error {
 	switch {
@@ -248,5 +269,5 @@ func evenGrid(from, to *big.Rat, points int) ([]*big.Rat, error) {
 }
 
 func pointOf(at *big.Rat, r bounds.Range) Point {
-	return Point{lp.Float(at), r.Status, r.Span()}
+	return Point{At: lp.Float(at), Status: r.Status, Span: r.Span()}
 }

@@ -40,6 +40,7 @@ func (s *sweep) overShare(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	s.grid = grid
 	for i, r := range relaxations {
 		ranges, err := r.At(ctx, grid)
 		if err != nil {

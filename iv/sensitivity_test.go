@@ -10,6 +10,7 @@ import (
 
 	"github.com/ivbounds/ivbounds/bounds"
 	"github.com/ivbounds/ivbounds/effect"
+	"github.com/ivbounds/ivbounds/infer"
 	"github.com/ivbounds/ivbounds/iv"
 	"github.com/ivbounds/ivbounds/option"
 	"github.com/ivbounds/ivbounds/table"
@@ -29,7 +30,7 @@ func TestCurvesEqualSeparateAnalyses(t *testing.T) {
 		for _, counts := range [][]int64{fluCounts, brokenCounts} {
 			data := counted(t, table.Binary, counts)
 			options := assuming(asking(iv.ACE, iv.RR, iv.ATT, iv.CACE, iv.PN), "P(Y(X=1) < Y(X=0)) <= 0.3")
-			r := swept(t, data, iv.SensitivityOptions{Over: over, Ask: iv.Ask{Targets: options.Targets}, Assume: options.Assume, Points: 11})
+			r := swept(t, data, iv.SensitivityOptions{Over: over, Ask: iv.Ask{Targets: options.Targets}, Assume: options.Assume, Points: 11, Interval: effect.NoInterval})
 			for i := range r.Points {
 				limit := fmt.Sprint(over, "<=", r.Points[i].At)
 				alone := analyzed(t, data, assuming(options, options.Assume[0], limit))
@@ -131,4 +132,30 @@ func ExampleSensitivity() {
 	}
 	fmt.Printf("%s zero until a share of %.3f\n", r.Sign, r.SignHoldsUntil)
 	// Output: above zero until a share of 0.391
+}
+
+func TestTheBandIsTheIntervalOfSeparateAnalyses(t *testing.T) {
+	data := counted(t, table.Binary, lipidCounts)
+	r := swept(t, data, iv.SensitivityOptions{Over: effect.DirectShare, From: big.NewRat(1, 20), To: big.NewRat(1, 5), Points: 4})
+	intervalAt := func(limit float64) *infer.Interval {
+		return analyzed(t, data, iv.Options{Targets: []iv.Target{iv.ACE}, Assume: []string{fmt.Sprint("direct-effect<=", limit)}}).Bounds[0].Interval
+	}
+	for _, p := range r.Points {
+		if want := intervalAt(p.At); *p.Interval != *want {
+			t.Errorf("at %v the band is %v, want %v", p.At, p.Interval, want)
+		}
+	}
+	// The interval tips past the end of the grid, and before the bounds do.
+	until := float64(r.IntervalHoldsUntil)
+	if r.IntervalSign != effect.Above || r.IntervalHoldsFrom != 0 || !(r.IntervalHoldsUntil < r.SignHoldsUntil) ||
+		intervalAt(until).Lower <= 0 || intervalAt(until+0.01).Lower > 0 {
+		t.Errorf("the interval is %s from %v until %v, and the bounds until %v", r.IntervalSign, r.IntervalHoldsFrom, until, r.SignHoldsUntil)
+	}
+}
+
+func TestTheBandLeavesOutRejectedModels(t *testing.T) {
+	r := swept(t, counted(t, table.Binary, brokenCounts), iv.SensitivityOptions{Over: effect.DirectShare, To: big.NewRat(1, 1), Points: 3})
+	if r.Points[0].Interval != nil || r.Points[2].Interval == nil {
+		t.Errorf("got the intervals %v and %v", r.Points[0].Interval, r.Points[2].Interval)
+	}
 }

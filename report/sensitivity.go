@@ -1,11 +1,13 @@
 package report
 
 import (
+	"fmt"
 	"math"
 	"slices"
 
 	"github.com/ivbounds/ivbounds/bounds"
 	"github.com/ivbounds/ivbounds/effect"
+	"github.com/ivbounds/ivbounds/infer"
 	"github.com/ivbounds/ivbounds/iv"
 	"github.com/ivbounds/ivbounds/report/chart"
 	"github.com/ivbounds/ivbounds/report/page"
@@ -45,18 +47,26 @@ func Sensitivity(result *iv.SensitivityResult) *page.Document {
 		d.Add(page.Paragraphf("Censoring is taken to be independent."))
 	}
 	d.Add(s.fit())
-	records := page.Data{Columns: []string{"target", "query", "over", "at", "status", "lower", "upper"}}
+	records := page.Data{Columns: []string{"target", "query", "over", "at", "status", "lower", "upper", "interval_lower", "interval_upper"}}
 	for _, c := range s.Curves() {
 		if len(s.Further) > 0 {
 			d.Add(page.Heading(s.label(curveEntry(c))))
 		}
 		if s.FitsFrom.Exists() {
+			d.Add(s.intervalFinding(c))
 			d.Add(s.finding(c)...)
+		}
+		if s.FitsFrom.Exists() || bandHeading(c) != "" {
 			d.Add(s.grid(c))
 		}
 		d.Add(s.figure(c))
 		for _, p := range c.Points {
-			(*page.Table)(&records).Add(c.Target, c.Query, s.Over, page.Given(p.At), p.Status, page.Lower(float64(p.Lower)), page.Upper(float64(p.Upper)))
+			lower, upper := math.NaN(), math.NaN()
+			if p.Interval != nil {
+				lower, upper = p.Interval.Lower, p.Interval.Upper
+			}
+			(*page.Table)(&records).Add(c.Target, c.Query, s.Over, page.Given(p.At), p.Status,
+				page.Lower(float64(p.Lower)), page.Upper(float64(p.Upper)), page.Lower(lower), page.Upper(upper))
 		}
 	}
 	d.AddFull(page.Heading("Data"))
@@ -89,6 +99,36 @@ func curveReference(c iv.Curve) page.Text {
 	return referenceWords(&effect.Verdict{Against: float64(c.Against), Margin: c.Margin})
 }
 
+// bandHeading is "95% interval", or "" if the curve has no band.
+func bandHeading(c iv.Curve) string {
+	intervals := make([]*infer.Interval, len(c.Points))
+	for i, p := range c.Points {
+		intervals[i] = p.Interval
+	}
+	return intervalHeading(intervals...)
+}
+
+// intervalFinding says how far the conclusion holds once sampling error is allowed for.
+func (s sweep) intervalFinding(c iv.Curve) page.Block {
+	interval := bandHeading(c)
+	if interval == "" || !c.Against.Exists() {
+		return nil
+	}
+	opening, reference := fmt.Sprintf("The %s for %s", interval, s.subject(curveEntry(c))), curveReference(c)
+	from, until := page.Upper(float64(c.IntervalHoldsFrom)).Percent(), page.Lower(float64(c.IntervalHoldsUntil)).Percent()
+	switch {
+	case c.IntervalSign == "" && s.Over == iv.Prevalence && s.table.Prevalence() != nil:
+		return page.Answerf("%s includes %v at the stated prevalence.", opening, reference)
+	case c.IntervalSign == "":
+		return page.Answerf("%s includes %v wherever the model is not rejected.", opening, reference)
+	case c.IntervalHoldsFrom > 0:
+		return page.Answerf("%s is %s %v if %s is from %v to %v.", opening, c.IntervalSign, reference, s.quantity, from, until)
+	case c.IntervalHoldsUntil == 1:
+		return page.Answerf("%s is %s %v, whatever %s.", opening, c.IntervalSign, reference, s.quantity)
+	}
+	return page.Answerf("%s is %s %v as long as %s is at most %v.", opening, c.IntervalSign, reference, s.quantity, until)
+}
+
 func (s sweep) finding(c iv.Curve) []page.Block {
 	subject, reference := s.subject(curveEntry(c)), curveReference(c)
 	last := c.Stretches[len(c.Stretches)-1]
@@ -99,13 +139,13 @@ func (s sweep) finding(c iv.Curve) []page.Block {
 	case last.Status == bounds.Undefined:
 		answer = page.Answerf("%s is undefined: its denominator is zero in every population that fits.", sentenceCase(subject))
 	case !c.Against.Exists():
-		answer = page.Paragraphf("These are the bounds on %s. Give a --margin to find where they reach it.", subject)
+		answer = page.Paragraphf("These are the bounds on %s. Give a margin to find where they reach it.", subject)
 	case c.Sign == "":
 		answer = page.Answerf("The bounds on %s include %v as soon as the data fit, so there is no tipping point.", subject, reference)
 	case last.Side == c.Sign:
-		answer = page.Answerf("%s is %s %v, whatever %s.", sentenceCase(subject), c.Sign, reference, s.quantity)
+		answer = page.Answerf("The sample's bounds on %s are %s %v, whatever %s.", subject, c.Sign, reference, s.quantity)
 	default:
-		answer = page.Answerf("%s is %s %v as long as %s is under %v.", sentenceCase(subject), c.Sign, reference, s.quantity,
+		answer = page.Answerf("The sample's bounds on %s are %s %v as long as %s is under %v.", subject, c.Sign, reference, s.quantity,
 			page.Lower(float64(c.SignHoldsUntil)).Percent())
 	}
 	return []page.Block{answer}
@@ -134,28 +174,41 @@ func (s sweep) stretches(c iv.Curve, subject string) []page.Block {
 
 // grid shows about eleven of the points.
 func (s sweep) grid(c iv.Curve) page.Table {
-	t := page.Table{Columns: []string{s.axis, s.label(curveEntry(c))}}
-	every := (len(c.Points) + 8) / 10
+	t := page.Table{Columns: []string{s.axis, s.label(curveEntry(c)), bandHeading(c)}}
+	every := c.Stride()
 	if every > 1 {
-		t.Caption = "Some of the points; --format csv has them all."
+		t.Caption = "Some of the points; the CSV has them all."
 	}
 	for i, p := range c.Points {
 		if i%every == 0 || i == len(c.Points)-1 {
-			t.Add(page.Estimate(p.At).Percent(), boundsCell(effect.Entry{Status: p.Status, Span: p.Span}))
+			t.Add(page.Estimate(p.At).Percent(), boundsCell(effect.Entry{Status: p.Status, Span: p.Span}), intervalCell(p.Interval))
 		}
 	}
-	return t
+	return withoutBlankColumns(t)
 }
 
 func (s sweep) figure(c iv.Curve) page.Figure {
 	band := chart.Band{Label: "Sharp bounds"}
-	if s.table.Scale != nil {
+	if s.table.Scale != nil || len(s.table.Covariates) > 0 {
 		band.Label = "Bounds"
 	}
 	for _, p := range c.Points {
 		band.X, band.Lower, band.Upper = append(band.X, 100*p.At), append(band.Lower, float64(p.Lower)), append(band.Upper, float64(p.Upper))
 	}
 	lines := chart.Lines{XAxis: s.axis + " (%)", YAxis: s.label(curveEntry(c)), Bands: []chart.Band{band}}
+	confidence := chart.Band{Label: bandHeading(c)}
+	for _, p := range c.Points {
+		if p.Interval != nil {
+			confidence.X = append(confidence.X, 100*p.At)
+			confidence.Lower, confidence.Upper = append(confidence.Lower, p.Interval.Lower), append(confidence.Upper, p.Interval.Upper)
+		}
+	}
+	if confidence.X != nil {
+		lines.Bands = []chart.Band{confidence, band}
+	}
+	if until := 100 * float64(c.IntervalHoldsUntil); until > band.X[0] && until < band.X[len(band.X)-1] {
+		lines.XMarks = append(lines.XMarks, chart.Mark{At: until, Label: "interval tips"})
+	}
 	if c.Margin {
 		lines.YMarks = []chart.Mark{{At: float64(c.Against), Label: "margin"}}
 	} else if !math.IsNaN(float64(c.Against)) {

@@ -10,12 +10,11 @@ import (
 	"github.com/ivbounds/ivbounds/infer"
 )
 
-// addIntervalFlags adds --interval, --level and --certificate.
-func addIntervalFlags(cmd *cobra.Command, method *infer.Method, level *float64, certificate *bool) {
+// addIntervalFlags adds --interval and --level.
+func addIntervalFlags(cmd *cobra.Command, method *infer.Method, level *float64) {
 	addChoiceFlag(cmd, method, "interval", "interval method, by default the shortest that holds its level",
 		infer.Likelihood, infer.CrossFit, infer.Exact, effect.NoInterval)
 	addShareFlag(cmd, level, "level", effect.DefaultLevel, "confidence level")
-	addCertificateFlag(cmd, certificate)
 }
 
 // addFoldSeedFlag adds --seed, for a command whose only random step is cross-fitting.

@@ -23,7 +23,8 @@ type diagramQuery struct {
 func addDiagramQueryFlags(cmd *cobra.Command) *diagramQuery {
 	q := &diagramQuery{jointFlags: addJointFlags(cmd), solver: addSolverFlag(cmd)}
 	q.addSampling(cmd)
-	addIntervalFlags(cmd, &q.options.Interval, &q.options.Level, &q.options.Certificate)
+	addIntervalFlags(cmd, &q.options.Interval, &q.options.Level)
+	addCertificateFlag(cmd, &q.options.Certificate)
 	cmd.Flags().StringArrayVar(&q.options.Assume, "assume", nil,
 		"an `ASSUMPTION`, repeatable: monotone, monotone-response, 'defiers<=0.05', 'Y(X=1) <= Y(X=0)' or 'P(Y(X=1) < Y(X=0)) <= 0.01'")
 	cmd.Flags().StringArrayVar(&q.experiments, "experiment", nil, "further data in which a variable was set at random, as `X=FILE` (repeatable)")

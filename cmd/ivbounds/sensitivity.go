@@ -21,7 +21,8 @@ func newSensitivityCommand() *cobra.Command {
 		Short: "Follow the bounds as an assumption is relaxed, and find where the conclusion tips",
 		Long: `Follows the sharp bounds as a growing share of people may be defiers, or may have
 their outcome changed by assignment itself, and solves for the least share that
-fits the data and the share at which the sign is lost. It can instead let missing
+fits the data and the share at which the sign is lost, by the bounds and by their
+confidence interval. It can instead let missing
 outcomes go from missing at random to anything, or vary the prevalence behind
 case-control data.`,
 		Example: `  ivbounds example lipid | ivbounds sensitivity - --over direct-effect
@@ -34,6 +35,8 @@ case-control data.`,
 	addAssumeFlag(cmd, &options.Assume)
 	addMarginFlag(cmd, &options.Margin)
 	addCensoringFlag(cmd, &options.Censoring)
+	addIntervalFlags(cmd, &options.Interval, &options.Level)
+	addFoldSeedFlag(cmd, &options.Seed)
 	gridEnd := func(end **big.Rat) func(string) error {
 		return func(text string) error {
 			var ok bool

@@ -1,0 +1,146 @@
+package iv
+
+import (
+	"context"
+	"math/big"
+	"slices"
+
+	"github.com/ivbounds/ivbounds/bounds"
+	"github.com/ivbounds/ivbounds/effect"
+	"github.com/ivbounds/ivbounds/infer"
+	"github.com/ivbounds/ivbounds/lp"
+)
+
+// Stride is the step between the points of a curve that have an interval. The last point has one too.
+func (c Curve) Stride() int { return max(1, (len(c.Points)+8)/10) }
+
+// A bandPoint is the interval at one value of what is varied.
+type bandPoint struct {
+	at *big.Rat
+	// interval is nil if the data have none, or reject the model there.
+	interval *infer.Interval
+	// side is Above or Below if the interval lies wholly there.
+	side effect.Side
+}
+
+// addBand gives about eleven of a curve's points an interval, and finds where that reaches no effect.
+func (s *sweep) addBand(ctx context.Context, question int) error {
+	c := &s.curves[question]
+	var band []bandPoint
+	for i, at := range s.grid {
+		if i%c.Stride() != 0 && i != len(s.grid)-1 {
+			continue
+		}
+		p, err := s.bandAt(ctx, question, at)
+		if err != nil {
+			return err
+		}
+		c.Points[i].Interval = p.interval
+		band = append(band, p)
+	}
+	if s.against[question] == nil {
+		return nil
+	}
+	// A share's tipping point may lie off the grid, and a prevalence's is the one beside that stated.
+	further := []*big.Rat{zero, one}
+	if s.Over == Prevalence {
+		further = []*big.Rat{s.Prevalence()}
+	}
+	for _, at := range further {
+		if at == nil {
+			continue
+		}
+		i, found := slices.BinarySearchFunc(band, at, func(p bandPoint, at *big.Rat) int { return p.at.Cmp(at) })
+		if found {
+			continue
+		}
+		p, err := s.bandAt(ctx, question, at)
+		if err != nil {
+			return err
+		}
+		band = slices.Insert(band, i, p)
+	}
+	return s.findIntervalTipping(ctx, question, band)
+}
+
+func (s *sweep) bandAt(ctx context.Context, question int, at *big.Rat) (bandPoint, error) {
+	p := bandPoint{at: at}
+	study, err := s.studyAt(at)
+	if err != nil {
+		return p, err
+	}
+	entry, err := study.Answer(ctx, s.questions[question].Expr)
+	if err != nil || entry.Interval == nil || entry.Interval.Rejected() {
+		return p, err
+	}
+	if entry.Status == bounds.Incompatible || entry.Status == bounds.Estimate {
+		pValue, err := study.PValue(ctx)
+		if err != nil || pValue != nil && *pValue <= study.Options().Alpha {
+			return p, err
+		}
+	}
+	p.interval = entry.Interval
+	switch against := s.against[question]; {
+	case against == nil:
+	case p.interval.Lower > lp.Float(against):
+		p.side = effect.Above
+	case p.interval.Upper < lp.Float(against):
+		p.side = effect.Below
+	}
+	return p, nil
+}
+
+// findIntervalTipping takes the run of points on one side that holds the stated prevalence,
+// or else the first such run, and narrows down its two ends.
+func (s *sweep) findIntervalTipping(ctx context.Context, question int, band []bandPoint) error {
+	stated := s.Prevalence()
+	start := slices.IndexFunc(band, func(p bandPoint) bool {
+		return p.side != "" && (s.Over != Prevalence || stated == nil || p.at.Cmp(stated) == 0)
+	})
+	if start < 0 {
+		return nil
+	}
+	side := band[start].side
+	var ends [2]bounds.Number
+	for end, step := range [2]int{-1, 1} {
+		inside := start
+		exists := func(i int) bool { return i >= 0 && i < len(band) }
+		for exists(inside+step) && band[inside+step].side == side {
+			inside += step
+		}
+		last := band[inside].at
+		if exists(inside + step) {
+			var err error
+			if last, err = s.lastOnSide(ctx, question, side, last, band[inside+step].at); err != nil {
+				return err
+			}
+		}
+		ends[end] = bounds.Rounded(last)
+	}
+	c := &s.curves[question]
+	c.IntervalSign, c.IntervalHoldsFrom, c.IntervalHoldsUntil = side, ends[0], ends[1]
+	return nil
+}
+
+// lastOnSide bisects between a value whose interval lies on a side and one whose interval
+// does not. It errs towards the first, by under 1% of the gap.
+func (s *sweep) lastOnSide(ctx context.Context, question int, side effect.Side, inside, outside *big.Rat) (*big.Rat, error) {
+	const halvings = 7
+	for range halvings {
+		p, err := s.bandAt(ctx, question, midpoint(inside, outside))
+		if err != nil {
+			return nil, err
+		}
+		if p.side == side {
+			inside = p.at
+		} else {
+			outside = p.at
+		}
+	}
+	return inside, nil
+}
+
+func midpoint(a, b *big.Rat) *big.Rat {
+	sum := new(big.Rat).Add(a, b)
+	return sum.Quo(sum, big.NewRat(2, 1))
+}

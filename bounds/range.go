@@ -40,7 +40,7 @@ type Range struct {
 
 // Floats returns the ends rounded to the nearest float64, or NaN if there are none.
 func (r Range) Floats() (lower, upper float64) {
-	if r.Status != Sharp && r.Status != Outer {
+	if r.Status != Sharp && r.Status != Outer && r.Status != Estimate {
 		return math.NaN(), math.NaN()
 	}
 	lower, upper = math.Inf(-1), math.Inf(1)

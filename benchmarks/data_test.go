@@ -10,6 +10,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"strings"
 	"testing"
 	"time"
 
@@ -120,11 +121,55 @@ func BenchmarkReadTenMillionRows(b *testing.B) {
 		{"shuffled subjects", "USUBJID,z,x,y", input.Options{}, func(w io.Writer, i, z, x, y int) {
 			fmt.Fprintf(w, "01-%08d,%d,%d,%d\n", int64(i)*6_180_337%rows, z, x, y)
 		}},
+		{"unused columns", "id,site,age,dose,z,x,y", input.Options{}, func(w io.Writer, i, z, x, y int) {
+			fmt.Fprintf(w, "%d,%d,%d,%d,%d,%d,%d\n", i, i%47, 18+i%71, 10*x, z, x, y)
+		}},
 	} {
 		b.Run(c.name, func(b *testing.B) {
 			path := dataFile(b, "rows.csv", func(w io.Writer) {
 				fmt.Fprintln(w, c.header)
 				eachParticipant(rows, func(i, z, x, y int) { c.write(w, i, z, x, y) })
+			})
+			againstBareCSV(b, path, readsEveryone(b, path, c.options, rows))
+		})
+	}
+	b.Run("visits", func(b *testing.B) {
+		const visits = 4
+		path := dataFile(b, "rows.csv", func(w io.Writer) {
+			fmt.Fprintln(w, "USUBJID,visit,z,x,y")
+			eachParticipant(rows/visits, func(i, z, x, y int) {
+				for visit := range visits - i%10/9 { // one in ten leaves early
+					fmt.Fprintf(w, "01-%08d,%d,%d,%d,%d\n", i, visit+1, z, x, y)
+				}
+			})
+		})
+		options := input.Options{FileOptions: input.FileOptions{Where: []string{"visit==4"}}}
+		againstBareCSV(b, path, readsEveryone(b, path, options, rows/visits))
+	})
+}
+
+// BenchmarkReadDesigns reads a million participants who must be kept one by one.
+func BenchmarkReadDesigns(b *testing.B) {
+	const rows = 1_000_000
+	const covariates = "a,b,c,d,e,f,g,h,i,j"
+	for _, c := range []struct {
+		name, header string
+		options      input.Options
+	}{
+		{"clusters and weights", "cluster,w", input.Options{FileOptions: input.FileOptions{Cluster: "cluster", Weight: "w"}}},
+		{"ten covariates", "cluster," + covariates, input.Options{FileOptions: input.FileOptions{Cluster: "cluster", Adjust: []string{covariates}}}},
+	} {
+		b.Run(c.name, func(b *testing.B) {
+			random := rand.New(rand.NewPCG(5, 6))
+			path := dataFile(b, "rows.csv", func(w io.Writer) {
+				fmt.Fprintln(w, "z,x,y,"+c.header)
+				eachParticipant(rows, func(_, z, x, y int) {
+					fmt.Fprintf(w, "%d,%d,%d,v%d", z, x, y, 2*random.IntN(500)+z)
+					for range strings.Count(c.header, ",") {
+						fmt.Fprintf(w, ",%.3f", random.ExpFloat64())
+					}
+					fmt.Fprintln(w)
+				})
 			})
 			againstBareCSV(b, path, readsEveryone(b, path, c.options, rows))
 		})

@@ -78,22 +78,38 @@ func (id *identifier) repeats(row records.Row, group int) bool {
 // An idSet keeps 61-bit hashes, in many small tables so that growing one takes
 // little spare memory. Identifiers are nearly always numbered, so the ten that
 // differ in their last digit share a slot: the hash of the rest, then a bit for each.
-type idSet [256]struct {
-	slots []uint64
-	used  int
+//
+// Past mostSlots it drops tables, and so watches a random share of the identifiers.
+type idSet struct {
+	shards [256]struct {
+		slots []uint64
+		used  int
+	}
+	dropped int // shards, from the first
+	slots   int
 }
+
+// mostSlots keeps an idSet within a processor's cache.
+const mostSlots = 1 << 19
 
 // markBits has room for the ten digits and for no digit.
 const markBits = 11
 
-// add reports whether key is new.
+// add reports whether key is new, or not watched.
 func (s *idSet) add(key []byte) bool {
 	mark := uint64(1) << (markBits - 1)
 	if digit := key[len(key)-1] - '0'; digit <= 9 {
 		key, mark = key[:len(key)-1], 1<<digit
 	}
 	hash := xxhash.Sum64(key)
-	shard := &s[byte(hash)]
+	for ; s.slots > mostSlots && s.dropped < len(s.shards)-1; s.dropped++ {
+		s.slots -= len(s.shards[s.dropped].slots)
+		s.shards[s.dropped].slots = nil
+	}
+	if int(byte(hash)) < s.dropped {
+		return true
+	}
+	shard := &s.shards[byte(hash)]
 	if 4*shard.used >= 3*len(shard.slots) {
 		larger := make([]uint64, max(8, 2*len(shard.slots)))
 		for _, old := range shard.slots {
@@ -101,6 +117,7 @@ func (s *idSet) add(key []byte) bool {
 				*probe(larger, old>>markBits) = old
 			}
 		}
+		s.slots += len(larger) - len(shard.slots)
 		shard.slots = larger
 	}
 	slot := probe(shard.slots, hash>>markBits)

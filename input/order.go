@@ -134,7 +134,7 @@ func plainOrder(labels []string) (levels []string, plain bool) {
 }
 
 // order is plainOrder, or failing that the order of a labelled file's codes. But
-// the codes of two arms or treatments do not say which is the control.
+// the codes of two arms or treatments do not say by themselves which is the control.
 func (v *variable) order(labels []string) (levels []string, plain bool) {
 	if len(v.stored) > 0 && len(labels) == 1 && len(v.from.labels.byCode) == 2 {
 		labels = nil
@@ -154,7 +154,7 @@ func (v *variable) order(labels []string) (levels []string, plain bool) {
 	}
 	levels, numeric := ascendingBy(levels, v.codeOf)
 	isTreatment := v.role == table.RoleZ || v.role == table.RoleX
-	return levels, numeric && (len(levels) > 2 || !isTreatment && !isOneTwo(v.codesOf(levels)))
+	return levels, numeric && (len(levels) > 2 || (!isTreatment || v.controlIsZero) && !isOneTwo(v.codesOf(levels)))
 }
 
 func isOneTwo(levels []string) bool { return slices.Equal(levels, []string{"1", "2"}) }

@@ -3,6 +3,7 @@ package input_test
 import (
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -43,6 +44,13 @@ func TestACopyIsFoundInASample(t *testing.T) {
 	numbered := func(s subject) string { return fmt.Sprint(s.id, ",", s.zxy()) }
 	wantRefusal(t, slices.Concat(people, people).csv("nr,z,x,y", numbered), opts{}, `"nr"`)
 	wantCells(t, people.csv("nr,z,x,y", numbered), opts{}, people)
+}
+
+func TestVeryManyIdentifiersAreSampled(t *testing.T) {
+	people := drawCohort(seeded(2), 450_000)
+	named := func(s subject) string { return strconv.Itoa(s.id) + "x,0,0,0\n" + strconv.Itoa(s.id) + "y,1,1,1" }
+	file := people.csv("USUBJID,z,x,y", named)
+	wantRefusal(t, file+people[:20].csv("", named), opts{}, "line 9000", "appeared before")
 }
 
 func TestClustersAreRefusedUntilNamed(t *testing.T) {

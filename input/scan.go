@@ -86,10 +86,10 @@ func (s *scanner) scan(ctx context.Context) error {
 	if err := s.finish(s.options.Checksum); err != nil {
 		return err
 	}
-	switch {
-	case s.Rows.Read == s.Rows.Filtered:
+	switch s.Rows.Read {
+	case s.Rows.Filtered:
 		return s.at.wrap(nothingKept(s.filters))
-	case s.Rows.Read == s.Rows.Filtered+s.Rows.Failed:
+	case s.Rows.Filtered + s.Rows.Failed:
 		return s.groups[slices.IndexFunc(s.groups, func(g group) bool { return g.err != nil })].err
 	}
 	if s.roster != nil {

@@ -106,10 +106,50 @@ func readTrial(ctx context.Context, source Source, by string, o Options) (*trial
 }
 
 func (t *trial) orderTreatments() (err error) {
-	if x := t.variables[placeX]; x.kind != armsTreatment {
-		t.x, err = x.ordered(t.observe(placeX))
+	z, x := t.variables[placeZ], t.variables[placeX]
+	if x.kind == armsTreatment {
+		return nil
 	}
+	if len(x.stored)+len(z.stored) > 0 {
+		x.controlIsZero = t.controlIsZero()
+		z.controlIsZero = x.controlIsZero
+	}
+	t.x, err = x.ordered(t.observe(placeX))
 	return err
+}
+
+// controlIsZero reports whether Z and X, both coded 0 and 1 under labels of any
+// meaning, have the control at 0. So it is if uptake is higher in arm 1, and either
+// nobody in arm 0 is treated or one of the two has its order already.
+func (t *trial) controlIsZero() bool {
+	var n [2][2]float64
+	z, x := t.variables[placeZ], t.variables[placeX]
+	bit := func(v *variable, c code) int {
+		if c < firstLabel {
+			return -1
+		}
+		return slices.Index([]string{"0", "1"}, v.codeOf(v.label(c)))
+	}
+	for i, c := range t.combos {
+		arm, took := bit(z, c.codes[placeZ]), bit(x, c.codes[placeX])
+		if arm < 0 || took < 0 || !t.dispositions[i].analysed() {
+			continue
+		}
+		for _, g := range t.groups {
+			n[arm][took] += float64(g.count(i))
+		}
+	}
+	startsAtZero := func(v *variable) bool {
+		levels, plain := v.order(v.labels)
+		return plain && v.codeOf(levels[0]) == "0"
+	}
+	switch {
+	case n[0][0]*n[1][1] <= n[0][1]*n[1][0]:
+		return false
+	case (n[0][1] == 0) != (n[1][0] == 0):
+		return n[0][1] == 0
+	}
+	return startsAtZero(z) || startsAtZero(x)
 }
 
 func (t *trial) orderArms() (err error) {

@@ -168,6 +168,18 @@ func TestValueLabels(t *testing.T) {
 			t.Errorf("got  %s\nwant %s", got, c.want)
 		}
 	}
+	for rows, want := range map[string]string{"00 00 10 11": "[Letter Call] [Refused Vaccinated]", "00 01 11 11": "no plain order", "00 00 01 10 11 11": "no plain order"} {
+		var cells [][]any
+		for i, row := range strings.Fields(rows) {
+			cells = append(cells, []any{float64(row[0] - '0'), float64(row[1] - '0'), float64(i % 2)})
+		}
+		columns := recordstest.Columns([]string{"z", "x", "y"}, cells)
+		columns[0].Levels, columns[1].Levels = []any{0.0, "Letter", 1.0, "Call"}, []any{0.0, "Refused", 1.0, "Vaccinated"}
+		d, err := read(t, string(recordstest.SPSS{}.Write(columns)), opts{})
+		if err != nil && !strings.Contains(err.Error(), want) || err == nil && fmt.Sprint(d.Table.Z.Levels, d.Table.X.Levels) != want {
+			t.Errorf("%s: got %v, %v; want %s", rows, d, err, want)
+		}
+	}
 	x := mustRead(t, labelled(active, nil, 0, 0, 1), opts{}).Table.X
 	if level, found := x.Level("0"); !found || x.Levels[level] != "Active" {
 		t.Errorf("the code 0 is level %d of %v", level, x.Levels)

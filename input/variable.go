@@ -73,6 +73,9 @@ type variable struct {
 	first  map[code]position // of each label, unless they are nominal or listed
 	stored map[string]string // by label: the code that a labelled file has for it
 
+	// controlIsZero is set if the data bear out that a labelled file codes the control as 0.
+	controlIsZero bool
+
 	// What a comparison met.
 	sawOperand, sawWord   bool
 	sawFraction, sawLarge bool // between 0 and 1, and above 2

@@ -1,13 +1,11 @@
 package iv
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"math"
 	"math/big"
 	"slices"
-	"sort"
 
 	"github.com/ivbounds/ivbounds/bounds"
 	"github.com/ivbounds/ivbounds/effect"
@@ -134,20 +132,38 @@ func heightFor(end int, s bounds.Span) float64 {
 // bound is not monotone, it falls short at the step before, and that is all the proof needs.
 func (d *distribution) firstReaching(ctx context.Context, x, end int, height float64) (int, error) {
 	const roundingError = 1e-9
-	var failure error
-	step := sort.Search(len(d.steps), func(step int) bool {
-		entry, err := d.bound(ctx, x, step)
-		failure = cmp.Or(failure, err)
-		reached := heightFor(end, entry.Span)
-		if math.IsNaN(reached) {
-			return end == lowerEnd
+	// The bound falls short of the height at one step, and reaches it at the other.
+	short, reaches := -1, len(d.steps)
+	shortBy, reachesBy := height, 1-height
+	for round, reached := 0, false; reaches-short > 1; round++ {
+		// A bound is often nearly straight in the rank of the step, so first aim for the
+		// height, by the Illinois form of false position. If that is slow, bisect.
+		const aimedRounds = 8
+		width, fraction := reaches-short, 0.5
+		if aim := shortBy / (shortBy + reachesBy); round < aimedRounds && aim >= 0 && aim <= 1 {
+			fraction = aim
 		}
-		return failure != nil || reached >= height-roundingError
-	})
-	if !d.table.Scale.Timed() {
-		step = min(step, len(d.steps)-1)
+		step := short + min(max(1, int(math.Round(fraction*float64(width)))), width-1)
+		entry, err := d.bound(ctx, x, step)
+		if err != nil {
+			return 0, err
+		}
+		excess := heightFor(end, entry.Span) - height
+		before := reached
+		reached = excess >= -roundingError || math.IsNaN(excess) && end == lowerEnd
+		if round > 0 && reached == before {
+			shortBy, reachesBy = shortBy/2, reachesBy/2
+		}
+		if reached {
+			reaches, reachesBy = step, max(0, excess)
+		} else {
+			short, shortBy = step, -excess
+		}
 	}
-	return step, failure
+	if !d.table.Scale.Timed() {
+		return min(reaches, len(d.steps)-1), nil
+	}
+	return reaches, nil
 }
 
 // A medianEnd is one end of the bounds on a median.

@@ -19,7 +19,7 @@ iv_sensitivity <- function(x = NULL, data = NULL, ..., over, subset = NULL) {
   if (missing(over)) abort("`over` must say what to vary, as in over = \"defiers\".", "over")
   options <- c(list(over = over), named_options(...))
   job <- further_job("sensitivity", x, data, options, substitute(subset), parent.frame(),
-                     keep = c("target", "query", "contrast", "margin", "level"))
+                     keep = c("target", "query", "contrast", "margin", "level", "interval"))
   new_result(job, "iv_sensitivity")
 }
 

@@ -24,6 +24,8 @@ const maxFlowArcs = 200_000
 // Its columns are the arcs of the network of types. It serves methods that need
 // the duals of many tables and no proof of optimality.
 //
+// Neither it nor its scorers are safe for concurrent use.
+//
 // Its tables list, arm by arm, the share of each of a fixed list of cells in its sample.
 type Flow struct {
 	// Ratio is set if the question has a denominator, and Signed if that may be negative.
@@ -49,6 +51,8 @@ type Flow struct {
 	covered [][]int
 	// partial and unreachable list the positions that stand for some reachable cell, and for none.
 	partial, unreachable []int
+	// matrices has the program without the limits as rows, and with them. Each is made when first needed.
+	matrices [2]flowMatrix
 	// missingWithin is [Problem.MissingWithin], or negative if that is nil.
 	missingWithin float64
 	// rescaled[z] has each arc's values, at fixed weights for the arms, as they change
@@ -128,12 +132,8 @@ func (p *Program) compileFlow(question query.Expr, totals []*big.Rat) (*Flow, er
 	for part := range ratio.Numerator {
 		quantities = append(quantities, (&Program{space: space}).quantities(ratio, part)...)
 	}
-	network, err := space.Network(quantities...)
-	if err != nil {
-		return nil, err
-	}
-	f.arcs, f.junctions = network.Arcs()
-	return f, nil
+	f.arcs, f.junctions, err = space.Arcs(quantities...)
+	return f, err
 }
 
 func (p *Program) compileIn(shares []lp.Vector, question query.Expr) (*response.Space, response.Ratio, error) {

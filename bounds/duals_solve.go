@@ -40,18 +40,43 @@ type Scorer struct {
 	rhs, duals     []float64
 	distances      []float64
 	scores         Scores
-	scoredAt       int // the resolver's count of pivots when scores were found, or -1
+	known          map[uint64]Scores // for each basis met under this objective
 }
 
 // NewScorer returns a scorer. If withLimits is set, it finds the limits' multipliers,
 // and its objectives must have neither Limits nor Arms.
 func (f *Flow) NewScorer(withLimits bool) *Scorer {
+	m := &f.matrices[0]
+	if withLimits && f.HasLimits() {
+		m = &f.matrices[1]
+	}
+	if m.Sparse == nil {
+		*m = f.newMatrix(withLimits)
+	}
+	return &Scorer{
+		Flow: f, resolver: lp.NewResolver(m.Sparse), withLimits: withLimits, imputedRows: m.imputedRows, known: map[uint64]Scores{},
+		costs: make([]float64, m.Columns()), charged: make([]float64, len(f.arcs)),
+		rhs: make([]float64, m.Rows()), duals: make([]float64, m.Rows()), distances: make([]float64, f.junctions),
+	}
+}
+
+// A flowMatrix has a row for each cell, junction and limit, and then those for imputed cells.
+type flowMatrix struct {
+	*lp.Sparse
+	imputedRows map[int]int
+}
+
+func (f *Flow) newMatrix(withLimits bool) flowMatrix {
 	firstJunction := len(f.interior)
 	rows := firstJunction + f.junctions
-	var columns []lp.FloatColumn
+	columns := make([]lp.FloatColumn, 0, len(f.arcs))
+	var c lp.FloatColumn
+	add := func(row int, value float64) { c.Rows, c.Values = append(c.Rows, row), append(c.Values, value) }
 	for _, arc := range f.arcs {
-		c := lp.FloatColumn{Rows: make([]int, 0, len(arc.Cells)+2), Values: make([]float64, 0, len(arc.Cells)+2)}
-		add := func(row int, value float64) { c.Rows, c.Values = append(c.Rows, row), append(c.Values, value) }
+		c.Rows, c.Values = c.Rows[len(c.Rows):], c.Values[len(c.Values):]
+		if needed := len(arc.Cells) + 2 + len(f.limits); cap(c.Rows) < needed {
+			c.Rows, c.Values = make([]int, 0, 16*needed), make([]float64, 0, 16*needed)
+		}
 		for _, cell := range arc.Cells {
 			add(int(cell), 1)
 		}
@@ -89,11 +114,7 @@ func (f *Flow) NewScorer(withLimits bool) *Scorer {
 			columns = append(columns, move)
 		}
 	}
-	return &Scorer{
-		Flow: f, resolver: lp.NewResolver(rows, columns), withLimits: withLimits, imputedRows: imputedRows, scoredAt: -1,
-		costs: make([]float64, len(columns)), charged: make([]float64, len(f.arcs)),
-		rhs: make([]float64, rows), duals: make([]float64, rows), distances: make([]float64, f.junctions),
-	}
+	return flowMatrix{lp.NewSparse(rows, columns), imputedRows}
 }
 
 // excess is what an arc adds to the excess over a limit, with the whole table's arms.
@@ -124,9 +145,17 @@ func (s *Scorer) Solve(o Objective, shares, anchor []float64) Scores {
 	if !s.approach(shares, anchor, 0, 1./8, 1./4, 1./2, 1) {
 		s.approach(anchor, s.interior, 1./8, 1./4, 1./2, 1)
 	}
-	if s.scoredAt != s.resolver.Pivots() {
-		s.scores, s.scoredAt = s.score(), s.resolver.Pivots()
+	basis := s.resolver.Signature()
+	scores, ok := s.known[basis]
+	if !ok {
+		scores = s.score()
+		// Many bases share their duals, and callers are quicker if they can tell.
+		if s.scores.Cells != nil && floats.Distance(scores.Cells, s.scores.Cells, 1) < 1e-13*s.scale && slices.Equal(scores.Limits, s.scores.Limits) {
+			scores = s.scores
+		}
+		s.known[basis] = scores
 	}
+	s.scores = scores
 	return s.scores
 }
 
@@ -136,7 +165,8 @@ func (s *Scorer) setObjective(o Objective) {
 		return
 	}
 	started := s.weights != nil
-	s.weights, s.spare, s.scoredAt = s.spare, s.weights, -1
+	s.weights, s.spare = s.spare, s.weights
+	clear(s.known)
 	s.price(s.costs, s.weights)
 	s.scale = cmp.Or(floats.Norm(s.costs, math.Inf(1)), 1)
 	floats.Scale(1/s.scale, s.costs)
@@ -165,8 +195,9 @@ func sameSample(a, b table.Cell) bool { return (a.X == table.Unmeasured) == (b.X
 // approach solves mixtures of two tables in turn, until one is in the model.
 func (s *Scorer) approach(from, to []float64, mixes ...float64) bool {
 	for _, mix := range mixes {
-		for i := range from {
-			s.rhs[i] = (1-mix)*from[i] + mix*to[i]
+		copy(s.rhs, from)
+		for i := 0; mix > 0 && i < len(from); i++ {
+			s.rhs[i] += mix * (to[i] - from[i])
 		}
 		s.dropUnreachable()
 		if s.resolver.Solve(s.rhs) {

@@ -48,7 +48,7 @@ func newOptimal(s *sampling, flow *bounds.Flow) chooser {
 }
 
 // choose keeps the scores of the unconfounded fit, unless the fold's own beat them
-// by two standard errors. They are steadier, and optimal if there are no defiers.
+// by a standard error. They are steadier, and optimal if there are no defiers.
 func (o *optimal) choose(f *fold, w weights) choice {
 	natural, own := make([][]float64, len(f.classes)), choice{scores: make([][]float64, len(f.classes))}
 	objectives := [2]bounds.Objective{{Weights: w}, {Weights: w}}
@@ -95,10 +95,13 @@ func (o *optimal) choose(f *fold, w weights) choice {
 }
 
 // beats reports whether some scores give a higher bound than others on a fold's own
-// tables, by two standard errors.
+// tables, by a standard error.
 func (s *sampling) beats(f *fold, scores, others [][]float64) bool {
 	gain, variance, size := 0.0, 0.0, 0.0
 	for i, c := range f.classes {
+		if &scores[i][0] == &others[i][0] {
+			continue
+		}
 		for sample, cells := range s.samples {
 			mean, square := 0.0, 0.0
 			for k := cells.from; k < cells.to; k++ {
@@ -110,5 +113,5 @@ func (s *sampling) beats(f *fold, scores, others [][]float64) bool {
 			variance += c.share * max(0, square-mean*mean) / (f.trained[sample] + 1)
 		}
 	}
-	return gain > 2*math.Sqrt(variance)+1e-9*size
+	return gain > math.Sqrt(variance)+1e-9*size
 }

@@ -252,19 +252,22 @@ func (t *trainer) classify(f *fold, people []float64) {
 			}
 		}
 	}
-	rows := make([]int32, len(t.record))
-	for row := range rows {
-		rows[row] = int32(row)
+	// Within a class the rows keep their order, and so go arm by arm.
+	places, heldShares := make([]int, len(f.classes)+1), make([]float64, len(f.classes))
+	for i, count := range counts {
+		places[i/arms+1] += count
 	}
-	f.order, f.records = make([]int32, len(rows)), rows
-	sortByLevel(f.order, rows, classOf)
-	for k, row := range f.order {
-		f.records[k], t.weights[k] = t.record[row], (t.people[row]-people[row])*t.standardised[row]
+	for i := range f.classes {
+		places[i+1] += places[i]
 	}
-	heldShares, next := make([]float64, len(f.classes)), 0
+	f.order, f.records = make([]int32, len(t.record)), make([]int32, len(t.record))
 	for row, index := range classOf {
-		heldShares[index] += (t.people[row] - people[row]) * t.weight[row]
+		k, held := places[index], t.people[row]-people[row]
+		f.order[k], f.records[k], t.weights[k] = int32(row), t.record[row], held*t.standardised[row]
+		heldShares[index] += held * t.weight[row]
+		places[index]++
 	}
+	next := 0
 	for i := range f.classes {
 		c := &f.classes[i]
 		floats.Scale(1/c.share, c.fit)

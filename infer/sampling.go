@@ -108,83 +108,97 @@ func (s *sampling) samplesInArm() int {
 	return 1
 }
 
-// blockKeys numbers each record's stratum and sample.
-func (s *sampling) blockKeys() []int32 {
-	r, arms, inArm := s.records, int32(s.table.Shape().Arms), int32(s.samplesInArm())
-	keys := make([]int32, r.Len())
-	for i, z := range r.Z {
-		if r.Stratum != nil {
-			z += r.Stratum[i] * arms
+// levelKeys numbers each record's stratum, sample, cluster and cell, in that order of
+// importance. The keys are below space.
+func (s *sampling) levelKeys() (keys []int64, space int64) {
+	r, shape := s.records, s.table.Shape()
+	keys, space = make([]int64, r.Len()), 1
+	include := func(column []int32, lowest, end int) {
+		levels := int64(end - lowest)
+		for i, level := range column {
+			keys[i] = keys[i]*levels + int64(level) - int64(lowest)
 		}
-		keys[i] = z * inArm
-		if r.X[i] == table.Unmeasured {
-			keys[i]++
+		if column != nil {
+			space *= levels
 		}
 	}
-	return keys
+	include(r.Stratum, 0, s.table.NumStrata())
+	include(r.Z, 0, shape.Arms)
+	if s.table.TwoSample() {
+		halves := make([]int32, r.Len())
+		for i, x := range r.X {
+			halves[i] = int32(indicator(x == table.Unmeasured))
+		}
+		include(halves, 0, 2)
+	}
+	include(r.Cluster, 0, s.table.Clusters)
+	include(r.X, table.Unmeasured, shape.Treatments)
+	include(r.Y, min(table.Unmeasured, table.AtLeast(shape.Outcomes-1)), shape.Outcomes)
+	return keys, space
 }
 
 // sortRows sorts the records by block, cluster and values, and merges those that
 // are alike. It leaves out anyone with no weight.
 func (s *sampling) sortRows(adjusted []table.Covariate) {
 	r := s.records
-	order := make([]int32, 0, r.Len())
-	for i := range r.Len() {
+	keys, space := s.levelKeys()
+	leading, compare := compareNumbers(r, adjusted)
+	if compare == nil && space <= 8*int64(len(keys)) {
+		s.countRows(keys, space)
+		return
+	}
+	type entry struct {
+		key     int64
+		leading float64 // a copy, which settles most comparisons
+		record  int32
+	}
+	entries := make([]entry, 0, len(keys))
+	for i, key := range keys {
 		if r.People(i) > 0 && (r.Weight == nil || r.Weight[i] > 0) {
-			order = append(order, int32(i))
-		}
-	}
-	columns := slices.DeleteFunc([][]int32{r.Y, r.X, r.Cluster, s.blockKeys()}, func(column []int32) bool { return column == nil })
-	spare := make([]int32, len(order))
-	for _, column := range columns {
-		sortByLevel(spare, order, column)
-		order, spare = spare, order
-	}
-	sameLevels := func(i, j int32) bool {
-		for _, column := range columns {
-			if column[i] != column[j] {
-				return false
+			entries = append(entries, entry{key: key, record: int32(i)})
+			if leading != nil {
+				entries[len(entries)-1].leading = leading[i]
 			}
 		}
-		return true
 	}
-	compare := compareNumbers(r, adjusted)
-	for from, to := 0, 1; from < len(order); from, to = to, to+1 {
-		for to < len(order) && sameLevels(order[from], order[to]) {
-			to++
+	order := func(a, b entry) int {
+		switch {
+		case a.key != b.key || compare == nil:
+			return cmp.Compare(a.key, b.key)
+		case a.leading < b.leading:
+			return -1
+		case a.leading > b.leading:
+			return 1
 		}
-		alike := order[from:to]
-		if compare != nil {
-			slices.SortFunc(alike, compare)
+		return compare(a.record, b.record)
+	}
+	slices.SortFunc(entries, order)
+	s.record, s.people = make([]int32, 0, len(entries)), make([]float64, 0, len(entries))
+	for k, e := range entries {
+		if k == 0 || order(entries[k-1], e) != 0 {
+			s.record, s.people = append(s.record, e.record), append(s.people, 0)
 		}
-		for k, i := range alike {
-			if k == 0 || (compare != nil && compare(alike[k-1], i) != 0) {
-				s.record, s.people = append(s.record, i), append(s.people, 0)
-			}
-			s.people[len(s.people)-1] += float64(r.People(int(i)))
+		s.people[len(s.people)-1] += float64(r.People(int(e.record)))
+	}
+}
+
+// countRows is sortRows for records that have only levels, and few combinations of them.
+func (s *sampling) countRows(keys []int64, space int64) {
+	people, example := make([]int64, space), make([]int32, space)
+	for i, key := range keys {
+		people[key] += s.records.People(i)
+		example[key] = int32(i)
+	}
+	for key, count := range people {
+		if count > 0 {
+			s.record, s.people = append(s.record, example[key]), append(s.people, float64(count))
 		}
 	}
 }
 
-// sortByLevel is a counting sort, which is stable.
-func sortByLevel(sorted, records, levels []int32) {
-	lowest := slices.Min(levels)
-	next := make([]int32, slices.Max(levels)-lowest+2)
-	for _, i := range records {
-		next[levels[i]-lowest+1]++
-	}
-	for level := 1; level < len(next); level++ {
-		next[level] += next[level-1]
-	}
-	for _, i := range records {
-		place := &next[levels[i]-lowest]
-		sorted[*place] = i
-		*place++
-	}
-}
-
-// compareNumbers orders records by their numeric columns. It is nil if they have none.
-func compareNumbers(r *table.Records, adjusted []table.Covariate) func(i, j int32) int {
+// compareNumbers orders records by their numeric columns, and returns the first of those.
+// Both are nil if they have none.
+func compareNumbers(r *table.Records, adjusted []table.Covariate) ([]float64, func(i, j int32) int) {
 	columns := [][]float64{r.Weight}
 	var events []bool
 	if m := r.Measurement; m != nil {
@@ -198,9 +212,9 @@ func compareNumbers(r *table.Records, adjusted []table.Covariate) func(i, j int3
 	}
 	columns = slices.DeleteFunc(columns, func(column []float64) bool { return column == nil })
 	if len(columns) == 0 {
-		return nil
+		return nil, nil
 	}
-	return func(i, j int32) int {
+	return columns[0], func(i, j int32) int {
 		for _, column := range columns {
 			if column[i] == column[j] {
 				continue

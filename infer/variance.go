@@ -1,6 +1,7 @@
 package infer
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -9,11 +10,17 @@ import (
 	"gonum.org/v1/gonum/stat/distuv"
 )
 
-// leastCorrelation is the intraclass correlation that a worst-case person is given at least.
-const leastCorrelation = 0.05
+// A worst-case person is given at least the first of these intraclass correlations,
+// and up to the second more as the adverse outcomes sit in fewer clusters. Half of that
+// is added when they are in fewClusters. Such a trial may well have missed the worst ones.
+const (
+	leastCorrelation = 0.05
+	rareCorrelation  = 0.18
+	fewClusters      = 10
+)
 
-// Units are what was drawn independently: clusters, or else people. A stratum in
-// which some sample has only one is taken whole, as a matched pair is. A unit's kind
+// Units are what was drawn independently: clusters, or else people. A thin stratum
+// in which some sample has only one is taken whole, as a matched pair is. A unit's kind
 // is its sample, or a further one if it spans several.
 type units struct {
 	// unit has each row's cluster or whole stratum, or is negative if its people are units.
@@ -25,6 +32,9 @@ type units struct {
 	inflation []float64
 	// wholeInflation does so for a stratum that is taken whole, and is 0 for the others.
 	wholeInflation []float64
+	// loneInflation is the factor by which each sample's variance must grow to stand for
+	// the lone units of other strata, which show none of their own.
+	loneInflation []float64
 	// For each sample: its share of the population, and the sums of the squared
 	// shares of its people and of its clusters.
 	total, people2, clusters2 []float64
@@ -78,38 +88,58 @@ func (s *sampling) findUnits() {
 	s.unit, s.inflation = slices.Repeat([]int32{-1}, len(s.record)), make([]float64, len(s.record))
 	s.kind, s.wholeInflation = slices.Repeat([]int{-1}, s.table.Clusters), make([]float64, len(s.strata))
 	s.total, s.people2, s.clusters2 = make([]float64, kinds-1), make([]float64, kinds-1), make([]float64, kinds-1)
-	shares2 := 0.0
+	counts, squares := make([]float64, len(s.blocks)), make([]float64, len(s.blocks))
+	for k := range s.blocks {
+		counts[k], squares[k] = s.measureBlock(&s.blocks[k])
+	}
+	// A lone unit borrows its variance from its sample's units in other strata.
+	const thin = 3
+	isPair := func(here stratum) bool {
+		return slices.Min(within(counts, here.blocks)) < 2 && slices.Max(within(counts, here.blocks)) <= thin
+	}
+	lenders, borrowers, shares2 := make([]float64, kinds-1), make([]float64, kinds-1), 0.0
 	for _, here := range s.strata {
 		shares2 += here.share * here.share
+		for k := here.blocks.from; k < here.blocks.to && !isPair(here); k++ {
+			lenders[s.blocks[k].sample] += squares[k] * indicator(counts[k] >= 2)
+		}
 	}
 	for i, here := range s.strata {
-		lone := false
+		whole := isPair(here)
 		for k := here.blocks.from; k < here.blocks.to; k++ {
-			lone = s.measureBlock(&s.blocks[k]) < 2 || lone
+			whole = whole || counts[k] < 2 && lenders[s.blocks[k].sample] == 0
 		}
-		if lone && len(s.strata) > 1 {
+		if whole && len(s.strata) > 1 {
 			// This is the variance of a stratum's departure from the mean, over its own.
 			s.wholeInflation[i] = 1 / math.Sqrt(max(1e-12, 1-2*here.share+shares2))
 			s.kind = append(s.kind, kinds-1)
 		}
-		for _, b := range within(s.blocks, here.blocks) {
-			s.assignUnits(b)
+		for k := here.blocks.from; k < here.blocks.to; k++ {
+			borrowers[s.blocks[k].sample] += squares[k] * indicator(counts[k] < 2 && !whole)
+			s.assignUnits(s.blocks[k])
 		}
+	}
+	for sample, borrowed := range borrowers {
+		s.loneInflation = append(s.loneInflation, 1+borrowed/cmp.Or(lenders[sample], 1))
 	}
 	s.residuals = make([]float64, len(s.kind))
 	s.countFreedom()
 }
 
-// measureBlock sets a block's leverages and effective size, and counts its units.
-func (s *sampling) measureBlock(b *block) (count float64) {
-	share, people2, clusters2 := s.strata[b.stratum].share, 0.0, 0.0
+// measureBlock sets a block's leverages and effective size. It returns the number of
+// its units, and the sum of their squared shares.
+func (s *sampling) measureBlock(b *block) (count, clusters2 float64) {
+	share, people2 := s.strata[b.stratum].share, 0.0
 	s.eachCluster(*b, func(rows stretch, copies float64) {
 		weight := 0.0
 		for row := rows.from; row < rows.to; row++ {
 			weight += s.people[row] * s.standardised[row] / copies
 			people2 += s.people[row] * s.standardised[row] * s.standardised[row]
 		}
-		inflation := 1 / math.Sqrt(max(1e-9, 1-weight/share))
+		inflation := 1.0
+		if leverage := weight / share; leverage < 1-1e-9 {
+			inflation = 1 / math.Sqrt(1-leverage)
+		}
 		for row := rows.from; row < rows.to; row++ {
 			s.inflation[row] = inflation
 		}
@@ -119,7 +149,7 @@ func (s *sampling) measureBlock(b *block) (count float64) {
 	s.total[b.sample] += share
 	s.people2[b.sample] += people2
 	s.clusters2[b.sample] += clusters2
-	return count
+	return count, clusters2
 }
 
 func (s *sampling) assignUnits(b block) {
@@ -183,20 +213,20 @@ func (s *sampling) countFreedom() {
 type spread struct {
 	// byKind has each kind of unit's part of the variance.
 	byKind []float64
-	// independent is what the variance would be without clusters.
-	independent float64
+	// independent has each sample's part of what the variance would be without clusters.
+	independent []float64
 	// gaps has how far each sample's mean score is above the lowest that anyone could have.
 	gaps []float64
 }
 
 func (s *sampling) newSpread() spread {
-	return spread{byKind: make([]float64, len(s.samples)+1), gaps: make([]float64, len(s.samples))}
+	return spread{byKind: make([]float64, len(s.samples)+1), independent: make([]float64, len(s.samples)), gaps: make([]float64, len(s.samples))}
 }
 
 func (p *spread) add(weight float64, other spread) {
 	floats.AddScaled(p.byKind, weight, other.byKind)
 	floats.AddScaled(p.gaps, weight, other.gaps)
-	p.independent += weight * other.independent
+	floats.AddScaled(p.independent, weight, other.independent)
 }
 
 // measure sets the variances in a spread, for the estimate
@@ -231,12 +261,12 @@ func (s *sampling) measure(into *spread, scores, levels []float64) {
 	}
 	clear(s.residuals)
 	clear(into.byKind)
-	into.independent = 0
+	clear(into.independent)
 	for _, b := range s.blocks {
 		whole := s.wholeInflation[b.stratum]
 		for row := b.rows.from; row < b.rows.to; row++ {
 			plain, residual := scores[row]+levels[row], s.inflation[row]*scores[row]+levels[row]
-			into.independent += s.people[row] * plain * plain
+			into.independent[b.sample] += s.people[row] * plain * plain
 			switch unit := s.unit[row]; {
 			case unit < 0:
 				into.byKind[b.sample] += s.people[row] * residual * residual
@@ -252,6 +282,7 @@ func (s *sampling) measure(into *spread, scores, levels []float64) {
 			into.byKind[kind] += s.residuals[unit] * s.residuals[unit]
 		}
 	}
+	floats.Mul(into.byKind[:len(s.samples)], s.loneInflation)
 }
 
 // centreOnCases takes out the error that the known prevalence removes: the cases
@@ -280,25 +311,37 @@ type lowerEnd struct {
 }
 
 func (s *sampling) end(estimate float64, p spread) lowerEnd {
-	clustered := floats.Sum(p.byKind)
-	variance, e := max(clustered, p.independent), lowerEnd{estimate: estimate, freedom: slices.Max(s.freedom)}
+	clustered, independent := floats.Sum(p.byKind), floats.Sum(p.independent)
+	variance, e := max(clustered, independent), lowerEnd{estimate: estimate, freedom: slices.Max(s.freedom)}
 	designEffect := 1.0
 	// Below this, a variance is the rounding error of scores that are all alike.
-	if noise := 1e-12 * slices.Max(p.gaps); clustered > noise*noise && p.independent > 0 {
+	if noise := 1e-12 * slices.Max(p.gaps); clustered > noise*noise && independent > 0 {
 		welch := 0.0
 		for kind, part := range p.byKind {
 			welch += (part / clustered) * (part / clustered) / s.freedom[kind]
 		}
-		e.freedom, designEffect = 1/welch, variance/p.independent
+		e.freedom, designEffect = 1/welch, variance/independent
 	}
 	for sample, gap := range p.gaps {
-		if total := s.total[sample]; total > 0 {
-			least := (1-leastCorrelation)*s.people2[sample] + leastCorrelation*s.clusters2[sample]
-			e.shift = max(e.shift, gap*min(1, max(least, designEffect*s.people2[sample])/(total*total)))
+		if s.total[sample] > 0 && gap > 0 {
+			e.shift = max(e.shift, gap*s.worstShare(sample, gap, p.independent[sample], designEffect))
 		}
 	}
 	e.standardError = math.Sqrt(variance + e.shift*e.shift)
 	return e
+}
+
+// worstShare is the share of a sample that one more person would be, with those who go
+// with them. The sample's scores have this gap and, but for clusters, this variance.
+func (s *sampling) worstShare(sample int, gap, variance, designEffect float64) float64 {
+	total2 := s.total[sample] * s.total[sample]
+	person, cluster := s.people2[sample]/total2, s.clusters2[sample]/total2
+	// If a rate p of people had the lowest score and the rest the same, this would be p/(1−p).
+	odds := variance / person / (gap * gap)
+	occupied := odds / (odds*cluster + designEffect*person) // the effective number of clusters with any
+	rarity := (1 - occupied*cluster) / (1 + occupied*occupied/(fewClusters*fewClusters))
+	usual := max(person+leastCorrelation*(cluster-person), designEffect*person)
+	return min(1, usual+rareCorrelation*rarity*(cluster-person))
 }
 
 // limit returns the confidence limit below an end, when the bounds are some

@@ -1,6 +1,10 @@
 package infer
 
-import "github.com/ivbounds/ivbounds/table"
+import (
+	"slices"
+
+	"github.com/ivbounds/ivbounds/table"
+)
 
 // Vectors give each record as a vector over a list of an arm's cells, whose
 // entries add up to 1. The table is their weighted mean in each arm. The records
@@ -27,13 +31,22 @@ func newVectors(t *table.Table, r *table.Records, cells []table.Cell) (vectors, 
 type indicators []int32
 
 func newIndicators(r *table.Records, cells []table.Cell) indicators {
-	positions := make(map[[2]int32]int32, len(cells))
+	// A value's position is found from its distance above the lowest stand-in.
+	var lowestY, highestX, highestY int
+	for _, c := range cells {
+		lowestY, highestX, highestY = min(lowestY, c.Y), max(highestX, c.X), max(highestY, c.Y)
+	}
+	if r.Count != nil || r.Weight != nil {
+		lowestY = min(lowestY, int(slices.Min(r.Y))) // an empty record may be in no listed cell
+	}
+	place := func(x, y int) int { return (x-table.Unmeasured)*(highestY+1-lowestY) + y - lowestY }
+	positions := make([]int32, place(highestX, highestY)+1)
 	for i, c := range cells {
-		positions[[2]int32{int32(c.X), int32(c.Y)}] = int32(i)
+		positions[place(c.X, c.Y)] = int32(i)
 	}
 	own := make(indicators, r.Len())
 	for i := range own {
-		own[i] = positions[[2]int32{r.X[i], r.Y[i]}]
+		own[i] = positions[place(int(r.X[i]), int(r.Y[i]))]
 	}
 	return own
 }

@@ -7,73 +7,148 @@ import (
 	"gonum.org/v1/gonum/floats"
 )
 
+// feasibilityTolerance is how far a resolver lets a variable pass its limit.
+const feasibilityTolerance = 1e-10
+
 // A Resolver solves one written-out program for many right-hand sides, by the dual
 // simplex method in floating point. Each solve starts from the last one's basis.
 // Nothing is proved: it is for callers who can check a dual solution themselves.
 // Costs should be near 1 in size.
 type Resolver struct {
-	// Column j has the entries starts[j] up to starts[j+1].
-	starts, rows []int32
-	values       []float64
+	*Sparse
 
 	m       int
 	inverse []float64 // by rows
+	filled  [][]int32 // where each row of the inverse is not zero
 	lengths []float64 // the squared length of each row of the inverse
 	// basic has a column for each row, or a negative number for the row's artificial.
-	basic      []int
-	isBasic    []bool
-	artificial []float64 // the cost of each row's artificial
-	costs      []float64
-	nudges     []float64 // added to the costs, so that no basis recurs
-	reduced    []float64
-	x, alphas  []float64
-	pivots     int // since the last restart
+	basic                []int
+	isBasic              []bool
+	artificial           []float64 // the cost of each row's artificial
+	costs                []float64
+	reduced              []float64
+	x, alphas, direction []float64
+	pivots               int // since the last restart
+	// blocked is the row that showed the last solve to be infeasible, or -1, and blockedSign its sign then.
+	blocked     int
+	blockedSign float64
+	signature   uint64
 }
 
-// NewResolver returns a resolver for these columns, whose costs it ignores.
-// [Resolver.Restart] must come before the first solve.
-func NewResolver(rows int, columns []FloatColumn) *Resolver {
-	n := len(columns)
-	r := &Resolver{
-		m: rows, inverse: make([]float64, rows*rows), lengths: make([]float64, rows), basic: make([]int, rows),
-		artificial: make([]float64, rows), x: make([]float64, rows), starts: make([]int32, 1, n+1), isBasic: make([]bool, n),
-		costs: make([]float64, n), nudges: make([]float64, n), reduced: make([]float64, n), alphas: make([]float64, n),
+// A Sparse is a matrix by columns and by rows, which resolvers may share.
+type Sparse struct {
+	columns, rows [][]nonzero
+	nudges        []float64 // added to the costs, so that no basis recurs
+}
+
+type nonzero struct {
+	at    int
+	value float64
+}
+
+// Columns is the number of columns.
+func (s *Sparse) Columns() int { return len(s.columns) }
+
+// Rows is the number of rows.
+func (s *Sparse) Rows() int { return len(s.rows) }
+
+// NewSparse returns the matrix of some columns, whose costs it ignores.
+func NewSparse(rows int, columns []FloatColumn) *Sparse {
+	s := &Sparse{columns: make([][]nonzero, len(columns)), rows: make([][]nonzero, rows), nudges: make([]float64, len(columns))}
+	lengths, total := make([]int, rows), 0
+	for _, c := range columns {
+		for _, row := range c.Rows {
+			lengths[row]++
+		}
+		total += len(c.Rows)
+	}
+	entries := make([]nonzero, 2*total)
+	for i, length := range lengths {
+		s.rows[i], entries = entries[:0:length], entries[length:]
 	}
 	random := rand.New(rand.NewPCG(1, 2))
 	for j, c := range columns {
-		for _, row := range c.Rows {
-			r.rows = append(r.rows, int32(row))
+		s.columns[j], entries = entries[:len(c.Rows)], entries[len(c.Rows):]
+		for k, row := range c.Rows {
+			s.columns[j][k], s.rows[row] = nonzero{row, c.Values[k]}, append(s.rows[row], nonzero{j, c.Values[k]})
 		}
-		r.values, r.starts = append(r.values, c.Values...), append(r.starts, int32(len(r.rows)))
-		r.nudges[j] = 1e-8 * (1 + random.Float64())
+		s.nudges[j] = 1e-8 * (1 + random.Float64())
 	}
-	return r
+	return s
 }
 
 // dot is the product of a vector with column j.
-func (r *Resolver) dot(vector []float64, j int) float64 {
+func (s *Sparse) dot(vector []float64, j int) float64 {
 	sum := 0.0
-	for k := r.starts[j]; k < r.starts[j+1]; k++ {
-		sum += vector[r.rows[k]] * r.values[k]
+	for _, e := range s.columns[j] {
+		sum += vector[e.at] * e.value
 	}
 	return sum
 }
 
+// NewResolver returns a resolver. [Resolver.Restart] must come before the first solve.
+func NewResolver(matrix *Sparse) *Resolver {
+	m, n := matrix.Rows(), matrix.Columns()
+	r := &Resolver{
+		Sparse: matrix, m: m, inverse: make([]float64, m*m), filled: make([][]int32, m), lengths: make([]float64, m), basic: make([]int, m),
+		artificial: make([]float64, m), x: make([]float64, m), direction: make([]float64, m), isBasic: make([]bool, n),
+		costs: make([]float64, n), reduced: make([]float64, n), alphas: make([]float64, n),
+	}
+	const usualLength = 8
+	places := make([]int32, m*usualLength)
+	for i := range r.filled {
+		r.filled[i] = places[i*usualLength:][:0:usualLength]
+	}
+	return r
+}
+
 func (r *Resolver) row(i int) []float64 { return r.inverse[i*r.m : (i+1)*r.m] }
+
+// rowTimes is the product of a row of the inverse with a vector.
+func (r *Resolver) rowTimes(i int, vector []float64) float64 {
+	row, sum := r.row(i), 0.0
+	for _, k := range r.filled[i] {
+		sum += row[k] * vector[k]
+	}
+	return sum
+}
+
+// subtractRow takes a multiple of one row of the inverse from another.
+func (r *Resolver) subtractRow(from, taken int, multiple float64) {
+	row, other, filled := r.row(from), r.row(taken), r.filled[from]
+	for _, k := range r.filled[taken] {
+		if row[k] == 0 {
+			filled = append(filled, k)
+		}
+		row[k] -= multiple * other[k]
+	}
+	kept, length := filled[:0], 0.0
+	for _, k := range filled {
+		if square := row[k] * row[k]; square > dropTolerance*dropTolerance {
+			kept, length = append(kept, k), length+square
+		} else {
+			row[k] = 0
+		}
+	}
+	r.filled[from], r.lengths[from] = kept, length
+}
 
 // Restart sets the costs, and begins again from duals that are feasible for them.
 func (r *Resolver) Restart(costs, duals []float64) {
 	copy(r.costs, costs)
 	copy(r.artificial, duals)
-	clear(r.inverse)
 	clear(r.isBasic)
 	for i := range r.m {
-		r.row(i)[i], r.lengths[i], r.basic[i] = 1, 1, -1
+		row := r.row(i)
+		for _, k := range r.filled[i] {
+			row[k] = 0
+		}
+		row[i], r.filled[i], r.lengths[i], r.basic[i] = 1, append(r.filled[i][:0], int32(i)), 1, -1
 	}
 	for j, cost := range costs {
 		r.reduced[j] = cost + r.nudges[j] - r.dot(duals, j)
 	}
-	r.pivots = 0
+	r.pivots, r.blocked, r.signature = 0, -1, 0
 }
 
 // Reprice changes the costs and keeps the basis. It returns false if the basis is
@@ -101,8 +176,12 @@ func (r *Resolver) Worn() bool { return r.pivots > 2000+40*r.m }
 // Solve reports whether it found an optimal basis for a right-hand side. If it did
 // not, the program is infeasible or the resolver is worn.
 func (r *Resolver) Solve(rhs []float64) bool {
+	if r.blocked >= 0 && r.blockedSign*r.rowTimes(r.blocked, rhs) > feasibilityTolerance {
+		return false
+	}
+	r.blocked = -1
 	for i := range r.x {
-		r.x[i] = floats.Dot(r.row(i), rhs)
+		r.x[i] = r.rowTimes(i, rhs)
 	}
 	for limit := r.pivots + 2000 + 40*r.m; r.pivots < limit; r.pivots++ {
 		leaving := r.mostInfeasible()
@@ -111,6 +190,7 @@ func (r *Resolver) Solve(rhs []float64) bool {
 		}
 		entering := r.ratioTest(leaving)
 		if entering < 0 {
+			r.blocked, r.blockedSign = leaving, math.Copysign(1, r.x[leaving])
 			return false
 		}
 		r.pivot(entering, leaving)
@@ -120,10 +200,9 @@ func (r *Resolver) Solve(rhs []float64) bool {
 
 // mostInfeasible picks the leaving row by the dual steepest edge, or returns -1.
 func (r *Resolver) mostInfeasible() int {
-	const tolerance = 1e-10
 	leaving, best := -1, 0.0
 	for i, x := range r.x {
-		infeasible := x < -tolerance || (x > tolerance && r.basic[i] < 0)
+		infeasible := x < -feasibilityTolerance || (x > feasibilityTolerance && r.basic[i] < 0)
 		if infeasible && x*x > best*r.lengths[i] {
 			leaving, best = i, x*x/r.lengths[i]
 		}
@@ -136,9 +215,14 @@ func (r *Resolver) mostInfeasible() int {
 func (r *Resolver) ratioTest(leaving int) int {
 	row, sign := r.row(leaving), math.Copysign(1, r.x[leaving])
 	entering, least := -1, math.Inf(1)
-	for j := range r.alphas {
-		r.alphas[j] = r.dot(row, j)
-		alpha := sign * r.alphas[j]
+	clear(r.alphas)
+	for _, k := range r.filled[leaving] {
+		for _, e := range r.rows[k] {
+			r.alphas[e.at] += row[k] * e.value
+		}
+	}
+	for j, alpha := range r.alphas {
+		alpha *= sign
 		if alpha > pivotTolerance && !r.isBasic[j] && r.reduced[j] < least*alpha {
 			entering, least = j, r.reduced[j]/alpha
 		}
@@ -149,26 +233,36 @@ func (r *Resolver) ratioTest(leaving int) int {
 func (r *Resolver) pivot(entering, leaving int) {
 	alpha, row := r.alphas[entering], r.row(leaving)
 	floats.AddScaled(r.reduced, -r.reduced[entering]/alpha, r.alphas)
-	floats.Scale(1/alpha, row)
+	for _, k := range r.filled[leaving] {
+		row[k] /= alpha
+	}
 	r.x[leaving] /= alpha
 	r.lengths[leaving] /= alpha * alpha
-	for i := range r.m {
-		other := r.row(i)
-		entry := r.dot(other, entering)
-		if i != leaving && math.Abs(entry) > dropTolerance {
-			floats.AddScaled(other, -entry, row)
-			r.x[i] -= entry * r.x[leaving]
-			r.lengths[i] = floats.Dot(other, other)
+	clear(r.direction)
+	for _, e := range r.columns[entering] {
+		for i := range r.direction {
+			r.direction[i] += r.inverse[i*r.m+e.at] * e.value
+		}
+	}
+	for i, step := range r.direction {
+		if i != leaving && math.Abs(step) > dropTolerance {
+			r.subtractRow(i, leaving, step)
+			r.x[i] -= step * r.x[leaving]
 		}
 	}
 	if old := r.basic[leaving]; old >= 0 {
 		r.isBasic[old] = false
+		r.signature ^= r.mark(old)
 	}
+	r.signature ^= r.mark(entering)
 	r.basic[leaving], r.isBasic[entering] = entering, true
 }
 
-// Pivots counts the changes of basis since the last restart.
-func (r *Resolver) Pivots() int { return r.pivots }
+// mark is a random number for a column.
+func (r *Resolver) mark(j int) uint64 { return math.Float64bits(r.nudges[j]) * 0x9e3779b97f4a7c15 }
+
+// Signature is a hash of the basic columns, by which callers can recognise a basis.
+func (r *Resolver) Signature() uint64 { return r.signature }
 
 // Duals sets into to the dual solution of the present basis.
 func (r *Resolver) Duals(into []float64) {
@@ -178,8 +272,9 @@ func (r *Resolver) Duals(into []float64) {
 		if j >= 0 {
 			cost = r.costs[j]
 		}
-		if cost != 0 {
-			floats.AddScaled(into, cost, r.row(i))
+		row := r.row(i)
+		for _, k := range r.filled[i] {
+			into[k] += cost * row[k]
 		}
 	}
 }

@@ -18,10 +18,28 @@ type Arc struct {
 // Terminal stands for the root in [Arc.From], and for the sink in [Arc.To].
 const Terminal = -1
 
-// Arcs writes the network with few nodes, for a linear program that has a row for
-// each junction. A node is bypassed if that adds few arcs, so a small network
-// becomes a list of its types. Every arc into a junction comes before any out of it.
-func (n *Network) Arcs() (arcs []Arc, junctions int) {
+// Arcs writes a network of some quantities with few nodes, for a linear program that
+// has a row for each junction. Every arc into a junction comes before any out of it.
+func (s *Space) Arcs(quantities ...Quantity) (arcs []Arc, junctions int, err error) {
+	// Taking a trial by treatments spares the program from pairing up their outcomes,
+	// which is worth a somewhat larger network.
+	others, monotone := s.besideMonotone()
+	if budget := min(4*s.sizeByArms(), MaxEdges); s.model.IsInstrument() && s.sizeByTreatments(monotone) < budget {
+		if b := s.buildByTreatments(nil, quantities, others, monotone, int(2*budget)); !b.exhausted() {
+			arcs, junctions = b.finish().arcs()
+			return arcs, junctions, nil
+		}
+	}
+	n, err := s.Network(quantities...)
+	if err != nil {
+		return nil, 0, err
+	}
+	arcs, junctions = n.arcs()
+	return arcs, junctions, nil
+}
+
+// arcs bypasses a node if that adds few arcs, so a small network becomes a list of its types.
+func (n *Network) arcs() (arcs []Arc, junctions int) {
 	const fewArcs = 8
 	root := len(n.starts) - 2
 	start := Arc{From: Terminal, Values: make([]float64, n.quantities)}

@@ -6,13 +6,13 @@ import (
 	"fmt"
 	"math"
 	"math/rand/v2"
+	"slices"
 
 	"github.com/ivbounds/ivbounds/bounds"
 	"github.com/ivbounds/ivbounds/effect"
 	"github.com/ivbounds/ivbounds/infer"
 	"github.com/ivbounds/ivbounds/iv"
-	"github.com/ivbounds/ivbounds/query"
-	"github.com/ivbounds/ivbounds/table"
+	"github.com/ivbounds/ivbounds/response"
 )
 
 // CoverageOptions set the size of a coverage study.
@@ -53,6 +53,7 @@ type CoverageSetting struct {
 // A CoverageRow is one method's record for one target in one setting.
 type CoverageRow struct {
 	CoverageSetting
+	// Target may also be one of the usual estimates, "itt" or "wald".
 	Target iv.Target    `json:"target"`
 	Method infer.Method `json:"method"`
 	// Default is set if this is the method that an analysis would choose.
@@ -131,6 +132,7 @@ type coverageRun struct {
 	rng       *rand.Rand
 
 	problem   bounds.Problem // with the population as its table
+	sampler   *coverageSampler
 	intervals []CoverageRow
 	tests     []SizeRow
 }
@@ -143,6 +145,12 @@ func (r *coverageRun) run(ctx context.Context) error {
 	if r.problem, err = iv.NewProblem(truth, r.assume...); err != nil {
 		return err
 	}
+	if r.population.design.input {
+		if r.problem.Model, err = response.Instrument(truth, true); err != nil {
+			return err
+		}
+	}
+	r.sampler = newCoverageSampler(truth, r.population.design, r.rng)
 	program, err := bounds.New(r.problem)
 	if err != nil {
 		return err
@@ -155,27 +163,77 @@ func (r *coverageRun) run(ctx context.Context) error {
 	if r.targets == nil {
 		return r.measureSize(ctx)
 	}
-	if r.targets[0] == iv.Natural {
-		return r.measureNatural(ctx)
-	}
+	var subjects []coverageSubject
 	for _, target := range r.targets {
-		questions, err := iv.Questions(truth, iv.Ask{Targets: []iv.Target{target}})
+		subject, err := r.subject(ctx, program, target)
 		if err != nil {
 			return err
 		}
-		question := questions[len(questions)-1].Expr
-		sharp, err := program.Bound(ctx, question)
-		if err != nil {
-			return err
-		}
-		if sharp.Status == bounds.Undefined {
-			continue
-		}
-		if err := r.measureCoverage(ctx, target, question, sharp); err != nil {
-			return err
+		if !math.IsNaN(subject.lower) {
+			subjects = append(subjects, subject)
 		}
 	}
-	return nil
+	return r.measureCoverage(ctx, subjects)
+}
+
+// The usual estimates, as targets of the study.
+const (
+	coverageITT  iv.Target = iv.ITT
+	coverageWald iv.Target = iv.Wald
+)
+
+// A coverageSubject is a target with its true bounds, which are NaN if it has none.
+type coverageSubject struct {
+	target       iv.Target
+	lower, upper float64
+	// interval is nil if a trial gives none.
+	interval func(*infer.Analysis, infer.Method) (*infer.Interval, error)
+}
+
+func (r *coverageRun) subject(ctx context.Context, program *bounds.Program, target iv.Target) (coverageSubject, error) {
+	s, level, truth := coverageSubject{target: target}, r.options.Level, r.problem.Table
+	switch target {
+	case coverageITT, coverageWald:
+		estimate, contrast := (*infer.Analysis).ITT, infer.Contrast{HighArm: truth.Shape().Arms - 1, High: 1}
+		if target == coverageWald {
+			estimate = (*infer.Analysis).Wald
+		}
+		s.interval = func(a *infer.Analysis, _ infer.Method) (*infer.Interval, error) {
+			e, err := estimate(a, ctx, contrast, level)
+			if e == nil {
+				return nil, err
+			}
+			return e.Interval, nil
+		}
+		s.lower = math.NaN()
+		e, err := estimate(infer.New(program), ctx, contrast, level)
+		if e != nil {
+			s.lower, s.upper = e.Value, e.Value
+		}
+		return s, err
+	case iv.Natural:
+		s.interval = func(a *infer.Analysis, method infer.Method) (*infer.Interval, error) {
+			_, interval, err := a.Natural(ctx, 1, 0, method, level)
+			return &interval, err
+		}
+		natural, err := iv.Analyze(ctx, truth, iv.Options{Targets: []iv.Target{iv.Natural}})
+		if err == nil {
+			s.lower, s.upper = float64(natural.Bounds[0].Lower), float64(natural.Bounds[0].Upper)
+		}
+		return s, err
+	}
+	questions, err := iv.Questions(truth, iv.Ask{Targets: []iv.Target{target}})
+	if err != nil {
+		return s, err
+	}
+	question := questions[len(questions)-1].Expr
+	s.interval = func(a *infer.Analysis, method infer.Method) (*infer.Interval, error) {
+		interval, err := a.Interval(ctx, question, method, level)
+		return &interval, err
+	}
+	sharp, err := program.Bound(ctx, question)
+	s.lower, s.upper = sharp.Floats()
+	return s, err
 }
 
 func (r *coverageRun) setting() CoverageSetting {
@@ -183,17 +241,19 @@ func (r *coverageRun) setting() CoverageSetting {
 }
 
 // trial draws a table and prepares its analysis.
-func (r *coverageRun) trial(samples []table.Sample) (*infer.Analysis, error) {
+func (r *coverageRun) trial() (*infer.Analysis, error) {
 	problem := r.problem
 	var err error
-	if problem.Table, err = coverageDraw(r.rng, r.problem.Table, samples); err != nil {
+	if problem.Table, err = r.sampler.draw(); err != nil {
 		return nil, err
 	}
 	program, err := bounds.New(problem)
 	if err != nil {
 		return nil, err
 	}
-	return infer.New(program), nil
+	analysis := infer.New(program)
+	analysis.Seed = r.rng.Uint64()
+	return analysis, nil
 }
 
 // wantsMore reports whether to draw another trial, given how many have gone well.
@@ -209,82 +269,72 @@ func (r *coverageRun) wantsMore(good, trials int) bool {
 	return r.options.Full && trials < mostBatches*batch && errors > -5 && errors < 2
 }
 
-// A coverageTally counts how often one method's intervals hold the true bounds.
+// A coverageTally counts how often one method's intervals hold a subject's true bounds.
 type coverageTally struct {
-	method       infer.Method
-	lower, upper float64
+	coverageSubject
+	// asked is the method asked for, and method the one that answered.
+	asked, method infer.Method
 
-	trials, holdsLower, holdsUpper, asDefault int
-	widths                                    []float64
+	trials, holdsLower, holdsUpper int
+	widths                         []float64
 }
 
-func (t *coverageTally) add(interval infer.Interval, isDefault bool) {
+func (t *coverageTally) add(analysis *infer.Analysis) error {
+	interval, err := t.interval(analysis, t.asked)
+	if interval == nil || err != nil {
+		return err
+	}
 	t.trials++
+	t.method = cmp.Or(t.method, t.asked, interval.Method)
 	t.holdsLower += oneIf(interval.Contains(t.lower))
 	t.holdsUpper += oneIf(interval.Contains(t.upper))
-	t.asDefault += oneIf(isDefault)
 	if width := interval.Upper - interval.Lower; width < math.Inf(1) {
 		t.widths = append(t.widths, width)
 	}
-}
-
-func (r *coverageRun) record(target iv.Target, t *coverageTally) {
-	r.intervals = append(r.intervals, CoverageRow{
-		CoverageSetting: r.setting(), Target: target, Method: t.method, Default: 2*t.asDefault > t.trials, Replicates: t.trials,
-		Lower: simulatedShare(t.holdsLower, t.trials), Upper: simulatedShare(t.holdsUpper, t.trials), Width: meanOf(t.widths),
-	})
-}
-
-func (r *coverageRun) measureCoverage(ctx context.Context, target iv.Target, question query.Expr, sharp bounds.Range) error {
-	lower, upper := sharp.Floats()
-	likelihood := &coverageTally{method: infer.Likelihood, lower: lower, upper: upper}
-	exact := &coverageTally{method: infer.Exact, lower: lower, upper: upper}
-	samples := r.problem.Table.Samples()
-	for r.wantsMore(min(likelihood.holdsLower, likelihood.holdsUpper), likelihood.trials) {
-		tallies := []*coverageTally{likelihood, exact}
-		if likelihood.trials >= r.options.Replicates {
-			if likelihood.asDefault == 0 {
-				break // nothing rests on it
-			}
-			tallies = tallies[:1] // the exact method's coverage is a theorem
-		}
-		analysis, err := r.trial(samples)
-		if err != nil {
-			return err
-		}
-		for _, tally := range tallies {
-			interval, err := analysis.Interval(ctx, question, tally.method, r.options.Level)
-			if err != nil {
-				return err
-			}
-			tally.add(interval, analysis.DefaultMethod() == tally.method)
-		}
-	}
-	r.record(target, likelihood)
-	r.record(target, exact)
 	return nil
 }
 
-// measureNatural is measureCoverage for the natural bounds, which have one method.
-func (r *coverageRun) measureNatural(ctx context.Context) error {
-	truth, err := iv.Analyze(ctx, r.problem.Table, iv.Options{Targets: []iv.Target{iv.Natural}})
-	if err != nil {
-		return err
+// tallies lists each subject's default, and for the first any other methods that the case compares.
+func (r *coverageRun) tallies(subjects []coverageSubject, byDefault infer.Method) (all []*coverageTally) {
+	for i, subject := range subjects {
+		all = append(all, &coverageTally{coverageSubject: subject})
+		for _, method := range r.compared {
+			if i == 0 && method != byDefault {
+				all = append(all, &coverageTally{coverageSubject: subject, asked: method})
+			}
+		}
 	}
-	tally := &coverageTally{method: infer.Exact, lower: float64(truth.Bounds[0].Lower), upper: float64(truth.Bounds[0].Upper)}
-	samples := r.problem.Table.Samples()
-	for range r.options.Replicates {
-		analysis, err := r.trial(samples)
-		if err != nil {
+	return all
+}
+
+// measureCoverage gives every subject the same trials. Only defaults get further batches.
+func (r *coverageRun) measureCoverage(ctx context.Context, subjects []coverageSubject) error {
+	var all, open []*coverageTally
+	for drawn := 0; drawn == 0 || len(open) > 0; drawn++ {
+		analysis, err := r.trial()
+		if err := cmp.Or(err, ctx.Err()); err != nil {
 			return err
 		}
-		_, interval, err := analysis.Natural(ctx, 1, 0, infer.Exact, r.options.Level)
-		if err != nil {
-			return err
+		if drawn == 0 {
+			all = r.tallies(subjects, analysis.DefaultMethod())
+			open = slices.Clone(all)
 		}
-		tally.add(interval, true)
+		for _, t := range open {
+			if err := t.add(analysis); err != nil {
+				return err
+			}
+		}
+		open = slices.DeleteFunc(open, func(t *coverageTally) bool {
+			good := min(t.holdsLower, t.holdsUpper) + drawn + 1 - t.trials
+			return !r.wantsMore(good, drawn+1) || t.asked != infer.Default && drawn+1 == r.options.Replicates
+		})
 	}
-	r.record(iv.Natural, tally)
+	for _, t := range all {
+		r.intervals = append(r.intervals, CoverageRow{
+			CoverageSetting: r.setting(), Target: t.target, Method: t.method, Default: t.asked == infer.Default, Replicates: t.trials,
+			Lower: simulatedShare(t.holdsLower, t.trials), Upper: simulatedShare(t.holdsUpper, t.trials), Width: meanOf(t.widths),
+		})
+	}
 	return nil
 }
 
@@ -293,9 +343,9 @@ func (r *coverageRun) measureSize(ctx context.Context) error {
 	if r.assume != nil {
 		row.Check = "monotonicity"
 	}
-	samples, rejected := r.problem.Table.Samples(), 0
+	rejected := 0
 	for ; r.wantsMore(row.Replicates-rejected, row.Replicates); row.Replicates++ {
-		analysis, err := r.trial(samples)
+		analysis, err := r.trial()
 		if err != nil {
 			return err
 		}

@@ -2,18 +2,21 @@ package trials
 
 import (
 	"github.com/ivbounds/ivbounds/effect"
+	"github.com/ivbounds/ivbounds/infer"
 	"github.com/ivbounds/ivbounds/iv"
 	"github.com/ivbounds/ivbounds/table"
 )
 
 // A coverageCase is one population at one size. With no targets, it measures the
-// size of the test of its assumptions. The natural bounds are a case of their own.
+// size of the test of its assumptions.
 type coverageCase struct {
 	group      string
 	population coveragePopulation
 	assume     []string
 	targets    []iv.Target
 	perArm     int
+	// compared has methods to try on the first target, beside the default.
+	compared []infer.Method
 }
 
 // The binary populations.
@@ -29,24 +32,32 @@ var (
 	covRare      = coverageTable("Rare events", table.Binary, 880, 15, 100, 5, 245, 5, 720, 30)
 	covTwoSided  = coverageTable("Two-sided noncompliance", table.Binary, 56, 24, 8, 12, 14, 6, 32, 48)
 	covSomeDefy  = coverageTable("5% defiers", table.Binary, 50, 20, 15, 15, 20, 25, 20, 35)
+	covRisk      = coverageTable("Perfect compliance, 5% against 0%", table.Binary, 100, 0, 0, 0, 0, 0, 95, 5)
+	covHelps     = coverageTable("Effect 0.8", table.Binary, 90, 10, 0, 0, 9, 1, 9, 81)
+	covHarms     = coverageTable("Effect −0.8", table.Binary, 10, 90, 0, 0, 1, 9, 81, 9)
+	covUnlike    = coverageTable("Unlike arms", table.Binary, 45, 5, 5, 45, 5, 45, 45, 5)
 	covAllTarget = []iv.Target{iv.ACE, iv.Mean, iv.RR, iv.ATT, iv.CACE, iv.Increase, iv.Decrease, iv.PN, iv.PS}
 )
 
 type coverageList []coverageCase
 
-// add adds each population at each of the three sizes.
+// add adds each population at each of three sizes. Plain ones compare the methods.
 func (l *coverageList) add(group string, assume []string, targets []iv.Target, populations ...coveragePopulation) {
-	for _, p := range populations {
-		for _, perArm := range []int{25, 100, 1000} {
-			*l = append(*l, coverageCase{group, p, assume, targets, perArm})
-		}
+	for _, perArm := range []int{25, 100, 1000} {
+		l.addAt(group, perArm, assume, targets, populations...)
 	}
 }
 
-// addAt adds the average effect at one more size: the least at which the likelihood
-// interval is the default.
-func (l *coverageList) addAt(group string, perArm int, p coveragePopulation) {
-	*l = append(*l, coverageCase{group, p, nil, []iv.Target{iv.ACE}, perArm})
+// addAt adds each population at one size.
+func (l *coverageList) addAt(group string, perArm int, assume []string, targets []iv.Target, populations ...coveragePopulation) {
+	for _, p := range populations {
+		c := coverageCase{group: group, population: p, assume: assume, targets: targets, perArm: perArm}
+		plain := len(p.strata) == 1 && p.design == coverageDesign{} && p.shape.Cells() <= 48
+		if plain && perArm < 1000 && targets != nil && targets[0] == iv.ACE {
+			c.compared = []infer.Method{infer.Likelihood, infer.CrossFit, infer.Exact}
+		}
+		*l = append(*l, c)
+	}
 }
 
 func coveragePlan(full bool) []coverageCase {
@@ -55,7 +66,11 @@ func coveragePlan(full bool) []coverageCase {
 		l.addBinary()
 		l.addAssumptions()
 		l.addShapes()
-		l.addDesigns()
+		l.addSamples()
+		l.addStrata()
+		l.addClusters()
+		l.addWeights()
+		l.addCovariates()
 		l.addTests()
 		l.add("natural bounds", nil, []iv.Target{iv.Natural}, covVitaminA, covLipid, covEqual, covOneEvent, covLipid.losingY(),
 			covLipid.inTwoSamples(), coverageStrata(5, covLipid, covTwoSided, covRare))
@@ -64,7 +79,7 @@ func coveragePlan(full bool) []coverageCase {
 	ace, monotone := []iv.Target{iv.ACE}, []string{effect.Monotone}
 	l.add("binary", nil, ace, covVitaminA, covLipid, covEqual, covOneEvent, covTwoTight)
 	at100 := func(group string, p coveragePopulation, assume []string, targets ...iv.Target) {
-		l = append(l, coverageCase{group, p, assume, targets, 100})
+		l.addAt(group, 100, assume, targets, p)
 	}
 	at100("binary", covTwoSided.unequal(), nil, covAllTarget...)
 	at100("assumptions", covTwoSided, monotone, iv.ACE, iv.CACE)
@@ -72,6 +87,9 @@ func coveragePlan(full bool) []coverageCase {
 	at100("missing data", covLipid.losingY(), nil, iv.ACE)
 	at100("strata", coverageStrata(2, covLipid, covTwoSided), nil, iv.ACE)
 	at100("two samples", covLipid.inTwoSamples(), nil, iv.ACE)
+	at100("weights", covLipid.weighted(), nil, iv.ACE)
+	at100("case-control", covTwoSided.caseControl(), nil, iv.ACE)
+	l.addAt("clusters", 300, nil, []iv.Target{iv.ACE, coverageITT}, covLipid.clustered(6, 0.05), covTwoSided.clustered(10, 0.1).paired())
 	l.add("tests", nil, nil, covOneTight, covTwoTight)
 	l.add("tests", monotone, nil, covEqual, coverageUniform(table.Shape{Arms: 3, Treatments: 2, Outcomes: 2}))
 	return l
@@ -108,13 +126,16 @@ func (l *coverageList) addShapes() {
 	for _, shape := range []table.Shape{covShape(3, 3, 2), covShape(6, 2, 2), covShape(2, 2, 5), covShape(3, 3, 3), covShape(2, 2, 12)} {
 		l.add("larger shapes", nil, ace, coverageUniform(shape), coverageMixture(shape, 100, false, 2))
 	}
-	l.addAt("larger shapes", 28, coverageUniform(covShape(3, 2, 2)))
-	l.addAt("larger shapes", 42, coverageUniform(covShape(2, 2, 3)))
-	l.addAt("larger shapes", 40, coverageUniform(covShape(6, 2, 2)))
-	l.addAt("larger shapes", 333, coverageUniform(covShape(2, 2, 12)))
+	// These are the least sizes at which the likelihood interval is the default.
+	l.addAt("larger shapes", 28, nil, ace, coverageUniform(covShape(3, 2, 2)))
+	l.addAt("larger shapes", 42, nil, ace, coverageUniform(covShape(2, 2, 3)))
+	l.addAt("larger shapes", 40, nil, ace, coverageUniform(covShape(6, 2, 2)))
+	l.addAt("larger shapes", 333, nil, ace, coverageUniform(covShape(2, 2, 12)))
+	l.addAt("larger shapes", 500, nil, ace, coverageUniform(covShape(2, 2, 30)), coverageMixture(covShape(2, 2, 30), 300, false, 2),
+		coverageMixture(covShape(2, 2, 30), 300, true, 3), coverageMixture(covShape(4, 2, 7), 300, false, 2), coverageUniform(covShape(16, 2, 2)))
 }
 
-func (l *coverageList) addDesigns() {
+func (l *coverageList) addSamples() {
 	main, monotone := []iv.Target{iv.ACE, iv.RR, iv.ATT}, []string{effect.Monotone}
 	ordinal := coverageMixture(covShape(2, 2, 3), 100, false, 2)
 	l.add("missing data", nil, main, covLipid.losingY(), covEqual.losingY(), covPerfect.losingBoth(), covRare.losingBoth())
@@ -124,21 +145,58 @@ func (l *coverageList) addDesigns() {
 	l.add("two samples", nil, main, covVitaminA.inTwoSamples(), covLipid.inTwoSamples(), covEqual.inTwoSamples(), covPerfect.inTwoSamples())
 	l.add("two samples", nil, main[:1], covRare.inTwoSamples(), ordinal.inTwoSamples())
 	l.add("two samples", monotone, []iv.Target{iv.ACE, iv.CACE}, covTwoSided.inTwoSamples())
+}
 
-	for _, count := range []int{2, 5} {
-		l.add("strata", nil, main, coverageStrata(count, covLipid, covTwoSided, covRare))
-		l.add("strata", nil, main[:1], coverageStrata(count, covEqual), coverageStrata(count, covPerfect), coverageStrata(count, covVitaminA))
+func (l *coverageList) addStrata() {
+	main, ace := []iv.Target{iv.ACE, iv.RR, iv.ATT, coverageITT, coverageWald}, []iv.Target{iv.ACE}
+	l.add("strata", nil, main, coverageStrata(2, covHelps, covHarms), coverageStrata(3, covLipid, covTwoSided, covRare))
+	l.add("strata", nil, ace, coverageStrata(5, covEqual), coverageStrata(5, covPerfect), coverageStrata(2, covVitaminA),
+		coverageStrata(4, covEqual).uneven(), coverageStrata(4, covTwoTight, covOneTight), coverageStrata(3, covLipid, covTwoSided).losingY(),
+		coverageStrata(3, coverageMixture(covShape(2, 2, 3), 100, false, 2)), coverageStrata(2, covLipid, covEqual).inTwoSamples())
+	l.addAt("strata", 100, nil, []iv.Target{iv.ACE, coverageITT}, coverageStrata(50, covPerfect), coverageStrata(20, covEqual), coverageStrata(20, covHelps, covHarms))
+	l.addAt("strata", 1000, nil, []iv.Target{iv.ACE, coverageITT}, coverageStrata(20, covEqual), coverageStrata(20, covHelps, covHarms),
+		coverageStrata(100, covLipid, covTwoSided, covRare))
+	l.add("strata", []string{effect.Monotone}, []iv.Target{iv.ACE, iv.CACE}, coverageStrata(3, covLipid, covTwoSided, covRare))
+	l.add("strata", []string{"defiers<=0.05"}, ace, coverageStrata(2, covSomeDefy, covTwoSided))
+	l.add("diagram inputs", nil, main[:3], covUnlike.asDiagram(), covUnlike.unequal().asDiagram(), covLipid.asDiagram())
+}
+
+func (l *coverageList) addClusters() {
+	main, ace := []iv.Target{iv.ACE, iv.RR, coverageITT, coverageWald}, []iv.Target{iv.ACE, coverageITT}
+	for _, clusters := range []int{6, 10, 25} {
+		size := 50 * clusters
+		for _, correlation := range []float64{0.02, 0.2} {
+			l.addAt("clusters", size, nil, main, covLipid.clustered(clusters, correlation), covPerfect.clustered(clusters, correlation))
+			l.addAt("clusters", size, nil, ace, covEqual.clustered(clusters, correlation), covTwoSided.unequal().clustered(clusters, correlation))
+			l.addAt("rare clustered events", 2*size, nil, ace, covRisk.clustered(clusters, correlation), covRare.clustered(clusters, correlation),
+				covOneEvent.clustered(clusters, correlation))
+		}
+		l.addAt("pairs and spanning clusters", size, nil, ace, covTwoSided.clustered(clusters, 0.1).paired(), covPerfect.clustered(clusters, 0.1).paired(),
+			covTwoSided.clustered(clusters, 0.1).spanning(), covPerfect.clustered(clusters, 0.1).spanning())
 	}
-	l.add("strata", nil, main[:1], coverageStrata(20, covLipid, covTwoSided, covRare), coverageStrata(20, covEqual),
-		coverageStrata(3, covLipid, covTwoSided).losingY(), coverageStrata(3, ordinal), coverageStrata(2, covLipid, covEqual).inTwoSamples(),
-		coverageStrata(4, covEqual).uneven())
-	l.addAt("strata", 64, coverageStrata(2, covEqual))
-	l.addAt("strata", 253, coverageStrata(5, covEqual))
-	l.addAt("strata", 253, coverageStrata(5, covPerfect))
-	l.addAt("strata", 253, coverageStrata(5, covEqual).uneven())
-	l.addAt("strata", 2024, coverageStrata(20, covEqual))
-	l.addAt("strata", 2024, coverageStrata(20, covLipid, covTwoSided, covRare))
-	l.add("strata", monotone, []iv.Target{iv.ACE, iv.CACE}, coverageStrata(3, covLipid, covTwoSided, covRare))
+	l.addAt("clusters", 500, nil, ace, covTwoTight.clustered(10, 0.05), covLipid.losingY().clustered(10, 0.05), covLipid.weighted().clustered(10, 0.05),
+		coverageStrata(2, covHelps, covHarms).clustered(12, 0.05), coverageMixture(covShape(3, 2, 3), 100, false, 2).clustered(10, 0.05))
+	l.addAt("clusters", 500, []string{effect.Monotone}, []iv.Target{iv.CACE, iv.ATT, iv.PN}, covTwoSided.clustered(10, 0.05))
+	l.addAt("clusters", 500, []string{"defiers<=0.05"}, ace[:1], covSomeDefy.clustered(10, 0.05))
+}
+
+func (l *coverageList) addWeights() {
+	main := []iv.Target{iv.ACE, iv.RR, iv.ATT, coverageITT, coverageWald}
+	for _, size := range []int{200, 2000} { // of whom about a third are sampled
+		l.addAt("weights", size, nil, main, covLipid.weighted(), covPerfect.weighted(), covRare.weighted())
+		l.addAt("weights", size, nil, main[:1], covEqual.weighted(), covOneEvent.weighted(), coverageStrata(3, covHelps, covHarms).weighted())
+	}
+	for _, size := range []int{50, 500} {
+		l.addAt("case-control", size, nil, main, covLipid.caseControl(), covRare.caseControl(), covPerfect.caseControl())
+		l.addAt("case-control", size, nil, main[:1], covEqual.caseControl(), coverageStrata(2, covTwoSided, covRare).caseControl())
+	}
+}
+
+func (l *coverageList) addCovariates() {
+	main, mixed := []iv.Target{iv.ACE, iv.RR, coverageITT}, coverageStrata(2, covHelps, covHarms)
+	l.addAt("covariates", 200, nil, main, mixed.adjusted(3, 0), mixed.adjusted(3, 0.7))
+	l.addAt("covariates", 200, nil, main[:1], coverageStrata(2, covEqual).adjusted(3, 0), coverageStrata(2, covTwoTight, covLipid).adjusted(2, 0),
+		mixed.adjusted(2, 0).clustered(8, 0.05), coverageStrata(4, covLipid, covRare).adjusted(2, 0.5))
 }
 
 func (l *coverageList) addTests() {

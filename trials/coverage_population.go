@@ -6,9 +6,6 @@ import (
 	"math/rand/v2"
 	"slices"
 
-	"gonum.org/v1/gonum/stat/distuv"
-
-	"github.com/ivbounds/ivbounds/lp"
 	"github.com/ivbounds/ivbounds/table"
 )
 
@@ -24,8 +21,9 @@ type coveragePopulation struct {
 	// lostY and lostX are the percentages who lack a value in each cell, in rotation.
 	lostY, lostX []int64
 	twoSample    bool
-	// tiny makes every stratum but the first hold 3 people an arm.
-	tiny bool
+	// tiny makes every stratum but the first hold about 3 people an arm.
+	tiny   bool
+	design coverageDesign
 }
 
 func coverageTable(name string, shape table.Shape, weights ...int64) coveragePopulation {
@@ -168,25 +166,4 @@ func (p coveragePopulation) recorded(c table.Cell, i int) map[table.Cell]int64 {
 	}
 	noX.X, noY.Y = table.Missing, table.Missing
 	return map[table.Cell]int64{c: 100 - rate(p.lostX) - rate(p.lostY), noX: rate(p.lostX), noY: rate(p.lostY)}
-}
-
-// coverageDraw draws each sample of a population, whose total is the size to draw.
-func coverageDraw(rng *rand.Rand, population *table.Table, samples []table.Sample) (*table.Table, error) {
-	t, err := table.New(population.Z, population.X, population.Y, population.Strata)
-	if err != nil {
-		return nil, err
-	}
-	for _, s := range samples {
-		weights := make([]float64, len(s.Cells))
-		for i, c := range s.Cells {
-			weights[i] = lp.Float(population.Weight(c))
-		}
-		cells := distuv.NewCategorical(weights, rng)
-		for range s.Total.Num().Int64() {
-			if err := t.Add(s.Cells[int(cells.Rand())], 1); err != nil {
-				return nil, err
-			}
-		}
-	}
-	return t, nil
 }

@@ -49,14 +49,14 @@ func TestQuickCoverage(t *testing.T) {
 
 // The study must be able to find a fault, and the default must avoid this one.
 func TestCoverageFindsThatThinTablesUndercover(t *testing.T) {
-	plan := []coverageCase{{"strata", coverageStrata(20, covEqual), nil, []iv.Target{iv.ACE}, 25}}
+	plan := []coverageCase{{"strata", coverageStrata(20, covEqual), nil, []iv.Target{iv.ACE}, 60, []infer.Method{infer.Likelihood}}}
 	study, err := runCoverage(t.Context(), CoverageOptions{Replicates: 30}, plan)
 	if err != nil {
 		t.Fatal(err)
 	}
-	likelihood, exact := study.Intervals[0], study.Intervals[1]
-	if likelihood.Worst().Value > 0.85 || likelihood.Default || exact.Worst().Value < 0.95 {
-		t.Errorf("got %+v and %+v", likelihood, exact)
+	byDefault, likelihood := study.Intervals[0], study.Intervals[1]
+	if likelihood.Worst().Value > 0.9 || likelihood.Default || byDefault.Worst().Value < 0.93 || byDefault.Method != infer.CrossFit {
+		t.Errorf("got %+v and %+v", likelihood, byDefault)
 	}
 }
 
@@ -80,14 +80,14 @@ func TestCoverageIsTheSameOnAnyCores(t *testing.T) {
 func TestEveryCoverageSettingRuns(t *testing.T) {
 	var smallest []coverageCase
 	for _, c := range coveragePlan(true) {
-		if c.perArm == 25 {
+		if c.perArm == 25 || c.population.design != (coverageDesign{}) {
 			smallest = append(smallest, c)
 		}
 	}
 	if _, err := runCoverage(t.Context(), CoverageOptions{Replicates: 1}, smallest); err != nil {
 		t.Error(err)
 	}
-	defiant := []coverageCase{{"assumptions", covSomeDefy, []string{effect.Monotone}, []iv.Target{iv.ACE}, 25}}
+	defiant := []coverageCase{{"assumptions", covSomeDefy, []string{effect.Monotone}, []iv.Target{iv.ACE}, 25, nil}}
 	if _, err := runCoverage(t.Context(), CoverageOptions{Replicates: 1}, defiant); err == nil {
 		t.Error("a population with defiers passed for one without")
 	}

@@ -55,6 +55,12 @@ func (s *typeSource) crash(ctx context.Context) lp.Basis {
 		for k, weight := range s.weights[:s.costed()] {
 			c.prices[len(c.rows)+k] = urgency * weight
 		}
+		// Left free, the cheapest types would break any limit far past mending.
+		for k := s.costed(); k < len(s.quantities[stratum]); k++ {
+			if size := s.networks[stratum].Magnitude(k); size > 0 {
+				c.prices[len(c.rows)+k] = urgency * 3 / size
+			}
+		}
 		for cell := range c.rows {
 			c.reprice(cell)
 		}

@@ -54,7 +54,7 @@ func (p *Program) trialForm(part *part, question response.Ratio, held *int) (for
 	}
 	if !p.alwaysPool && (t.shape.Arms >= 3*t.shape.Outcomes || cells <= fewCells) {
 		profiles, _ := t.separation.Profiles(min(fewProfiles, t.occupied), t.banned)
-		if profiles != nil && (!t.hasRouteCosts() || len(t.arms) <= fewProfiles) {
+		if profiles != nil && (!t.hasRouteCosts() || len(profiles)+len(t.arms) <= maxRowsTwice) {
 			return newProfileForm(t, profiles), p.hold(held, len(profiles)*len(profiles[0]), part.strata[0])
 		}
 		if cells <= fewCells {

@@ -114,6 +114,9 @@ func (s *pooledSearch) attempt(ctx context.Context, attempt int) (solution, erro
 	if !e.Feasible || attempt >= fittedAttempts {
 		return s.prove(ctx, bulk{})
 	}
+	if s.last == nil && s.hasRouteCosts() && s.anneal(ctx, e) { // only that finds the offsets
+		return nil, nil
+	}
 	if s.last == nil || least > s.least+tieTolerance || s.keepCheapest(s.last, e) > 0.5 {
 		s.last = s.onCheapest(e, attempt)
 	}
@@ -129,7 +132,7 @@ func (s *pooledSearch) attempt(ctx context.Context, attempt int) (solution, erro
 		s.byCuts = found == nil && s.cuts() != nil
 		return found, err
 	}
-	if s.byCuts = s.cuts() != nil; s.byCuts || s.improvePools(ctx, f, e) {
+	if s.byCuts = s.cuts() != nil; s.byCuts || s.anneal(ctx, e) || s.improvePools(f) {
 		return nil, nil
 	}
 	return s.prove(ctx, bulk{})
@@ -139,17 +142,24 @@ func (s *pooledSearch) isSampled(f *fit) bool {
 	return s.allProfiles() == nil || len(f.profiles) < len(s.allProfiles())
 }
 
-// improvePools learns from a fit that has failed, and reports whether it could.
-// At first it looks for the optimum among all types, to take the pools from that.
-func (s *pooledSearch) improvePools(ctx context.Context, f *fit, e lp.Estimate) bool {
-	if !s.annealed {
-		s.annealed = true
-		if optimum := s.everywhere(e); optimum.anneal(ctx) {
-			s.pools, s.last, s.least = s.firstPools(), optimum, math.Inf(1)
-			s.connect(optimum)
-			return true
-		}
+// anneal looks for the optimum among all types, once for each objective, and takes
+// the pools from that. It reports whether it did.
+func (s *pooledSearch) anneal(ctx context.Context, e lp.Estimate) bool {
+	if s.annealed {
+		return false
 	}
+	s.annealed = true
+	optimum := s.everywhere(e)
+	if !optimum.anneal(ctx) {
+		return false
+	}
+	s.pools, s.last, s.least = s.firstPools(), optimum, math.Inf(1)
+	s.connect(optimum)
+	return true
+}
+
+// improvePools learns from a fit that has failed, and reports whether it could.
+func (s *pooledSearch) improvePools(f *fit) bool {
 	if s.isSampled(f) {
 		s.last = nil // the profiles that were not drawn may be what it lacks
 	}
@@ -175,8 +185,9 @@ func (s *pooledSearch) onCheapest(e lp.Estimate, attempt int) *fit {
 }
 
 // everywhere returns a fit over all the profiles, or as many as can be afforded.
+// To find offsets a sample serves.
 func (s *pooledSearch) everywhere(e lp.Estimate) *fit {
-	if all := s.allProfiles(); all != nil {
+	if all := s.allProfiles(); all != nil && (!s.hasRouteCosts() || len(all) < 8*s.occupied) {
 		return s.listed(e, all)
 	}
 	prices := slices.Clone(s.source.typePrices(e.Duals, 1))

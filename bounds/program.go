@@ -192,7 +192,11 @@ func (p *Program) quantities(question response.Ratio, stratum int) []response.Qu
 		}
 	}
 	for _, limit := range p.space.Limits() {
-		quantities = append(quantities, limit.Excess[stratum])
+		excess := limit.Excess[stratum]
+		if !limit.Equality {
+			excess = excess.Unwanted()
+		}
+		quantities = append(quantities, excess)
 	}
 	return quantities
 }

@@ -108,6 +108,14 @@ func (p *Program) Bound(ctx context.Context, question query.Expr) (Range, error)
 		return Range{}, err
 	}
 	var r Range
+	var divisor *observed
+	if ratio.Denominator != nil && ratio.Denominator.NonNegative() && p.problem.MissingWithin == nil {
+		if divisor = p.observe(ratio.Denominator); divisor != nil && divisor.value.Sign() > 0 {
+			ratio.Denominator = nil
+		} else {
+			divisor = nil
+		}
+	}
 	if p.conflict == nil {
 		f, err := p.formulate(ctx, ratio)
 		if err != nil {
@@ -121,6 +129,9 @@ func (p *Program) Bound(ctx context.Context, question query.Expr) (Range, error)
 		if err != nil {
 			return Range{}, err
 		}
+	}
+	if divisor != nil && p.conflict == nil {
+		r = divisor.divide(r)
 	}
 	if conflict := p.conflict; conflict != nil {
 		r = Range{Status: Incompatible, certify: func() *Certificate { return &Certificate{Incompatible: conflict.dual()} }}

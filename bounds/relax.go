@@ -54,7 +54,10 @@ func (p *Program) Relax(ctx context.Context, question, share query.Expr) (*Relax
 		return nil, fmt.Errorf("%s is a ratio, and only a linear share can be limited", share)
 	}
 	// With the share in a denominator's place, one form serves every blend of the two.
-	pair := response.Ratio{Denominator: limited.Numerator}
+	pair := response.Ratio{Denominator: make(response.Linear, len(limited.Numerator))}
+	for stratum, share := range limited.Numerator {
+		pair.Denominator[stratum] = share.Unwanted()
+	}
 	if value.Denominator == nil {
 		pair.Numerator = value.Numerator
 	}

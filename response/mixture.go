@@ -40,7 +40,7 @@ func (s *Space) Check(m Mixture) error {
 	if len(splits) > 0 {
 		return errors.New("a split belongs to no response")
 	}
-	if s.Mean(Quantity{s.allowed()}, m).Cmp(oneRat) != 0 {
+	if s.Mean(Quantity{term: s.allowed()}, m).Cmp(oneRat) != 0 {
 		return errors.New("a type breaks an assumption")
 	}
 	return nil

@@ -172,6 +172,13 @@ func (m *Model) setArm(levels []int, arm int) {
 // Cells appends, for each arm, the position in z, x, y order of the cell in
 // which a person of this type is seen.
 func (m *Model) Cells(cells []int, t Type) []int {
+	if m.hasDirectEffect() {
+		for z, x := range t[:m.shape.Arms] {
+			taken := z*m.shape.Treatments + int(x)
+			cells = append(cells, taken*m.shape.Outcomes+int(t[m.shape.Arms+taken]))
+		}
+		return cells
+	}
 	if !m.IsInstrument() {
 		for arm := range m.shape.Arms {
 			cells = append(cells, m.cell(t, arm))

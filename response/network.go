@@ -25,6 +25,8 @@ const maxTerms = 1 << 20
 // quantities is then a shortest path. It is safe for concurrent use.
 type Network struct {
 	slots, cells int
+	// A label whose slot is s + slots fills s and every stride-th slot after it.
+	stride int32
 	// Node 0 is the sink, the last is the root, and edges lead to lower nodes.
 	// Node i's edges are edges[starts[i]:starts[i+1]].
 	starts []int32
@@ -166,6 +168,12 @@ func (s *Space) Network(quantities ...Quantity) (*Network, error) {
 // NetworkAvoiding is [Space.Network] without the types that would be in a banned
 // cell. On a sparse table those are most of them.
 func (s *Space) NetworkAvoiding(banned []bool, quantities ...Quantity) (*Network, error) {
+	if n, err := s.byExceptions(banned, quantities); n != nil || err != nil {
+		return n, err
+	}
+	if others, excluded := s.besideExclusion(); excluded {
+		return s.asPlainTrial(banned, quantities, others)
+	}
 	others, monotone := s.besideMonotone()
 	byArms, byTreatments := s.sizeByArms(), math.Inf(1)
 	if s.model.IsInstrument() {

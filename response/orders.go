@@ -30,6 +30,9 @@ func (m *Model) combinations(slots []int32) float64 {
 
 // sizeByArms is the size of buildByArms's network if nothing links arms or removes types.
 func (s *Space) sizeByArms() float64 {
+	if shape := s.model.shape; s.model.hasDirectEffect() {
+		return float64(shape.Cells() * (shape.Treatments + 1))
+	}
 	shared, own := s.model.slotsByArm()
 	return s.model.combinations(shared) * s.model.combinations(own[0]) * float64(len(own))
 }
@@ -52,6 +55,7 @@ func (s *Space) buildByArms(banned []bool, quantities []Quantity) *builder {
 		pending *term
 	}
 	nodes := map[state]int32{} // for the shared responses now in t
+	rests := map[directState]int32{}
 	var enter func(arm int, pending *term) int32
 	// fill takes the slots in turn, and then enters the next arm.
 	var fill func(slots []int32, arm int, pending *term) int32
@@ -101,6 +105,8 @@ func (s *Space) buildByArms(banned []bool, quantities []Quantity) *builder {
 			return node
 		case free:
 			node = b.freeArms(arm, t, cellLabels)
+		case s.model.hasDirectEffect():
+			node = b.directArm(arm, pending, rests, enter)
 		default:
 			node = fill(own[arm], arm, pending)
 		}
@@ -108,6 +114,48 @@ func (s *Space) buildByArms(banned []bool, quantities []Quantity) *builder {
 		return node
 	}
 	return b.root(start, func(pending *term) int32 { return fill(shared, none, pending) })
+}
+
+// A directState is a point within an arm of a trial with a direct effect.
+type directState struct {
+	arm     int
+	next    int32 // the treatment whose outcome is to be filled
+	taken   int32 // or none once its outcome has been
+	pending *term
+}
+
+// directArm adds the nodes of such an arm: the treatment taken, and then each
+// treatment's outcome. The cell is named as soon as it is known, and then forgotten.
+func (b *builder) directArm(arm int, pending *term, nodes map[directState]int32, enter func(arm int, pending *term) int32) int32 {
+	shape := b.model.shape
+	var outcomes func(at directState) int32
+	outcomes = func(at directState) int32 {
+		if int(at.next) == shape.Treatments {
+			return enter(arm+1, at.pending)
+		}
+		if node, ok := nodes[at]; ok {
+			return node
+		}
+		height, slot := len(b.stack), int32(shape.Arms+arm*shape.Treatments)+at.next
+		for y := int32(0); int(y) < shape.Outcomes && !b.exhausted(); y++ {
+			cell, taken := int32(none), at.taken
+			if at.next == taken {
+				cell, taken = (int32(arm*shape.Treatments)+taken)*int32(shape.Outcomes)+y, none
+			}
+			if next := b.fill(at.pending, slot, y); next.pending != nil && !b.isBanned(cell) {
+				b.link(label{slot, y, cell, next.payout}, outcomes(directState{arm, at.next + 1, taken, next.pending}))
+			}
+		}
+		nodes[at] = b.close(height)
+		return nodes[at]
+	}
+	height := len(b.stack)
+	for x := range int32(shape.Treatments) {
+		if next := b.fill(pending, int32(arm), x); next.pending != nil {
+			b.link(label{int32(arm), x, none, next.payout}, outcomes(directState{arm, 0, x, next.pending}))
+		}
+	}
+	return b.close(height)
 }
 
 // freeArms adds a node for each arm of a plain trial from first on, once nothing

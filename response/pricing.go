@@ -82,8 +82,14 @@ func (n *Network) shortestExactly(weights []*big.Int) ([]int32, *big.Int) {
 }
 
 func (n *Network) apply(t Type, edge int32) {
-	if l := n.labels[n.edges[edge].label]; l.slot != none {
+	switch l := n.labels[n.edges[edge].label]; {
+	case l.slot == none:
+	case int(l.slot) < len(t):
 		t[l.slot] = l.level
+	default:
+		for slot := int(l.slot) - len(t); slot < len(t); slot += int(n.stride) {
+			t[slot] = l.level
+		}
 	}
 }
 

@@ -62,7 +62,7 @@ func (s *Space) Separate(quantities ...Quantity) *Separation {
 			}
 			(*extras)[k].term = s.add((*extras)[k].term, summand)
 		}
-		p.Common = append(p.Common, Quantity{fold(common, s.zero, s.add)})
+		p.Common = append(p.Common, Quantity{term: fold(common, s.zero, s.add)})
 	}
 	return p
 }

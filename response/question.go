@@ -10,7 +10,10 @@ import (
 )
 
 // A Quantity is a function of a type. It is safe for concurrent use.
-type Quantity struct{ term *term }
+type Quantity struct {
+	term     *term
+	unwanted bool
+}
 
 // Exact returns the quantity's value for a type. It must not be modified.
 func (q Quantity) Exact(t Type) *big.Rat { return q.term.exact(t) }
@@ -86,7 +89,7 @@ func (s *Space) mean(byArm []*term) Linear {
 }
 
 // Zero returns the quantity that is 0 for everyone.
-func (s *Space) Zero() Quantity { return Quantity{s.zero} }
+func (s *Space) Zero() Quantity { return Quantity{term: s.zero} }
 
 var errNotLinear = errors.New("it is neither linear in the population nor a ratio of two linear terms, so no linear program gives its sharp bounds")
 

@@ -22,9 +22,7 @@ type Space struct {
 	statements []*term // each is 1 for an allowed type
 	limits     []Limit
 	usesArms   bool
-	// lastNetwork is the last that NetworkIn built, for the quantities in lastKey.
-	lastKey     *term
-	lastNetwork *Network
+	last       builtNetwork // by NetworkIn
 }
 
 // A Limit is an assumption about the population: Excess is at most zero, or
@@ -44,7 +42,7 @@ func NewSpace(model *Model, shares []lp.Vector) *Space {
 		for i := range arms.Num {
 			sum.Add(&sum, &arms.Num[i])
 		}
-		s.whole = append(s.whole, Quantity{s.constant(new(big.Rat).SetFrac(&sum, arms.Den))})
+		s.whole = append(s.whole, Quantity{term: s.constant(new(big.Rat).SetFrac(&sum, arms.Den))})
 	}
 	return s
 }

@@ -2,6 +2,7 @@ package response
 
 import (
 	"math/big"
+	"slices"
 
 	"github.com/ivbounds/ivbounds/lp"
 )
@@ -23,6 +24,13 @@ func (s *Space) PerPerson(stratum int, quantities []Quantity) []Quantity {
 	return quantities
 }
 
+// A builtNetwork is a network with the quantities, and the number of statements, that it was built for.
+type builtNetwork struct {
+	*Network
+	quantities []Quantity
+	statements int
+}
+
 // NetworkIn is [Space.Network] for one of several strata, which shares its edges
 // with the last stratum's if it can. It reports whether it does.
 func (s *Space) NetworkIn(stratum int, quantities ...Quantity) (n *Network, shared bool, err error) {
@@ -30,18 +38,14 @@ func (s *Space) NetworkIn(stratum int, quantities ...Quantity) (n *Network, shar
 		n, err = s.Network(quantities...)
 		return n, false, err
 	}
-	quantities = s.PerPerson(stratum, append([]Quantity{}, quantities...))
-	key := []*term{s.integer(len(s.statements))}
-	for _, q := range quantities {
-		key = append(key, q.term)
-	}
-	if shared = s.lastKey == s.list(key); !shared {
+	quantities = s.PerPerson(stratum, slices.Clone(quantities))
+	if shared = len(s.statements) == s.last.statements && slices.Equal(quantities, s.last.quantities); !shared {
 		if n, err = s.Network(quantities...); err != nil {
 			return nil, false, err
 		}
-		s.lastKey, s.lastNetwork = s.list(key), n
+		s.last = builtNetwork{n, quantities, len(s.statements)}
 	}
-	return s.lastNetwork.times(s.Share(stratum)), shared, nil
+	return s.last.times(s.Share(stratum)), shared, nil
 }
 
 // times returns the network with its quantities multiplied by a factor.

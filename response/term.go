@@ -98,7 +98,11 @@ func (t *term) exact(person Type) *big.Rat {
 		}
 		return t.entries[t.left.exact(person).Num().Int64()].exact(person)
 	}
-	left, right := t.left.exact(person), t.right.exact(person)
+	left := t.left.exact(person)
+	if t.op == opMul && left.Sign() == 0 {
+		return left
+	}
+	right := t.right.exact(person)
 	switch {
 	case t.op == opAdd:
 		return addRats(left, right)
@@ -147,9 +151,19 @@ func (t *term) approximate(person Type) float64 {
 	case opSlot:
 		return float64(person[t.first])
 	case opPick:
+		if t.left.op == opSlot {
+			return t.entries[person[t.left.first]].approximate(person)
+		}
 		return t.entries[int(t.left.approximate(person))].approximate(person)
 	}
-	left, right := t.left.approximate(person), t.right.approximate(person)
+	left := t.left.rounded
+	if !t.left.isConstant() {
+		left = t.left.approximate(person)
+	}
+	if t.op == opMul && left == 0 {
+		return 0
+	}
+	right := t.right.approximate(person)
 	switch {
 	case t.op == opAdd:
 		return left + right

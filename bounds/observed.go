@@ -1,0 +1,88 @@
+package bounds
+
+import (
+	"math/big"
+	"slices"
+
+	"github.com/ivbounds/ivbounds/response"
+	"github.com/ivbounds/ivbounds/table"
+)
+
+// An observed quantity is the same in every population that fits, as the share
+// who were treated is: each type's value is the sum of the weights of its cells.
+type observed struct {
+	weights []WeightedCell
+	value   *big.Rat
+}
+
+// observe returns nil unless the table plainly gives a quantity's value.
+func (p *Program) observe(quantity response.Linear) *observed {
+	if p.region != nil || p.problem.Table.TwoSample() {
+		return nil
+	}
+	shape, o := p.problem.Table.Shape(), new(observed)
+	sum := fractionSum{positions: map[string]int{}}
+	for _, part := range p.divide(true) {
+		weights, constant, ok := p.space.Observed(quantity[part.strata[0]])
+		if !ok || constant.Sign() != 0 {
+			return nil
+		}
+		for _, s := range part.samples {
+			for i, c := range s.Cells {
+				weight, ok := commonWeight(shape, c, weights)
+				if s.shares.Num[i].Sign() == 0 || (ok && weight.Sign() == 0) {
+					continue
+				}
+				if !ok {
+					return nil
+				}
+				o.weights = append(o.weights, WeightedCell{c, weight})
+				sum.add(new(big.Int).Mul(weight.Num(), &s.shares.Num[i]), new(big.Int).Mul(weight.Denom(), s.shares.Den))
+			}
+			inArm := shape.Treatments * shape.Outcomes
+			clear(weights[s.Z*inArm : (s.Z+1)*inArm])
+		}
+		if slices.ContainsFunc(weights, func(weight *big.Rat) bool { return weight != nil && weight.Sign() != 0 }) {
+			return nil // it is about an arm with nobody in it
+		}
+	}
+	o.value = sum.total()
+	return o
+}
+
+// commonWeight returns the weight of the complete cells for which c stands, if they all have the same.
+func commonWeight(shape table.Shape, c table.Cell, weights []*big.Rat) (weight *big.Rat, same bool) {
+	same = true
+	admitted(shape, c, func(cell int) {
+		same = same && (weight == nil || weight.Cmp(weights[cell]) == 0)
+		weight = weights[cell]
+	})
+	return weight, same
+}
+
+// divide turns the range of a numerator into that of its ratio to the quantity, which must be above zero.
+func (o *observed) divide(r Range) Range {
+	lower, upper := over(r.Lower, o.value), over(r.Upper, o.value)
+	return Range{Status: Sharp, Lower: lower, Upper: upper, certify: func() *Certificate {
+		c := r.certify()
+		o.addTo(c.Lower.Dual, new(big.Rat).Neg(lower))
+		o.addTo(c.Upper.Dual, upper)
+		return c
+	}}
+}
+
+// addTo makes an inequality for some value into one for that plus a multiple of the quantity.
+func (o *observed) addTo(d *Dual, multiple *big.Rat) {
+	positions := map[table.Cell]int{}
+	for i, term := range d.Cells {
+		positions[term.Cell] = i
+	}
+	for _, term := range o.weights {
+		added := times(multiple, term.Weight)
+		if i, ok := positions[term.Cell]; ok {
+			d.Cells[i].Weight = plus(d.Cells[i].Weight, added)
+		} else {
+			d.Cells = append(d.Cells, WeightedCell{term.Cell, added})
+		}
+	}
+}

@@ -9,6 +9,7 @@ import (
 	"math/big"
 
 	"github.com/ivbounds/ivbounds/bounds"
+	"github.com/ivbounds/ivbounds/dag"
 	"github.com/ivbounds/ivbounds/infer"
 	"github.com/ivbounds/ivbounds/lp"
 	"github.com/ivbounds/ivbounds/option"
@@ -236,6 +237,11 @@ func (p *polynomialSolver) check(ctx context.Context, name string) (*Check, erro
 	}
 	c.PValue, c.Method = bounds.Number(test.PValue), test.Method
 	return c, nil
+}
+
+// passes reports whether the program has the whole of a diagram, and its own test does not reject that.
+func (p *polynomialSolver) passes(whole *dag.Graph) bool {
+	return len(p.problem.Diagram.Observed()) == len(whole.Observed()) && p.best != nil && infer.DiagramTest(p.best).PValue > p.study.options.Alpha
 }
 
 func (p *polynomialSolver) describe(d *Derivation) {

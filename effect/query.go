@@ -119,6 +119,10 @@ func (s *Study) checkIndependencies() *Check {
 		s.options.Interval == NoInterval || len(s.joint.Variables) > maxVariables {
 		return nil
 	}
+	// A second test of the same diagram would double the false alarms, so it only explains a rejection.
+	if p, ok := s.answered.(*polynomialSolver); ok && p.passes(s.diagram) {
+		return nil
+	}
 	claims, _, err := s.diagram.Implications(maxTests)
 	if err != nil {
 		return nil

@@ -61,7 +61,7 @@ func DiagramTest(fit *polynomial.Fit) Test {
 
 // DiagramInterval is the profile-likelihood interval for a question on any diagram. The
 // result is that of the counts or, if no population fits them, of their best fit.
-// Each end has half of the error, so the interval covers the whole of the population's bounds.
+// Each end has the degrees of freedom of the constraints that hold it (Cox and Shi, 2023).
 func DiagramInterval(ctx context.Context, p polynomial.Problem, question query.Expr, r *polynomial.Result, method Method, level float64) (Interval, error) {
 	if method != Default && method != Likelihood {
 		return Interval{}, omitted(Design, "this diagram has no %s interval, only the likelihood one", method)
@@ -69,8 +69,8 @@ func DiagramInterval(ctx context.Context, p polynomial.Problem, question query.E
 	if r.Status != polynomial.Sharp && r.Status != polynomial.Outer {
 		return Interval{}, omitted(NoFit, "there is no interval, since the query has no value at the best fit")
 	}
-	z := normalQuantile(level)
-	lower, upper, err := polynomial.Profile(ctx, p, question, r, z*z)
+	limit := func(constraints int) float64 { return distuv.ChiSquared{K: float64(constraints)}.Quantile(level) }
+	lower, upper, err := polynomial.Profile(ctx, p, question, r, limit)
 	if err != nil {
 		return Interval{}, omittedFrom(err, "interval")
 	}

@@ -5,9 +5,6 @@ import (
 	"math"
 	"slices"
 
-	"gonum.org/v1/gonum/floats"
-	"gonum.org/v1/gonum/mat"
-
 	"github.com/ivbounds/ivbounds/polynomial/internal/exact"
 	"github.com/ivbounds/ivbounds/polynomial/internal/newton"
 )
@@ -67,7 +64,7 @@ func BestFit(ctx context.Context, p Problem) (*Fit, error) {
 		tables[a.sample] = append(tables[a.sample], share{o.levels, fitted})
 	}
 	fit.Deviance = max(0, fit.Deviance)
-	fit.Freedom = max(0, len(allowed)-len(l.arms)-l.dimension(l.At(x), allowed))
+	fit.Freedom = max(0, len(allowed)-len(l.arms)-l.Dimension(l.At(x), l.chances(allowed), nil))
 	fit.Problem, err = p.withShares(tables)
 	return fit, err
 }
@@ -115,44 +112,11 @@ func (l *likelihood) exactly(ctx context.Context, at newton.Point) ([]exact.Q, e
 	return l.valuesOf(w)
 }
 
-// dimension is that of the chances of some outcomes, as the variables that are not at
-// a limit move and the equations hold. It is 0, the cautious value, if that is too long to find.
-func (l *likelihood) dimension(at newton.Point, outcomes []outcome) int {
-	const inside, mostWork = 1e-6, 2e9
-	n := len(at.X)
-	if float64(len(outcomes)+len(l.Equations))*float64(n)*float64(n) > mostWork {
-		return 0
+// chances are those of some outcomes, among the selected.
+func (l *likelihood) chances(outcomes []outcome) []newton.Ratio {
+	chances := make([]newton.Ratio, len(outcomes))
+	for i, o := range outcomes {
+		chances[i] = newton.Ratio{Num: newton.Round(o.chance), Den: newton.Round(l.selection[o.arm])}
 	}
-	var rows []float64
-	add := func(row []float64) {
-		for j, x := range at.X {
-			if min(x-l.Lo[j], l.Hi[j]-x) < inside {
-				row[j] = 0
-			}
-		}
-		if length := floats.Norm(row, 2); length > 1e-9 {
-			floats.Scale(1/length, row)
-		}
-		rows = append(rows, row...)
-	}
-	rank := func() int {
-		var svd mat.SVD
-		if !svd.Factorize(mat.NewDense(len(rows)/n, n, slices.Clone(rows)), mat.SVDNone) {
-			return 0
-		}
-		return svd.Rank(1e-6)
-	}
-	for _, e := range l.Equations {
-		row := make([]float64, n)
-		at.AddGradient(row, e, 1)
-		add(row)
-	}
-	held := rank()
-	for _, o := range outcomes {
-		row, chance, selection := make([]float64, n), newton.Round(o.chance), newton.Round(l.selection[o.arm])
-		at.AddGradient(row, chance, 1)
-		at.AddGradient(row, selection, -at.Value(chance)/at.Value(selection))
-		add(row)
-	}
-	return max(0, rank()-held)
+	return chances
 }

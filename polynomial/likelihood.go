@@ -164,6 +164,9 @@ func (l *likelihood) addUnseen(i int, cells []cell) error {
 }
 
 func (l *likelihood) addVariable(interval exact.Interval) []int {
+	if !interval.IsPoint() {
+		l.Free = append(l.Free, len(l.Lo))
+	}
 	l.Lo, l.Hi = append(l.Lo, interval.Lo.Float()), append(l.Hi, interval.Hi.Float())
 	return []int{len(l.Lo) - 1}
 }

@@ -233,27 +233,16 @@ func (m *model) replaceCause(experiments []Experiment) bool {
 	return false
 }
 
-// independencies lists pairs of sets whose response types are independent in a
-// district, and reports whether the latent causes imply nothing more.
-func (m *model) independencies(district int) (pairs [][2][]int, complete bool) {
-	if petals, ok := m.petals(district); ok {
-		for i := 1; i < len(petals); i++ {
-			pairs = append(pairs, [2][]int{union(petals[:i]...), petals[i]})
+// strangers lists the later variables of v's district that share no latent cause with it.
+func (m *model) strangers(v int) []int {
+	causes := m.causesIn(m.variables[v].district)
+	strangers := slices.DeleteFunc(union(causes...), func(other int) bool { return other <= v })
+	for _, cause := range causes {
+		if slices.Contains(cause, v) {
+			strangers = without(strangers, cause)
 		}
-		return pairs, true
 	}
-	causes := m.causesIn(district)
-	members := union(causes...)
-	for i, v := range members {
-		strangers := members[i+1:]
-		for _, cause := range causes {
-			if slices.Contains(cause, v) {
-				strangers = without(strangers, cause)
-			}
-		}
-		pairs = append(pairs, [2][]int{{v}, strangers})
-	}
-	return pairs, false
+	return strangers
 }
 
 func (m *model) sort() {

@@ -236,6 +236,9 @@ func (e *search) run(ctx context.Context, s *system, options Options) error {
 	}
 	allowed := min(defaultWork*options.Effort, 1e18)
 	settings := bilinear.Options{Gap: Tolerance / 2 / float64(max(hard, 1)), Prove: options.Certificate}
+	if !e.objective.firm {
+		settings.Abandon = -1000 // such a ratio is most likely unbounded, which no search shows
+	}
 	if options.Progress != nil {
 		settings.Progress = func(work int64) { options.Progress(float64(work) / allowed / 2) }
 	}

@@ -216,7 +216,7 @@ func TestFitOfIndependenceIsTheGTest(t *testing.T) {
 func TestProfileOfABinomial(t *testing.T) {
 	const rise = 3.84
 	p := problem(t, "X -> Y; X <-> Y", "XY 00:40 01:10 10:20 11:30")
-	lower, upper, err := Profile(context.Background(), p, parse(t, ace), solved(t, p, ace), rise)
+	lower, upper, err := Profile(context.Background(), p, parse(t, ace), solved(t, p, ace), func(constraints int) float64 { return rise * float64(constraints) })
 	deviance := func(share float64) float64 { return 2 * (30*math.Log(0.3/share) + 70*math.Log(0.7/(1-share))) }
 	if err != nil || math.Abs(deviance(-lower)-rise) > 0.01 || math.Abs(deviance(1-upper)-rise) > 0.01 || lower > -0.3 || upper < 0.7 {
 		t.Errorf("got %v to %v, %v, at the deviances %v and %v", lower, upper, err, deviance(-lower), deviance(1-upper))

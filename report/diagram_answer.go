@@ -1,6 +1,8 @@
 package report
 
 import (
+	"math"
+
 	"github.com/ivbounds/ivbounds/bounds"
 	"github.com/ivbounds/ivbounds/effect"
 	"github.com/ivbounds/ivbounds/report/page"
@@ -12,8 +14,8 @@ func Query(r *effect.Result) *page.Document {
 	e := r.Bounds[0]
 	d := page.New("A query on a diagram")
 	d.Add(misfit(r))
-	if e.Status == bounds.Sharp && e.Inner != nil {
-		e.Span = *e.Inner // a hair's breadth from the bounds, which would be rounded outwards by a whole digit
+	if e.Inner != nil {
+		e.Lower, e.Upper = shownEnd(e.Lower, e.Inner.Lower), shownEnd(e.Upper, e.Inner.Upper)
 	}
 	subject := e.Query
 	if e.Fitted != nil {
@@ -27,7 +29,7 @@ func Query(r *effect.Result) *page.Document {
 	d.Add(gapWords(r.Search, e)...)
 	var failed page.List
 	for _, c := range r.Checks {
-		if !c.Holds && c.Name != effect.IndependenceCheck {
+		if !c.Holds && c.Name != effect.IndependenceCheck && r.Search == nil {
 			failed = append(failed, checkWords(r, c))
 		}
 	}
@@ -67,6 +69,18 @@ func statusWords(e effect.Entry) string {
 		return " These bounds are sharp."
 	}
 	return ""
+}
+
+// shownEnd takes the witness's value for a bound a hair's breadth from it, which would be rounded outwards by a whole digit.
+func shownEnd(bound, inner bounds.Number) bounds.Number {
+	const steps = 1e6
+	if math.Abs(float64(bound-inner)) > 1e-7*max(1, math.Abs(float64(inner))) {
+		return bound
+	}
+	if tidy := bounds.Number(math.Round(float64(inner)*steps) / steps); min(bound, inner) <= tidy && tidy <= max(bound, inner) {
+		return tidy
+	}
+	return inner
 }
 
 // gapWords says how much of some outer bounds is known to be needed, and why no more is.

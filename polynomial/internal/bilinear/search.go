@@ -16,6 +16,8 @@ type Options struct {
 	Work int64
 	// Gap is how far below a feasible point a bound may be for its case to be closed.
 	Gap float64
+	// Abandon, if negative, ends the search once a point is found below it, and a few cases have been examined.
+	Abandon float64
 	// Prove asks for the steps of the proof.
 	Prove bool
 	// Progress, if set, is told from time to time how much more work was done.
@@ -90,7 +92,7 @@ func (p *Program) Minimise(ctx context.Context, options Options) (Result, error)
 	s := &search{relaxation: newRelaxation(p, budget{ctx: ctx, limit: options.Work}), Options: options}
 	root := &node{box: s.whole.clone(), bound: math.Inf(-1)}
 	open := queue{root}
-	for reported := int64(0); len(open) > 0 && (s.cases == 0 || !s.spent() && !s.closed(open[0])); {
+	for reported := int64(0); len(open) > 0 && (s.cases == 0 || !s.spent() && !s.closed(open[0]) && !s.abandoned()); {
 		n := heap.Pop(&open).(*node)
 		s.cases++
 		if s.examine(n) {
@@ -123,6 +125,8 @@ func (p *Program) minimiseLinear(ctx context.Context) (Result, error) {
 	result.Point = best.point
 	return result, err
 }
+
+func (s *search) abandoned() bool { return s.Abandon < 0 && s.cutoff < s.Abandon && s.cases >= 4 }
 
 func (s *search) closed(n *node) bool { return n.bound >= s.cutoff-s.Gap }
 

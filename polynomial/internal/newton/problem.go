@@ -175,10 +175,8 @@ func (p *Problem) Parts() []*Problem {
 		return homes[j]
 	}
 	home(ratio).Num, home(ratio).Den = p.Num, p.Den
-	for j := range p.Lo {
-		if p.Lo[j] < p.Hi[j] {
-			home(j).Free = append(home(j).Free, j)
-		}
+	for _, j := range p.Free {
+		home(j).Free = append(home(j).Free, j)
 	}
 	for i, l := range p.Logs {
 		home(logs[i]).Logs = append(home(logs[i]).Logs, l)

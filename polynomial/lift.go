@@ -205,4 +205,32 @@ func (r *reduction) relateProducts(l *lifting) {
 			l.constrain(constraint{Poly: rest, equal: true})
 		}
 	}
+	r.multiplyLimits(l, &span)
+}
+
+// multiplyLimits adds each limit times an event's probability, and times its complement, where
+// that needs no new product (Sherali and Adams, 1990). Cornfield's inequality is such a row.
+// The span has the products that there are.
+func (r *reduction) multiplyLimits(l *lifting, span *algebra.Echelon) {
+	var factors []int
+	for _, m := range l.monomials {
+		factors = append(factors, m.Factors()...)
+	}
+	factors = slices.DeleteFunc(union(factors), func(u int) bool { return l.unknowns[u].event == nil })
+	for _, c := range slices.Concat(r.linear, r.constraints) {
+		// McCormick's rows have the limits on one unknown already.
+		if c.equal || c.Degree() == 1 && len(c.Poly) == 1+c.Poly[""].Abs().Sign() {
+			continue
+		}
+		for _, u := range factors {
+			expanded := r.expand(c.Times(algebra.Variable(u)), &span.Work)
+			if expanded == nil {
+				continue
+			}
+			product := span.Reduce(expanded)
+			if product.Degree() <= 1 {
+				l.constrain(constraint{Poly: product}, constraint{Poly: c.Minus(product)})
+			}
+		}
+	}
 }

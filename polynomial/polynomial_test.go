@@ -88,6 +88,8 @@ func TestClosedForms(t *testing.T) {
 		// Selection on the outcome keeps the odds ratio, 6, which allows a difference of (√6 − 1)/(√6 + 1) at most.
 		{"case-control", problem(t, "X -> Y -> S; S [selected]", survey), ace, 0, (math.Sqrt(6) - 1) / (math.Sqrt(6) + 1)},
 		{"an odds ratio", problem(t, "X -> Y -> S; S [selected]", survey, "P(Y=1) = 0.1"), "P(Y(X=1)=1) / P(Y(X=1)=0) / (P(Y(X=0)=1) / P(Y(X=0)=0))", 6, 6},
+		// A confounder that is at most 4 times as common in the exposed explains 3 of their 7 extra points at most.
+		{"Cornfield", problem(t, "U -> {X Y}; X -> Y; U [latent, levels=2]", "XY 00:99 01:1 10:92 11:8", "P(U=1 | X=1) <= 4 * P(U=1 | X=0)", "P(U=0 | X=1) <= 4 * P(U=0 | X=0)"), "E[Y(X=1) - Y(X=0) | X=1]", 0.04, 0.08},
 		{"a known condition", problem(t, "X -> Z -> Y; X -> Y; X <-> Z", "XZY 000:30 001:10 010:10 011:10 100:5 101:15 110:10 111:30"), "P(Y(X=0)=0 | Z(X=0)=0, X=1)", 0.75, 0.75},
 	} {
 		t.Run(c.name, func(t *testing.T) {

@@ -30,19 +30,28 @@ func (p *Program) linearRows() []labelledRow {
 }
 
 // solveExactly minimises a form subject to some rows over a box that is not
-// empty, and adds an estimate of its effort to work.
-func (p *Program) solveExactly(ctx context.Context, goal Form, rows []labelledRow, b box, work *int64) (optimum, error) {
+// empty, and adds an estimate of its effort to work. It starts from near, unless that is nil.
+func (p *Program) solveExactly(ctx context.Context, goal Form, rows []labelledRow, b box, near []float64, work *int64) (optimum, error) {
 	// Each variable is counted from its lower limit, and has no column if it is fixed.
 	var columns []lp.Column
 	var problem lp.Problem
 	zero, one, minusOne := exact.Q{}.Rat(), exact.One.Rat(), exact.Int(-1).Rat()
+	// start has the columns that are positive at near.
+	var start lp.Basis
+	addColumn := func(value func() float64) *lp.Column {
+		if near != nil && value() > 1e-12 {
+			start = append(start, lp.Key{int32(len(columns))})
+		}
+		columns = append(columns, lp.Column{Cost: zero})
+		return &columns[len(columns)-1]
+	}
 	var moving []int
 	column, point := make([]int, len(b)), make([]exact.Q, len(b))
 	for j, interval := range b {
 		column[j], point[j] = -1, interval.Lo
 		if !interval.IsPoint() {
 			column[j], moving = len(columns), append(moving, j)
-			columns = append(columns, lp.Column{Cost: zero})
+			addColumn(func() float64 { return near[j] - interval.Lo.Float() })
 		}
 	}
 	for _, t := range goal.Terms {
@@ -67,15 +76,13 @@ func (p *Program) solveExactly(ctx context.Context, goal Form, rows []labelledRo
 		}
 		labels, problem.RHS = append(labels, row.label), append(problem.RHS, atLower.Neg().Rat())
 		if !row.Equal {
-			columns = append(columns, lp.Column{Cost: zero})
-			columns[len(columns)-1].Append(i, minusOne)
+			addColumn(func() float64 { return rounded(row.Row).value(near) }).Append(i, minusOne)
 		}
 	}
 	for k, j := range moving {
 		if !p.Variables[j].Capped || b[j].Hi.Cmp(p.Variables[j].Hi) < 0 {
-			columns = append(columns, lp.Column{Cost: zero})
 			columns[k].Append(len(problem.RHS), one)
-			columns[len(columns)-1].Append(len(problem.RHS), one)
+			addColumn(func() float64 { return b[j].Hi.Float() - near[j] }).Append(len(problem.RHS), one)
 			problem.RHS = append(problem.RHS, b[j].Hi.Sub(b[j].Lo).Rat())
 		}
 	}
@@ -84,7 +91,7 @@ func (p *Program) solveExactly(ctx context.Context, goal Form, rows []labelledRo
 		size := int64(len(problem.RHS))
 		*work += size * (20_000 + 100*int64(len(columns)) + size*size)
 		problem.Source = lp.NewColumns(columns)
-		solution, err := lp.Solve(ctx, nil, problem, nil)
+		solution, err := lp.Solve(ctx, nil, problem, start)
 		if err != nil {
 			return optimum{}, err
 		}

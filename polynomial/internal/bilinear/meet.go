@@ -49,7 +49,7 @@ func (s *search) boundExactly(ctx context.Context, n *node, point []exact.Q, val
 	}
 	var steps []Step
 	for attempt := 0; !slices.ContainsFunc(b, exact.Interval.IsEmpty); attempt++ {
-		best, err := s.relaxExactly(ctx, s.Objective, b, nil)
+		best, err := s.relaxExactly(ctx, s.Objective, b, nil, point)
 		switch {
 		case err != nil:
 			return nil, err
@@ -65,7 +65,7 @@ func (s *search) boundExactly(ctx context.Context, n *node, point []exact.Q, val
 			if face.Rule == Lower {
 				sign, limit = sign.Neg(), &b[face.Variable].Hi
 			}
-			furthest, err := s.relaxExactly(ctx, Form{Terms: []Term{{face.Variable, sign}}}, b, &value)
+			furthest, err := s.relaxExactly(ctx, Form{Terms: []Term{{face.Variable, sign}}}, b, &value, point)
 			if err != nil {
 				return nil, err
 			}
@@ -91,7 +91,8 @@ func (s *search) coarse(within floatBox) box {
 }
 
 // relaxExactly minimises a form over the relaxation of a box, below a cutoff unless that is nil.
-func (s *search) relaxExactly(ctx context.Context, goal Form, b box, cutoff *exact.Q) (optimum, error) {
+// If the minimum is expected at a point, only the rows that are tight there are needed to prove it.
+func (s *search) relaxExactly(ctx context.Context, goal Form, b box, cutoff *exact.Q, expected []exact.Q) (optimum, error) {
 	rows := s.linearRows()
 	for i := len(rows); i < s.cutoffRow(); i++ {
 		rows = append(rows, labelledRow{s.row(i, b, exact.Q{}), i})
@@ -99,7 +100,12 @@ func (s *search) relaxExactly(ctx context.Context, goal Form, b box, cutoff *exa
 	if cutoff != nil {
 		rows = append(rows, labelledRow{s.row(s.cutoffRow(), b, *cutoff), s.cutoffRow()})
 	}
-	return s.solveExactly(ctx, goal, rows, b, &s.work)
+	var near []float64
+	for _, value := range expected {
+		near = append(near, value.Float())
+	}
+	rows = slices.DeleteFunc(rows, func(row labelledRow) bool { return near != nil && !row.Equal && rounded(row.Row).value(near) > 1e-9 })
+	return s.solveExactly(ctx, goal, rows, b, near, &s.work)
 }
 
 // closeRatio tries to close a case whose objective is a ratio, and whose relaxation at x makes
@@ -127,7 +133,7 @@ func (s *search) closeRatio(n *node, x []float64) bool {
 			return false
 		}
 		// An error here can only be the context's, which the search sees next.
-		largest, _ := s.relaxExactly(s.ctx, Form{Terms: []Term{{den, exact.Int(-1)}}}, b, nil)
+		largest, _ := s.relaxExactly(s.ctx, Form{Terms: []Term{{den, exact.Int(-1)}}}, b, nil, nil)
 		if largest.point == nil || !largest.value.IsZero() {
 			return false
 		}

@@ -113,14 +113,14 @@ func (p *Program) Minimise(ctx context.Context, options Options) (Result, error)
 
 func (p *Program) minimiseLinear(ctx context.Context) (Result, error) {
 	result := Result{Cases: 1}
-	best, err := p.solveExactly(ctx, p.Objective, p.linearRows(), p.box(), &result.Work)
+	best, err := p.solveExactly(ctx, p.Objective, p.linearRows(), p.box(), nil, &result.Work)
 	if err != nil || best.point == nil {
 		result.Proof.Steps = []Step{{Rule: Empty, Duals: best.duals}}
 		return result, err
 	}
 	result.Proof = Proof{&best.value, []Step{{Rule: Bound, Duals: best.duals}}}
 	if !p.feasible(best.point) {
-		best, err = p.solveAboveFloors(ctx, p.linearRows(), p.box(), &result.Work)
+		best, err = p.solveAboveFloors(ctx, p.linearRows(), p.box(), nil, &result.Work)
 	}
 	result.Point = best.point
 	return result, err

@@ -93,7 +93,7 @@ func (r *relaxation) round(ctx context.Context, near []float64, held []Form, b b
 		for k := range r.Products {
 			rows = append(rows, labelledRow{Row{r.row(r.envelopeRow(k, 0), fixed, exact.Q{}).Form, true}, -1})
 		}
-		best, err := r.solveAboveFloors(ctx, rows, fixed, &r.work)
+		best, err := r.solveAboveFloors(ctx, rows, fixed, near, &r.work)
 		if best.point != nil || err != nil {
 			return best.point, err
 		}
@@ -231,7 +231,7 @@ func (s *rowSpace) holds(j int) bool { return s.lengths[j] > 1-1e-9 }
 
 // solveAboveFloors minimises the objective over rows that are all that is left of the
 // program, and keeps the variables that must be positive so.
-func (p *Program) solveAboveFloors(ctx context.Context, rows []labelledRow, b box, work *int64) (optimum, error) {
+func (p *Program) solveAboveFloors(ctx context.Context, rows []labelledRow, b box, near []float64, work *int64) (optimum, error) {
 	b = slices.Clone(b)
 	for j, v := range p.Variables {
 		if v.Floor > 0 && b[j].Lo.IsZero() {
@@ -241,7 +241,7 @@ func (p *Program) solveAboveFloors(ctx context.Context, rows []labelledRow, b bo
 	if slices.ContainsFunc(b, exact.Interval.IsEmpty) {
 		return optimum{}, nil
 	}
-	best, err := p.solveExactly(ctx, p.Objective, rows, b, work)
+	best, err := p.solveExactly(ctx, p.Objective, rows, b, near, work)
 	if best.point != nil && !p.feasible(best.point) {
 		return optimum{}, err
 	}

@@ -65,8 +65,15 @@ func (b *binder) bindCodes(part) error {
 	for _, text := range b.options.NA {
 		index := -1
 		name, code, qualified := strings.Cut(text, "=")
-		if found := b.header.named(strings.TrimSpace(name)); qualified && name != "" && found != nil {
-			index, text = found[0], code
+		name = strings.TrimSpace(name)
+		if qualified && name != "" && !hasOperator(name) { // and not a code such as <=5
+			column, found, err := b.findInEither(name, "‹na›")
+			if err != nil {
+				return err
+			} else if !found {
+				continue
+			}
+			index, text = column, code
 		}
 		b.missing[index] = append(b.missing[index], text)
 	}

@@ -2,7 +2,6 @@ package input
 
 import (
 	"cmp"
-	"fmt"
 	"math"
 	"slices"
 
@@ -365,75 +364,4 @@ func (v *view) repeatsAfter(length int) bool {
 		}
 	}
 	return hasPeriod(length) && (v.Layout != table.ParticipantRows || changes >= 2*beyondChance)
-}
-
-// checkNobodyIsLost refuses to pick among participants' records, with a filter or
-// by group, unless their identifier is known: without it, those with no such record vanish.
-func (v *view) checkNobodyIsLost() error {
-	if v.id != nil || v.options.Independent || v.Layout != table.ParticipantRows || v.Rows.Filtered == 0 && v.grouper == nil {
-		return nil
-	}
-	all := v.view(func(sampledRow) bool { return true })
-	arms := all.column(v.coders[0].from.index)
-	for _, index := range all.unused() {
-		column := all.column(index)
-		if column.distinct() || 20*len(column.size) < len(v.rows)/len(v.groups) {
-			continue
-		}
-		if lost := all.lost(column, arms); lost != "" && column.isLabel() {
-			return v.at.errorf("column %s looks like the participants' identifier, and %s left with no record: give ‹id› %s to keep them in with the outcome missing, or ‹independent› if each row is a different person",
-				quote(column.name), lost, shellWord(column.name))
-		}
-	}
-	return nil
-}
-
-// lost takes a column for the identifier, if the kept rows have each value once in a
-// group and its other rows share their arm. It says how many then lack a record, if any do.
-func (v *view) lost(column, arms *values) string {
-	const convincing = 20
-	kept, first := make([]int, len(column.size)), make([]int, len(column.size))
-	inGroup := v.byGroup().cross(column.partition)
-	seen := make([]bool, len(inGroup.size))
-	twice := 0
-	for i, class := range column.class {
-		if v.row(i).combo < 0 || class == column.missing {
-			continue
-		}
-		if seen[inGroup.class[i]] {
-			twice++
-		}
-		seen[inGroup.class[i]], first[class] = true, i
-		kept[class]++
-	}
-	var picking filterSet
-	var others, agreeing int
-	var acrossGroups bool
-	for i, class := range column.class {
-		if kept[class] == 0 || first[class] == i || arms.class[i] == arms.missing {
-			continue
-		}
-		others++
-		picking |= v.row(i).failed
-		acrossGroups = acrossGroups || kept[class] > 1
-		if arms.class[i] == arms.class[first[class]] {
-			agreeing++
-		}
-	}
-	if twice > 0 || others < convincing || 20*agreeing < 19*others || arms.coincidence() > 0.85 {
-		return ""
-	}
-	if v.profile.partial {
-		return "some may be"
-	}
-	lacking := make(map[int32]bool)
-	for i, class := range column.class {
-		if class != column.missing && v.row(i).failed&^picking == 0 && (kept[class] == 0 || acrossGroups && kept[class] < len(v.groups)) {
-			lacking[class] = true
-		}
-	}
-	if len(lacking) == 0 {
-		return ""
-	}
-	return fmt.Sprintf("%d of them would be", len(lacking))
 }

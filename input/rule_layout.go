@@ -161,9 +161,11 @@ func (c *values) numbersRows() bool {
 func (v *view) checkNotPeople() error {
 	const convincing = 20
 	n, count := len(v.rows), v.column(v.size.index)
-	refusal := v.at.errorf("column %s has the name of a count, but the rows look like participants: give ‹participants› if each is one, or else ‹n› %s", quote(count.name), shellWord(count.name))
+	refusal := func() error {
+		return v.at.errorf("column %s has the name of a count, but the rows look like participants: give ‹participants› if each is one, or else ‹n› %s", quote(count.name), shellWord(count.name))
+	}
 	if n >= convincing && count.numbersRows() {
-		return refusal
+		return refusal()
 	}
 	levels := v.byGroup().cross(v.by(len(v.combos), func(row sampledRow) int { return int(row.combo) }))
 	if levels.distinct() || slices.Equal(count.labels, []string{"1"}) || v.isTable(-1) {
@@ -180,11 +182,11 @@ func (v *view) checkNotPeople() error {
 	switch {
 	case n < convincing || n <= 2*len(levels.size):
 		if alike && identified && most < 10 {
-			return refusal
+			return refusal()
 		}
 	case len(v.unused()) == 0 && alike && !doubtful && most >= 10: // tables, stacked
 	case alike, identified, doubtful, fewest == 0: // a sparse table lists no empty cells
-		return refusal
+		return refusal()
 	}
 	return nil
 }

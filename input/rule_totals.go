@@ -41,7 +41,9 @@ func (v *view) checkLabelledTotals() error {
 	for _, index := range slices.Concat(v.unused(), used) {
 		column := v.column(index)
 		listed := slices.ContainsFunc(v.coders, func(c placedCoder) bool { return c.from.index == index && c.listed() })
-		if listed || len(column.size) < 3 || column.distinct() {
+		// Two centres may well have the same counts.
+		pair := len(column.size) < 3 && !slices.ContainsFunc(column.labels, mayBeTotal)
+		if listed || pair || column.distinct() {
 			continue
 		}
 		b := v.newBreakdown(column)

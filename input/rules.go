@@ -1,8 +1,9 @@
 package input
 
 // judge applies the rules by which a file that would be misread is refused. They
-// are those of the table in docs/data.md. Each has a file of its own, judges the
-// profile and the tally, and names a remedy that lets the file be read.
+// are those of the table in docs/data.md. Each judges the profile and the tally,
+// and names a remedy that lets the file be read. What they say of the arms and
+// strata waits until those are in order: see [variable.arms] and [trial.data].
 func (r *reading) judge() error {
 	for _, s := range r.files {
 		s.data = s.view(func(row sampledRow) bool { return row.combo >= 0 && r.dispositions[row.combo].analysed() })

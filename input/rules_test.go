@@ -241,6 +241,7 @@ func TestTotalsUnderAnyLabel(t *testing.T) {
 	}
 	wantRefusal(t, lines("z,x,y,n / a,0,0,158 / a,0,1,14 / b,0,0,52 / b,0,1,12 / b,1,0,23 / b,1,1,78 / Tous,0,0,210 / Tous,0,1,26 / Tous,1,0,23 / Tous,1,1,78"), opts{}, `"Tous"`)
 	wantRefusal(t, lines("z,x,y,n / "+lipidRows+" / 0,0,,172 / 1,0,,65 / 1,1,,101"), opts{}, "subtotal")
+	wantRefusal(t, lines("s,z,x,y,n / a,0,0,0,158 / a,1,1,1,78 / Total,0,0,0,159 / Total,1,1,1,78"), opts{}, `"Total"`)
 	wantRefusal(t, lines("z,x,y,n / "+lipidRows+" / "+lipidRows), opts{}, "line 8", "repeats")
 }
 
@@ -298,6 +299,7 @@ func TestCodesAreNotTakenForNumbers(t *testing.T) {
 	}
 	ages := people.csv("z,x,y,age", func(s subject) string { return fmt.Sprint(s.zxy(), ",", []int{20 + s.id%60, 999}[1-min(s.id%50, 1)]) })
 	wantRefusal(t, ages, where("age>=18"), "--na age=999")
+	wantRefusal(t, ages, files(fileOpts{NA: []string{"aeg=999"}}), `no column "aeg" for --na`)
 	wantCells(t, ages, files(fileOpts{Where: []string{"age>=18"}, NotNA: []float64{999}}), people)
 	mustRead(t, ages, where("age>=18", "age<120"))
 }

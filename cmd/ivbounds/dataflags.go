@@ -69,6 +69,9 @@ func (f *fileFlags) resolve(cmd *cobra.Command, main string) (input.FileOptions,
 		if column, value = strings.TrimSpace(column), strings.TrimSpace(value); column == "" || value == "" {
 			return o, usagef("--blank %q must be a column and what its blanks mean, such as DTHFL=N", text)
 		}
+		if earlier, given := o.Blank[column]; given && earlier != value {
+			return o, usagef("--blank is given twice for %s, as %q and as %q: keep one", column, earlier, value)
+		}
 		o.Blank[column] = value
 	}
 	return o, nil
@@ -284,6 +287,9 @@ func (j *jointFlags) load(cmd *cobra.Command, variables []input.JointVariable) (
 		i := slices.IndexFunc(variables, func(v input.JointVariable) bool { return v.Name == strings.TrimSpace(name) })
 		if !ok || i < 0 {
 			return nil, usagef("--levels %q must be an observed variable and its labels, such as Y=low,high", text)
+		}
+		if variables[i].Levels != nil {
+			return nil, usagef("--levels is given twice for %s: keep one", variables[i].Name)
 		}
 		if variables[i].Levels, err = csv.NewReader(strings.NewReader(labels)).Read(); err != nil {
 			return nil, usagef("--levels %q must list the labels, with quotes around any that holds a comma", text)

@@ -1,8 +1,10 @@
 package input
 
 import (
+	"bytes"
 	"encoding/binary"
 	"math"
+	"math/bits"
 	"math/rand/v2"
 	"slices"
 
@@ -118,6 +120,7 @@ type view struct {
 	*scanner
 	rows    []int // in the profile
 	columns []*values
+	first   *view // its head
 }
 
 func (s *scanner) view(includes func(sampledRow) bool) *view {
@@ -130,13 +133,17 @@ func (s *scanner) view(includes func(sampledRow) bool) *view {
 	return v
 }
 
-// head is the view of the first few rows, which suffice to tell a table's form.
+// head is the view of the first few rows, which suffice to tell a table's form,
+// and to clear most columns of suspicion.
 func (v *view) head() *view {
-	const enough = 2000
+	const enough = 500
 	if len(v.rows) <= enough {
 		return v
 	}
-	return &view{scanner: v.scanner, rows: v.rows[:enough], columns: make([]*values, len(v.columns))}
+	if v.first == nil {
+		v.first = &view{scanner: v.scanner, rows: v.rows[:enough], columns: make([]*values, len(v.columns))}
+	}
+	return v.first
 }
 
 func (v *view) row(i int) sampledRow { return v.profile.rows[v.rows[i]] }
@@ -181,29 +188,39 @@ func (v *view) column(index int) *values {
 	if v.columns[index] != nil {
 		return v.columns[index]
 	}
-	c := &values{name: v.header.names[index], missing: -1}
+	c := &values{name: v.header.names[index]}
 	c.class = make([]int32, len(v.rows))
-	classes := make(map[string]int32)
-	packed, at := string(v.profile.cells[index]), 0
+	// A table of fixed size is several times faster here than a map that grows.
+	slots := make([]int32, 2<<bits.Len(uint(len(v.rows))))
+	texts := make([][2]int32, 0, 16) // each class's place in packed
+	packed, at, from := v.profile.cells[index], 0, 0
 	for i, row := range v.rows {
 		for ; at < row; at++ {
-			packed = packed[1+int(packed[0]):]
+			from += 1 + int(packed[from])
 		}
-		text := packed[1 : 1+int(packed[0])]
-		if text == "NA" || text == "." || text == noRecord {
-			text = ""
+		text := packed[from+1:][:packed[from]]
+		if string(text) == "NA" || string(text) == "." || string(text) == noRecord {
+			text = nil
 		}
-		class, known := classes[text]
-		if !known {
-			class = int32(len(c.labels))
-			classes[text], c.labels, c.size = class, append(c.labels, text), append(c.size, 0)
+		slot := int(xxhash.Sum64(text)) & (len(slots) - 1)
+		for slots[slot] != 0 && !bytes.Equal(text, packed[texts[slots[slot]-1][0]:texts[slots[slot]-1][1]]) {
+			slot = (slot + 1) & (len(slots) - 1)
 		}
-		c.class[i] = class
+		if slots[slot] == 0 {
+			texts = appendDoubling(texts, [2]int32{int32(from + 1), int32(from + 1 + len(text))})
+			slots[slot] = int32(len(texts))
+		}
+		c.class[i] = slots[slot] - 1
+	}
+	c.size, c.labels = make([]int32, len(texts)), make([]string, len(texts))
+	for _, class := range c.class {
 		c.size[class]++
 	}
-	if class, ok := classes[""]; ok {
-		c.missing = class
+	whole := string(packed[:texts[len(texts)-1][1]])
+	for class, text := range texts {
+		c.labels[class] = whole[text[0]:text[1]]
 	}
+	c.missing = int32(slices.Index(c.labels, ""))
 	v.columns[index] = c
 	return c
 }

@@ -26,7 +26,11 @@ func (v *view) checkIndependence() error {
 		}
 	}
 	for _, place := range places {
-		if err := v.newAllocation(place).checkColumns(); err != nil {
+		a := v.newAllocation(place)
+		if v.head() != v && v.Layout == table.ParticipantRows {
+			a.preview = v.head().newAllocation(place)
+		}
+		if err := a.checkColumns(); err != nil {
 			return err
 		}
 	}
@@ -47,6 +51,8 @@ type allocation struct {
 	// unexplained is set for a table whose cells recur, though no column that spans
 	// the arms breaks it down. Its rows then belong to units within the arms.
 	unexplained bool
+	// preview is that of the first rows, in a long file.
+	preview *allocation
 }
 
 func (v *view) newAllocation(place int) *allocation {
@@ -88,8 +94,12 @@ const nearlyAlways = 0.85
 
 func (a *allocation) checkColumns() error {
 	var quantity *values
-	var spanning []*values
+	var spanning []int
 	for _, index := range a.unused() {
+		if a.plainlySpans(index) {
+			spanning = append(spanning, index)
+			continue
+		}
 		column := a.column(index)
 		if len(column.size) < 2 || column.distinct() && !a.unexplained {
 			continue
@@ -97,7 +107,7 @@ func (a *allocation) checkColumns() error {
 		agreed := a.agreement(column)
 		switch {
 		case agreed.kappa() < 0.7:
-			spanning = append(spanning, column)
+			spanning = append(spanning, index)
 		case agreed.kappa() < nearlyAlways || agreed.evidence() < beyondChance:
 		case column.isLabel() && a.namesUnits(column, agreed):
 			return a.refusal(column.name)
@@ -111,21 +121,43 @@ func (a *allocation) checkColumns() error {
 	return a.checkPairs(spanning)
 }
 
+// plainlySpans reports whether the first rows show equal values in some columns
+// to be in different arms so often that the other rows need no look.
+func (a *allocation) plainlySpans(columns ...int) bool {
+	if a.preview == nil {
+		return false
+	}
+	agreed := a.preview.agreement(a.preview.crossed(columns...))
+	return agreed.repeats-agreed.agreeing >= 20 && agreed.kappa() < 0.5
+}
+
+// crossed returns the values of one column, or of two together.
+func (v *view) crossed(columns ...int) *values {
+	if len(columns) == 1 {
+		return v.column(columns[0])
+	}
+	first, second := v.column(columns[0]), v.column(columns[1])
+	return &values{partition: first.cross(second.partition), name: first.name + "," + second.name, missing: -1}
+}
+
 // checkPairs finds participants or clusters that are numbered afresh within each
 // site. Such columns come early in a file.
-func (a *allocation) checkPairs(columns []*values) error {
+func (a *allocation) checkPairs(columns []int) error {
 	const most = 5
 	if a.Layout != table.ParticipantRows || !a.isTrial {
 		return nil
 	}
-	columns = slices.DeleteFunc(columns[:min(len(columns), 2*most)], func(c *values) bool { return !c.isLabel() })
+	columns = slices.DeleteFunc(columns[:min(len(columns), 2*most)], func(i int) bool { return !a.head().column(i).isLabel() })
 	columns = columns[:min(len(columns), most)]
 	for i, first := range columns {
 		for _, second := range columns[i+1:] {
-			both := &values{partition: first.cross(second.partition), missing: -1}
+			if a.plainlySpans(first, second) {
+				continue
+			}
+			both := a.crossed(first, second)
 			agreed := a.agreement(both)
 			if agreed.kappa() >= 0.95 && agreed.evidence() >= beyondChance && a.divides(agreed, 3) {
-				return a.refusal(first.name + "," + second.name)
+				return a.refusal(both.name)
 			}
 		}
 	}

@@ -108,10 +108,10 @@ func TestKnotsGiveTheNaturalBoundsWithoutDefiers(t *testing.T) {
 		data := drawMeasured(t, random, randomKinds(random, 0), 300)
 		var seen, unseenLow, unseenHigh float64
 		for i, y := range data.Records.Measurement.Values {
-			switch z, x := data.Records.Z[i], data.Records.X[i]; {
-			case z == x:
+			switch z := data.Records.Z[i]; z {
+			case data.Records.X[i]:
 				seen += float64(2*z-1) * y / 300
-			case z == 0:
+			case 0:
 				unseenLow += 1.0 / 300
 			default:
 				unseenHigh += 1.0 / 300

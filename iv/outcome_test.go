@@ -340,3 +340,24 @@ func TestTippingPointOfMissingOutcomes(t *testing.T) {
 		t.Errorf("at the tipping point the bounds are %s, from %v", e.Status, e.Lower)
 	}
 }
+
+// The figures are from survfit in R's survival package, by arm, by treatment and by both.
+func TestUsualEstimatesAreKaplanMeiers(t *testing.T) {
+	f := &table.FollowUp{Horizon: 8}
+	r := &table.Records{FollowUp: f}
+	for i := range 60 {
+		z := int32(i % 2)
+		r.Z, r.X = append(r.Z, z), append(r.X, []int32{z, z, 0, z, 1, z, z}[i%7])
+		f.Time, f.Event = append(f.Time, float64(1+i*i%11+2*int(r.X[i]))), append(f.Event, i%3 > 0)
+	}
+	result := provedResult(t, tableOf(t, []patient{{make([]int, 2), make([]float64, 2)}}, r), iv.Options{})
+	want := []float64{-0.043322834328, -0.087727742867, -0.072897562776, -0.059076592266, 1.003531115171, 1.368451520688}
+	if len(result.Estimates) != len(want) {
+		t.Fatalf("there are %d estimates, want %d", len(result.Estimates), len(want))
+	}
+	for i, e := range result.Estimates {
+		if math.Abs(float64(e.Value)-want[i]) > 1e-10 {
+			t.Errorf("%s %s is %v, want %v", e.Name, e.Target, e.Value, want[i])
+		}
+	}
+}

@@ -3,6 +3,7 @@ package table
 import (
 	"errors"
 	"math/big"
+	"slices"
 )
 
 // Imputing returns the table with each stratum, arm and treatment's missing outcomes
@@ -17,7 +18,7 @@ func (t *Table) Imputing() (*Table, error) {
 	imputed := *t
 	imputed.recorded, imputed.estimated = t, true
 	imputed.weights = make([]*big.Rat, t.storage())
-	imputed.counts = append(t.counts[:0:0], t.counts...)
+	imputed.counts = slices.Clone(t.counts)
 	changed := false
 	for c := range t.Cells() {
 		if c.Y == Missing && c.X >= 0 && imputed.impute(c) {

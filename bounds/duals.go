@@ -37,6 +37,9 @@ type Flow struct {
 	// Magnitudes has the greatest size of any type's numerator and denominator.
 	Magnitudes [2]float64
 
+	// covering is set if the cells may be overfilled.
+	covering bool
+
 	shape     table.Shape
 	cells     []table.Cell
 	arms      []float64 // each arm's share of the whole table

@@ -100,6 +100,11 @@ func (f *Flow) newMatrix(withLimits bool) flowMatrix {
 	for k := 0; withLimits && k < len(f.limits); k++ {
 		addRow(!f.limits[k].Equality)
 	}
+	for position, share := range f.interior {
+		if f.covering && share > 0 {
+			columns = append(columns, lp.FloatColumn{Rows: []int{position}, Values: []float64{-1}})
+		}
+	}
 	imputedRows := map[int]int{}
 	for _, partial := range f.partial {
 		for _, full := range f.covered[partial] {

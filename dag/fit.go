@@ -3,6 +3,7 @@ package dag
 import (
 	"cmp"
 	"encoding/binary"
+	"errors"
 	"fmt"
 	"math"
 	"slices"
@@ -36,10 +37,14 @@ type Test struct {
 // TestIndependencies tests each independence against data, with a family-wise
 // error rate of alpha. The statistic is referred to the gamma distribution with
 // its exact mean and variance given each stratum's margins (Haldane), since
-// the chi-square distribution misleads when strata are small.
+// the chi-square distribution misleads when strata are small. Data with clusters,
+// weights or covariates are refused.
 func TestIndependencies(list []Independence, data *table.Joint, alpha float64) ([]Test, error) {
 	if !(alpha > 0 && alpha < 1) {
 		return nil, fmt.Errorf("the significance level must be between 0 and 1, not %g", alpha)
+	}
+	if d := data.Design; d.Cluster != "" || d.Weighted() || len(d.Covariates) > 0 {
+		return nil, errors.New("the tests of independence need a simple sample, and cannot allow for clusters, weights or covariates")
 	}
 	weights := make([]float64, len(data.Rows))
 	for i, row := range data.Rows {

@@ -9,6 +9,7 @@ import (
 	"github.com/ivbounds/ivbounds/bounds"
 	"github.com/ivbounds/ivbounds/infer"
 	"github.com/ivbounds/ivbounds/query"
+	"github.com/ivbounds/ivbounds/table"
 )
 
 // The names of the checks, in the order in which a result has them.
@@ -82,7 +83,7 @@ func (s *Study) plannedChecks() []plannedCheck {
 	case monotone && ordered:
 		others := func(a Assumption) bool { return a.Name != Monotone }
 		checks = append(checks, plannedCheck{MonotonicityCheck, slices.DeleteFunc(slices.Clone(s.assumed), others), !direct})
-	case s.table != nil && ordered && s.table.Shape().Cells() <= MaxCellsForExtras:
+	case s.table != nil && ordered && hasExtraCheck(s.table):
 		model, _ := ParseAssumptions(s.table, Monotone) // it needs only ordered arms
 		checks = append(checks, plannedCheck{MonotonicityCheck, model, false})
 	}
@@ -90,6 +91,17 @@ func (s *Study) plannedChecks() []plannedCheck {
 		checks = append(checks, plannedCheck{AssumptionsCheck, s.assumed, true})
 	}
 	return checks
+}
+
+// hasExtraCheck reports whether a table is small enough for a check that nobody asked for.
+// The knots of a scale do not count, since their number follows the size of the trial.
+func hasExtraCheck(t *table.Table) bool {
+	const usualKnots = 16
+	shape := t.Shape()
+	if t.Scale != nil {
+		shape.Outcomes = min(shape.Outcomes, usualKnots)
+	}
+	return shape.Cells() <= MaxCellsForExtras
 }
 
 // solverFor returns what runs a check.

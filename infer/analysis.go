@@ -30,6 +30,7 @@ type Analysis struct {
 	fitted     *bounds.Program
 	likelihood *likelihood
 	loose      *Analysis // without the assumptions that tie the arms
+	tested     *Test
 	last       answer
 	estimated  estimatedAnswer
 	*drawn
@@ -158,17 +159,6 @@ func (a *Analysis) checkInterval(level float64) error {
 		return err
 	}
 	return errProbabilities
-}
-
-// checkSampled reports why the table's arms are not multinomials of known size.
-func (a *Analysis) checkSampled() error {
-	switch {
-	case !a.table.HasCounts():
-		return errProbabilities
-	case !a.table.Multinomial():
-		return omitted(Design, "there are no p-values, because the tests cannot allow for %s", departure(&a.table.Design))
-	}
-	return nil
 }
 
 func omitIfTooLarge(err error) error {

@@ -27,6 +27,7 @@ type drawn struct {
 	// sampling uses any covariates, and plain does not.
 	sampling, plain *sampling
 	crossFit        *crossFit
+	scan            *scan
 }
 
 // design returns the table's participants, with how they were drawn.

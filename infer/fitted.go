@@ -155,7 +155,7 @@ func (a *Analysis) peoplePerWeight() float64 {
 	for _, s := range a.samples {
 		total += lp.Float(s.Total)
 	}
-	if a.checkSampled() != nil {
+	if !a.table.Multinomial() {
 		return nominalSize * float64(len(a.samples)) / total
 	}
 	return min(1, maxFitted/total)

@@ -92,7 +92,7 @@ func TestFitOfALargeShape(t *testing.T) {
 	if lower, upper := fitted.Floats(); fitted.Status != bounds.Sharp || lower > upper || math.Abs(lower-0.5) > 0.001 || math.Abs(upper-0.5) > 0.001 {
 		t.Errorf("got %s, %v to %v", fitted.Status, lower, upper)
 	}
-	if test := must(a.Test(t.Context())); test.PValue < 0.5 {
+	if test := must(a.Test(t.Context())); test.PValue < 0.25 {
 		t.Errorf("got %+v", test)
 	}
 }

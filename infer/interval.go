@@ -27,10 +27,11 @@ const (
 
 // The methods of the binary tests and the usual estimates.
 const (
-	Fisher   Method = "fisher"   // one-sided Fisher tests of the inequalities
-	Newcombe Method = "newcombe" // two score intervals, combined
-	Fieller  Method = "fieller"  // the ratios that a test does not reject
-	Robust   Method = "robust"   // standard errors that follow the design, as those of CrossFit do
+	Fisher       Method = "fisher"       // one-sided Fisher tests of the inequalities
+	Inequalities Method = "inequalities" // the worst of many inequalities, with standard errors that follow the design
+	Newcombe     Method = "newcombe"     // two score intervals, combined
+	Fieller      Method = "fieller"      // the ratios that a test does not reject
+	Robust       Method = "robust"       // standard errors that follow the design, as those of CrossFit do
 )
 
 // An Interval is a confidence interval. For bounds, it covers each value between

@@ -8,13 +8,14 @@ import (
 
 	"gonum.org/v1/gonum/stat/distuv"
 
+	"github.com/ivbounds/ivbounds/lp"
 	"github.com/ivbounds/ivbounds/response"
 	"github.com/ivbounds/ivbounds/table"
 )
 
 // A Test is a test of the hypothesis that a model and its assumptions hold.
 type Test struct {
-	// Method is Fisher, Likelihood or Exact.
+	// Method is Fisher, Likelihood or Inequalities.
 	Method Method
 	PValue float64
 	// Inequalities are the four parts of a Fisher test, in x, y order.
@@ -33,22 +34,40 @@ type CellTest struct {
 // Test tests whether the program's model and assumptions could have given the data.
 //
 // A complete binary trial, with nothing assumed or only no defiers, gets Fisher's
-// tests of its four inequalities (Wang, Robins and Richardson 2017). Other tables
-// get a likelihood-ratio test, unless they are too sparse or too large for it. Then
-// the p-value is the least error rate at which [Exact] rejects the model. The error
-// is an [*OmittedError] if the table has no test.
+// tests of its four inequalities (Wang, Robins and Richardson 2017). Other plain counts get
+// a likelihood-ratio test, unless they are too sparse or too large for it. Everything
+// else gets [Inequalities], which follows the design. The error is an [*OmittedError] if
+// the table has no test, and a [*DesignError] if its design allows none.
 func (a *Analysis) Test(ctx context.Context) (Test, error) {
-	if err := a.checkSampled(); err != nil {
-		return Test{}, err
+	if a.tested == nil {
+		test, err := a.test(ctx)
+		if err != nil {
+			return Test{}, omitIfTooLarge(err)
+		}
+		a.tested = &test
+	}
+	return *a.tested, nil
+}
+
+func (a *Analysis) test(ctx context.Context) (Test, error) {
+	if !a.table.HasCounts() {
+		return Test{}, errProbabilities
 	}
 	if test, ok := a.binaryTest(); ok {
 		return test, nil
 	}
 	fits, err := a.program.Feasible(ctx)
-	if err != nil || fits {
-		return Test{Method: Exact, PValue: 1}, omitIfTooLarge(err)
+	if err != nil {
+		return Test{}, err
 	}
-	if a.checkEnumerable() == nil {
+	// The table says nothing of covariates, and its knots were chosen so that it would fit.
+	fits = fits && len(a.table.Covariates) == 0
+	if fits && a.table.Scale == nil {
+		return Test{Method: Inequalities, PValue: 1}, nil
+	}
+	// In a large table, the likelihood ratio would drown one violation in the noise of the rest.
+	small := a.table.NumStrata()*a.table.Shape().Cells() <= studiedCells || a.scanShare() == 0
+	if a.table.Multinomial() && small && a.checkEnumerable() == nil {
 		l, err := a.bestFit(ctx, nil)
 		if err != nil && !errors.Is(err, errNoFit) {
 			return Test{}, err
@@ -58,13 +77,84 @@ func (a *Analysis) Test(ctx context.Context) (Test, error) {
 			return Test{Method: Likelihood, PValue: chiSquare.Survival(l.best.deviance)}, nil
 		}
 	}
-	p, err := a.exactPValue(ctx)
-	return Test{Method: Exact, PValue: p}, omitIfTooLarge(err)
+	p, err := a.inequalitiesPValue(ctx, fits)
+	return Test{Method: Inequalities, PValue: p}, err
+}
+
+// inequalitiesPValue shares the error rate between a scan of the trial's simple
+// inequalities and a search for any other, which is needless if the table fits.
+func (a *Analysis) inequalitiesPValue(ctx context.Context, fits bool) (float64, error) {
+	share, p := a.scanShare(), 1.0
+	if share > 0 {
+		s, err := a.scanned()
+		if err != nil {
+			return 0, err
+		}
+		if p, err = s.pValue(ctx, a.program.Monotone()); err != nil {
+			return 0, err
+		}
+		p = min(1, p/share)
+	}
+	if fits || share == 1 {
+		return p, nil
+	}
+	searched, err := a.searchedPValue(ctx)
+	if share > 0 && isOmitted(omitIfTooLarge(err)) {
+		return p, nil
+	}
+	return min(p, searched/(1-share)), err
+}
+
+// scanShare is the scan's share of the error rate: the more of the model's inequalities it has, the greater.
+func (a *Analysis) scanShare() float64 {
+	t := a.table
+	switch {
+	case !a.program.Problem().Model.IsInstrument() || t.TwoSample():
+		return 0
+	case a.program.AssumesMore():
+		return 0.3
+	case t.Shape() == table.Binary && t.NumStrata() == 1 && t.Scale == nil && len(t.Covariates) == 0 && !t.HasMissing():
+		return 1
+	}
+	return 0.8
+}
+
+// mostHeldOutCells is the most cells in a stratum of plain counts for which the held-out test is the quicker.
+const mostHeldOutCells = 600
+
+// searchedPValue is that of a test that can find any violation.
+func (a *Analysis) searchedPValue(ctx context.Context) (float64, error) {
+	if possible, err := a.possibleData(ctx); !possible {
+		return 0, err
+	}
+	if a.table.Multinomial() && a.table.Shape().Cells() > mostHeldOutCells {
+		return a.exactPValue(ctx)
+	}
+	p, err := a.heldOutPValue(ctx)
+	if a.table.Multinomial() && errors.Is(err, lp.ErrTooLarge) {
+		return a.exactPValue(ctx)
+	}
+	return p, err
+}
+
+// possibleData is false if the assumptions forbid a cell that someone is in, or contradict one another.
+func (a *Analysis) possibleData(ctx context.Context) (bool, error) {
+	if !a.program.AssumesMore() || a.table.Estimated() || a.tooTied() {
+		return true, nil
+	}
+	trace, err := a.relaxed(func(s table.Sample, c table.Cell) float64 {
+		const aLittle = 1e-4
+		return aLittle * lp.Float(a.table.Weight(c)) / lp.Float(s.Total)
+	})
+	if err != nil {
+		return false, err
+	}
+	return trace.Feasible(ctx)
 }
 
 func (a *Analysis) binaryTest() (Test, bool) {
 	t := a.table
-	if t.Shape() != table.Binary || t.NumStrata() > 1 || len(a.samples) != 2 || t.TwoSample() || t.HasMissing() ||
+	if !t.Multinomial() || t.Shape() != table.Binary || t.NumStrata() > 1 || len(a.samples) != 2 || t.TwoSample() || t.HasMissing() ||
 		!a.program.Problem().Model.IsInstrument() || a.hasLimits() {
 		return Test{}, false
 	}
@@ -100,8 +190,8 @@ func defies(t response.Type) bool {
 	return compliance == response.Defier
 }
 
-// exactPValue finds the least error rate at which the exact region is empty. It
-// searches on 1 − log p, and errs towards the larger p.
+// exactPValue finds the least error rate at which no population keeps above simultaneous
+// Clopper–Pearson limits on the cells. It searches on 1 − log p, and errs towards the larger p.
 func (a *Analysis) exactPValue(ctx context.Context) (float64, error) {
 	if a.tooTied() {
 		return a.testInGroups(ctx)
@@ -109,26 +199,7 @@ func (a *Analysis) exactPValue(ctx context.Context) (float64, error) {
 	const most, tolerance = 600, 0.002
 	alpha := func(surprise float64) float64 { return min(1, math.Exp(1-surprise)) }
 	f := a.family()
-	if f.sets == nil {
-		floors := func(surprise float64) floor { return a.cellLimits(f, alpha(surprise)) }
-		surprise, _, err := a.leastRelaxation(ctx, floors, 1, most, tolerance)
-		return alpha(surprise / (1 + tolerance)), err
-	}
-	rejected, accepted := 1.0, float64(most)
-	for surprise := rejected; accepted > rejected*(1+tolerance); surprise = math.Sqrt(rejected * accepted) {
-		region, err := a.region(f, alpha(surprise))
-		if err != nil {
-			return 0, err
-		}
-		fits, err := region.Feasible(ctx)
-		if err != nil {
-			return 0, err
-		}
-		if fits {
-			accepted = surprise
-		} else {
-			rejected = surprise
-		}
-	}
-	return alpha(rejected), nil
+	floors := func(surprise float64) floor { return a.cellLimits(f, alpha(surprise)) }
+	surprise, _, err := a.leastRelaxation(ctx, floors, 1, most, tolerance)
+	return alpha(surprise / (1 + tolerance)), err
 }

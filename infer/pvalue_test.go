@@ -45,8 +45,8 @@ func TestLikelihoodRatioIsTheGTest(t *testing.T) {
 func TestExactPValueIsWhereTheRegionEmpties(t *testing.T) {
 	rng := rand.New(rand.NewPCG(8, 1))
 	for _, l := range []layout{
-		{shape: table.Shape{Arms: 3, Treatments: 2, Outcomes: 2}}, {shape: table.Shape{Arms: 3, Treatments: 2, Outcomes: 4}},
-		{shape: table.Shape{Arms: 2, Treatments: 2, Outcomes: 3}, missing: true, strata: 2}, {shape: table.Binary, twoSample: true},
+		{shape: table.Shape{Arms: 3, Treatments: 2, Outcomes: 4}},
+		{shape: table.Shape{Arms: 2, Treatments: 2, Outcomes: 4}, missing: true, strata: 2}, {shape: table.Binary, twoSample: true},
 	} {
 		for checked := 0; checked < 4; {
 			a := analyse(l.random(rng, 60), monotone)

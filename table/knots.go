@@ -68,26 +68,34 @@ func (t *Table) chooseKnots(all *laws, required []Knot) []Knot {
 	}
 }
 
-// quantileKnots returns quantiles of the observed values inside the scale. Their
-// number is the cube root of a third of an arm, the share on which crossfit trains.
+// quantileKnots returns as many quantiles as the cube root of a third of an arm,
+// the share on which crossfit trains.
 func (t *Table) quantileKnots() []Knot {
 	r := t.Records
 	r.cache.Lock()
 	defer r.cache.Unlock()
-	if r.cache.quantiles != nil {
-		return r.cache.quantiles
+	if r.cache.quantiles == nil {
+		people := 0.0
+		for _, o := range t.observations(true) {
+			people += float64(r.People(int(o.record)))
+		}
+		r.cache.quantiles = t.quantiles(min(maxQuantileKnots, math.Round(math.Cbrt(people/float64(3*len(t.Z.Levels)*t.NumStrata())))))
 	}
+	return r.cache.quantiles
+}
+
+// quantiles returns some of the observed values inside the scale. The caller holds the cache's lock.
+func (t *Table) quantiles(count float64) []Knot {
+	r := t.Records
 	ends := r.ends()
 	inside := func(value float64) bool { return value > ends[0].Value && value < ends[1].Value }
-	var people, left float64
+	people := 0.0
 	for _, o := range t.observations(true) {
-		if people += float64(r.People(int(o.record))); o.ending == observed && inside(o.value) {
-			left += float64(r.People(int(o.record)))
+		if o.ending == observed && inside(o.value) {
+			people += float64(r.People(int(o.record)))
 		}
 	}
-	count := min(maxQuantileKnots, math.Round(math.Cbrt(people/float64(3*len(t.Z.Levels)*t.NumStrata()))))
-	spacing, passed := left/(count+1), 0.0
-	r.cache.quantiles = []Knot{}
+	knots, spacing, passed := []Knot{}, people/(count+1), 0.0
 	for _, o := range t.observations(true) {
 		if o.ending != observed || !inside(o.value) {
 			continue
@@ -100,10 +108,23 @@ func (t *Table) quantileKnots() []Knot {
 		const digits = 6
 		value, _ := strconv.ParseFloat(strconv.FormatFloat(o.value, 'g', digits, 64), 64)
 		if inside(value) {
-			r.cache.quantiles = append(r.cache.quantiles, Knot{value, At})
+			knots = append(knots, Knot{value, At})
 		}
 	}
-	return r.cache.quantiles
+	return knots
+}
+
+// AtQuantiles returns the table of the same measurement or time to an event, with knots
+// at its ends and at up to count quantiles. It keeps them whatever reversals they show.
+// The table must have a Scale and Records.
+func (t *Table) AtQuantiles(count int) (*Table, error) {
+	r, scale := t.Records, *t.Scale
+	r.cache.Lock()
+	knots := slices.Concat(r.ends(), t.quantiles(float64(count)))
+	r.cache.Unlock()
+	slices.SortFunc(knots, Knot.Compare)
+	scale.Knots = slices.Compact(knots)
+	return t.fill(&scale, t.laws(scale.Censoring).of)
 }
 
 // moments are sums over the observed values from one knot up to the next, in powers

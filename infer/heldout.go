@@ -1,0 +1,88 @@
+package infer
+
+import (
+	"context"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/stat/distuv"
+
+	"github.com/ivbounds/ivbounds/bounds"
+)
+
+// heldOutPValue tests the inequality that each fold violates most, on the other folds.
+// Any inequality of the model can be chosen, so it finds any violation in a large enough trial.
+func (a *Analysis) heldOutPValue(ctx context.Context) (float64, error) {
+	s, err := a.design()
+	if err != nil {
+		return 0, err
+	}
+	flow, err := a.program.Covering(s.cells)
+	if err != nil || flow.Empty() {
+		return 0, err
+	}
+	x, err := a.dealt(ctx)
+	if err != nil {
+		return 0, err
+	}
+	v := violationChooser{sampling: s, flow: flow, given: flow.NewScorer(false)}
+	if flow.HasLimits() {
+		v.limited = flow.NewScorer(true)
+	}
+	sum, err := x.lowerEnd(ctx, v.choose, weights{1, 0})
+	const rounding = 1e-9
+	if err != nil || sum.estimate <= 1+rounding {
+		return 1, err
+	}
+	t := distuv.StudentsT{Sigma: 1, Nu: min(sum.freedom, 1e5)}
+	return t.CDF((1 + sum.shift - sum.estimate) / max(sum.standardError, rounding*rounding)), nil
+}
+
+// A violationChooser picks inequalities by [bounds.Program.Covering].
+type violationChooser struct {
+	*sampling
+	flow *bounds.Flow
+	// limited finds the limits' multipliers, if there are limits, and given takes them as given.
+	limited, given *bounds.Scorer
+}
+
+// choose tries the multipliers of the pooled table and those of the class that breaks the
+// limits most, whose violation the other classes may hide.
+func (v violationChooser) choose(f *fold, w weights) choice {
+	o := bounds.Objective{Weights: w}
+	if v.limited == nil {
+		chosen, _ := v.withLimits(f, o)
+		return chosen
+	}
+	pooled := v.limited.Solve(o, f.pooled, f.unconfounded)
+	if len(f.classes) == 1 {
+		return choice{scores: [][]float64{pooled.Cells}}
+	}
+	worst, excess := pooled.Limits, 0.0
+	for _, c := range f.classes {
+		own := v.limited.Solve(o, c.fit, v.masked(f.unconfounded, c.stratum))
+		if over := c.share * (floats.Dot(own.Cells, c.fit) - 1); over > excess {
+			worst, excess = own.Limits, over
+		}
+	}
+	o.Limits = pooled.Limits
+	chosen, value := v.withLimits(f, o)
+	if o.Limits = worst; !slices.Equal(worst, pooled.Limits) {
+		if other, otherValue := v.withLimits(f, o); otherValue > value {
+			return other
+		}
+	}
+	return chosen
+}
+
+// withLimits returns each class's inequality for an objective's multipliers, and their sum on the fold's own tables.
+func (v violationChooser) withLimits(f *fold, o bounds.Objective) (chosen choice, value float64) {
+	for _, c := range f.classes {
+		if v.flow.UsesArms && len(f.classes) > 1 {
+			o.Arms = c.arms
+		}
+		scores := v.given.Solve(o, c.fit, v.masked(f.unconfounded, c.stratum)).Cells
+		chosen.scores, value = append(chosen.scores, scores), value+c.share*floats.Dot(scores, c.fit)
+	}
+	return chosen, value
+}

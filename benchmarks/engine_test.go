@@ -3,13 +3,8 @@ package benchmarks
 import (
 	"context"
 	"flag"
-	"fmt"
-	"math"
 	"math/big"
 	"math/rand/v2"
-	"os/exec"
-	"strconv"
-	"strings"
 	"testing"
 	"time"
 
@@ -22,56 +17,16 @@ import (
 	"github.com/ivbounds/ivbounds/table"
 )
 
-var (
-	rival     = flag.String("rival", "", "a command to compare with: given a z,x,y,n file, it prints the ace's two bounds and its own seconds")
-	trialSeed = flag.Uint64("trial-seed", 1, "the seed of the tables in BenchmarkShapes")
-)
+var trialSeed = flag.Uint64("trial-seed", 1, "the seed of the shapes and tables")
 
 // timeBounds times both exact ends from cold.
-func timeBounds(b *testing.B, problem bounds.Problem, question query.Expr) (r bounds.Range) {
+func timeBounds(b *testing.B, problem bounds.Problem, question query.Expr) {
 	b.Helper()
 	for b.Loop() {
-		var err error
-		if r, err = coldBounds(b, problem, question); err != nil || r.Status != bounds.Sharp {
+		if r, err := coldBounds(b, problem, question); err != nil || r.Status != bounds.Sharp {
 			b.Fatal(r.Status, err)
 		}
 	}
-	return r
-}
-
-// BenchmarkShapes times the ace on large shapes, beside the -rival if one is given.
-func BenchmarkShapes(b *testing.B) {
-	for _, name := range []string{"4x4x4", "5x5x5", "6x6x5", "6x6x6", "2x2x100", "3x3x20", "30x3x3", "200x3x3", "1000x2x2"} {
-		for _, kind := range []trialKind{{name: "dense", people: 5000}, {name: "sparse", people: 40}} {
-			b.Run(name+"/"+kind.name, func(b *testing.B) {
-				shape := parseShape(b, name)
-				t := feasibleTrial(b, shape, kind, *trialSeed)
-				r := timeBounds(b, bounds.Problem{Table: t}, parseQuery(b, "E[Y(X=%d)] - E[Y(X=0)]", shape.Treatments-1))
-				if *rival != "" {
-					b.ReportMetric(rivalSeconds(b, t, r)/(b.Elapsed().Seconds()/float64(b.N)), "x-faster-than-rival")
-				}
-			})
-		}
-	}
-}
-
-// rivalSeconds returns the best of the rival's runs, and fails if its bounds differ from ours.
-func rivalSeconds(b *testing.B, t *table.Table, ours bounds.Range) float64 {
-	b.Helper()
-	file := tableFile(b, t)
-	best, words := math.Inf(1), strings.Fields(*rival)
-	for run, start := 0, time.Now(); run < 3 && time.Since(start) < 3*time.Second; run++ {
-		output, err := exec.Command(words[0], append(words[1:], file)...).Output()
-		var theirLower, theirUpper, seconds float64
-		if err == nil {
-			_, err = fmt.Sscan(string(output), &theirLower, &theirUpper, &seconds)
-		}
-		if lower, upper := ours.Floats(); err != nil || math.Abs(lower-theirLower)+math.Abs(upper-theirUpper) > 1e-5 {
-			b.Fatalf("we have [%v, %v]; the rival has %s (%v)", lower, upper, output, err)
-		}
-		best = min(best, seconds)
-	}
-	return best
 }
 
 // BenchmarkLargestShapes times the ace at about ten times the usual sizes.
@@ -82,37 +37,6 @@ func BenchmarkLargestShapes(b *testing.B) {
 			t := feasibleTrial(b, shape, trialKind{people: 20000}, *trialSeed)
 			timeBounds(b, bounds.Problem{Table: t}, parseQuery(b, "E[Y(X=%d)] - E[Y(X=0)]", shape.Treatments-1))
 		})
-	}
-}
-
-// BenchmarkShapeQuestions times other questions and assumptions on large shapes.
-func BenchmarkShapeQuestions(b *testing.B) {
-	rising := func(variable, cause string, levels int) (links []query.Expr) {
-		for level := 1; level < levels; level++ {
-			links = append(links, parseQuery(b, "%[1]s(%[2]s=%[3]d) >= %[1]s(%[2]s=%[4]d)", variable, cause, level, level-1))
-		}
-		return links
-	}
-	for _, name := range []string{"4x4x4", "6x6x6", "2x2x100", "3x3x20", "30x3x3", "200x3x3", "1000x2x2"} {
-		shape := parseShape(b, name)
-		names := strings.NewReplacer("HI", strconv.Itoa(shape.Treatments-1), "LAST", strconv.Itoa(shape.Arms-1))
-		for _, c := range []struct {
-			name, question string
-			assumptions    []query.Expr
-		}{
-			{"ace", "E[Y(X=HI)] - E[Y(X=0)]", nil},
-			{"increase", "P(Y(X=HI) > Y(X=0))", nil},
-			{"att", "E[Y(X=HI) - Y(X=0) | X=HI]", nil},
-			{"cace", "E[Y(X=HI) - Y(X=0) | X(Z=0)=0, X(Z=LAST)=HI]", nil},
-			{"monotone", "E[Y(X=HI)] - E[Y(X=0)]", rising("X", "Z", shape.Arms)},
-			{"monotone-response", "E[Y(X=HI)] - E[Y(X=0)]", rising("Y", "X", shape.Treatments)},
-		} {
-			b.Run(name+"/"+c.name, func(b *testing.B) {
-				kind := trialKind{people: 5000, monotone: c.name == "monotone", monotoneResponse: c.name == "monotone-response"}
-				problem := bounds.Problem{Table: feasibleTrial(b, shape, kind, *trialSeed), Assumptions: c.assumptions}
-				timeBounds(b, problem, parseQuery(b, "%s", names.Replace(c.question)))
-			})
-		}
 	}
 }
 

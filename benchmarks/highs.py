@@ -1,12 +1,13 @@
 """The baseline for the engine's benchmarks: bounds on the ACE from HiGHS.
 
-    python highs.py TABLE.csv
+    python highs.py TABLE.csv [SECONDS]
 
 reads a table with the columns z,x,y,n and integer levels, and prints the lower bound,
 the upper bound and the processor seconds that they took, without start-up or reading.
-It needs numpy and highspy.
+After SECONDS of processor time it is stopped by SIGPROF. It needs numpy and highspy.
 """
 
+import signal
 import sys
 import time
 
@@ -108,6 +109,8 @@ def by_generation(shares: Floats, cells: Integers, costs: Floats) -> float:
 def main() -> None:
     """Print both bounds, by the formulation that is quicker for the table's shape."""
     shares = read_shares(sys.argv[1])
+    if len(sys.argv) > 2:
+        signal.setitimer(signal.ITIMER_PROF, float(sys.argv[2]))
     start = time.process_time()
     _, treatments, outcomes = shares.shape
     minimise = by_transport if outcomes**treatments <= shares.size else by_generation

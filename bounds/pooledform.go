@@ -90,11 +90,15 @@ func newPooledForm(t *trial, network *response.Network) *pooledForm {
 func (f *pooledForm) concurrent() bool { return true }
 func (f *pooledForm) exclusive() bool  { return false }
 
-func (f *pooledForm) minimise(ctx context.Context, side int, o objective, near bool) (solution, error) {
+func (f *pooledForm) search(side int) *pooledSearch {
 	if f.sides[side] == nil {
 		f.sides[side] = &pooledSearch{pooledForm: f, pricer: f.network.NewPricer(), person: f.newPerson(), random: rand.New(rand.NewPCG(1, 2))}
 	}
-	s := f.sides[side]
+	return f.sides[side]
+}
+
+func (f *pooledForm) minimise(ctx context.Context, side int, o objective, near bool) (solution, error) {
+	s := f.search(side)
 	s.begin(o, near)
 	for attempt := 0; !s.byCuts; attempt++ {
 		if found, err := s.attempt(ctx, attempt); found != nil || err != nil {
@@ -102,4 +106,41 @@ func (f *pooledForm) minimise(ctx context.Context, side int, o objective, near b
 		}
 	}
 	return f.cuts().minimise(ctx, side, o, near)
+}
+
+// A naturalForm is a pooledForm's first relaxation alone. It is very quick, and its
+// optimum is often the form's, so it shows where to start on a ratio.
+type naturalForm struct{ *pooledForm }
+
+func (f naturalForm) minimise(ctx context.Context, side int, o objective, near bool) (solution, error) {
+	s := f.search(side)
+	basis := s.basis
+	if s.begin(o, false); near {
+		s.basis = basis
+	}
+	if err := s.repool(ctx); err != nil {
+		return nil, err
+	}
+	solved, err := f.program.solve(ctx, s.source.rhs, s.source, s.basis)
+	if err != nil {
+		return nil, err
+	}
+	s.basis = solved.Basis
+	return naturalSolution{trial: f.trial, Solution: solved}, nil
+}
+
+type naturalSolution struct {
+	solution // only value and mean are ever called
+	*trial
+	*lp.Solution
+}
+
+func (s naturalSolution) value() *big.Rat { return s.Value }
+
+func (s naturalSolution) mean(quantity int) *big.Rat {
+	values := make([]*big.Rat, len(s.Point.Keys))
+	for i, key := range s.Point.Keys {
+		values[i] = s.quantities[quantity].Exact(response.Type(key))
+	}
+	return s.Point.Weights.Dot(lp.NewVector(values))
 }

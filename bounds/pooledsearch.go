@@ -62,11 +62,15 @@ func (s *pooledSearch) begin(o objective, near bool) {
 }
 
 // repool sets up the relaxation for the present pools.
-func (s *pooledSearch) repool() error {
+func (s *pooledSearch) repool(ctx context.Context) error {
 	s.source = s.newSource()
-	s.basis = slices.DeleteFunc(slices.Clone(s.basis), func(key lp.Key) bool { return key == nil })
 	if rows := len(s.source.rhs); rows > lp.MaxRows {
 		return fmt.Errorf("%w: this %v table needs %d rows, past the limit of %d: %s", lp.ErrTooLarge, s.shape, rows, lp.MaxRows, table.MergeAdvice)
+	}
+	if s.basis == nil {
+		s.basis = s.source.crash(ctx)
+	} else {
+		s.basis = slices.DeleteFunc(slices.Clone(s.basis), func(key lp.Key) bool { return key == nil })
 	}
 	return nil
 }
@@ -104,7 +108,7 @@ const (
 
 // attempt returns no solution if it has only improved the pools.
 func (s *pooledSearch) attempt(ctx context.Context, attempt int) (solution, error) {
-	if err := s.repool(); err != nil {
+	if err := s.repool(ctx); err != nil {
 		return nil, err
 	}
 	e, least, err := s.estimate(ctx, bulk{})
@@ -252,7 +256,7 @@ func (s *pooledSearch) finish(ctx context.Context, f *fit) (solution, error) {
 			if found, err := s.prove(ctx, b); found != nil || err != nil {
 				return found, err
 			}
-			if err := s.repool(); err != nil {
+			if err := s.repool(ctx); err != nil {
 				return nil, err
 			}
 		}

@@ -1,6 +1,7 @@
 package bounds
 
 import (
+	"context"
 	"math"
 	"math/big"
 	"slices"
@@ -240,4 +241,41 @@ func (s *pooledSource) cheapest(u *support, duals []float64, costWeight float64)
 		profiles = append(profiles, costWeight*cost+reduced[profile]-duals[everyoneRow] <= tieTolerance)
 	}
 	return profiles, routes
+}
+
+// crash builds a starting basis as that of the form of types does: it gives the
+// type that serves the fullest rows as many people as they have left, and repeats.
+func (s *pooledSource) crash(ctx context.Context) lp.Basis {
+	const urgency = 10 // beside costs near 1
+	left, duals := slices.Clone(s.roundedRHS), make([]float64, len(s.rhs))
+	basis := make(lp.Basis, len(s.rhs))
+	var column lp.FloatColumn
+	for basis[everyoneRow] == nil && ctx.Err() == nil {
+		fullest := exhausted
+		for _, share := range left[1:] {
+			fullest = max(fullest, share)
+		}
+		for row, share := range left {
+			if duals[row] = urgency * (1 + share/fullest); share < exhausted {
+				duals[row] = math.Inf(-1)
+			}
+		}
+		t := s.pricer.Best(s.typePrices(duals, 1))
+		if t == nil {
+			break
+		}
+		key := slices.Clone(s.keyOf(t))
+		s.setEntries(key, &column)
+		emptiest, share := everyoneRow, left[everyoneRow]
+		for k, row := range column.Rows {
+			if left[row] < share*column.Values[k] {
+				emptiest, share = row, left[row]/column.Values[k]
+			}
+		}
+		for k, row := range column.Rows {
+			left[row] -= share * column.Values[k]
+		}
+		basis[emptiest], left[emptiest] = key, 0
+	}
+	return basis
 }

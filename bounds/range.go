@@ -179,7 +179,13 @@ func (p *Program) boundRatio(ctx context.Context, f form, question query.Expr, n
 	}}
 	if largest.value().Sign() != 0 {
 		first := new(big.Rat).Quo(largest.mean(numerator), largest.mean(denominator))
-		ends, err := bothSides(f, func(side int) (end, error) { return descend(ctx, f, side, end{value: first, attained: largest}) })
+		ends, err := bothSides(f, func(side int) (end, error) {
+			start, err := leap(ctx, f, side, end{value: first, attained: largest})
+			if err != nil || start.proved != nil {
+				return start, err
+			}
+			return descend(ctx, f, side, start)
+		})
 		if err != nil {
 			return Range{}, err
 		}
@@ -193,6 +199,28 @@ func (p *Program) boundRatio(ctx context.Context, f form, question query.Expr, n
 		}
 	}
 	return r, nil
+}
+
+// leap improves on a ratio that some population attains, by trying the end of a
+// quick relaxation if the form has one. If that is the form's end too, it is proved.
+func leap(ctx context.Context, f form, side int, best end) (end, error) {
+	pooled, ok := f.(*pooledForm)
+	if !ok || pooled.hasRouteCosts() {
+		return best, nil
+	}
+	outer, err := descend(ctx, naturalForm{pooled}, side, best)
+	if err != nil || outer.value == nil {
+		return best, err
+	}
+	s, err := f.minimise(ctx, side, objective{sideSigns[side], times(sideSigns[1-side], outer.value)}, false)
+	if err != nil || s.mean(denominator).Sign() == 0 {
+		return best, err
+	}
+	found := end{value: over(s.mean(numerator), s.mean(denominator)), attained: s}
+	if s.value().Sign() == 0 {
+		found.proved = s
+	}
+	return found, nil
 }
 
 // descend is Dinkelbach's method. While some population has N − tD below zero,

@@ -30,7 +30,7 @@ type pooledSource struct {
 }
 
 func (s *pooledSearch) newSource() *pooledSource {
-	source := &pooledSource{pooledSearch: s, rhs: slices.Clone(s.pooledForm.rhs), best: make([]int32, s.shape.Cells())}
+	source := &pooledSource{pooledSearch: s, rhs: slices.Clone(s.rhs), best: make([]int32, s.shape.Cells())}
 	for i, p := range s.pools {
 		var rounded []float64
 		for _, offset := range p.offsets {

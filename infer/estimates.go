@@ -28,12 +28,21 @@ type Estimate struct {
 	Participants int64
 	// Interval is nil for probabilities, and if the level asked for is not between 0 and 1.
 	Interval *Interval
+	// Test is of no difference, and is two-sided. Only a difference between arms
+	// has one, and only if it has an interval.
+	Test *Test
 }
 
 // ITT is the intention-to-treat estimate: the difference in mean outcome between
 // two arms, adjusted for any covariates. It is nil if either has nobody with an outcome.
 func (a *Analysis) ITT(ctx context.Context, c Contrast, level float64) (*Estimate, error) {
 	return a.compareMeans(ctx, a.outcomes(c.inHighArm, c.inLowArm, true), level)
+}
+
+// Uptake is the difference between two arms in the share who took the high treatment,
+// adjusted for any covariates. It is nil if either has nobody whose treatment is known.
+func (a *Analysis) Uptake(ctx context.Context, c Contrast, level float64) (*Estimate, error) {
+	return a.compareMeans(ctx, c.uptake(c.inHighArm, c.inLowArm), level)
 }
 
 // AsTreated is the difference in mean outcome between those who took two treatments,
@@ -60,24 +69,54 @@ func (c Contrast) inLowArm(cell table.Cell) bool  { return cell.Z == c.LowArm }
 type comparison struct {
 	// group is 0 for the cells of the high group, 1 for the low, and otherwise negative.
 	group func(table.Cell) int
-	score func(table.Cell) float64
+	// level gives the position in scale of the score of a cell in either group.
+	level func(table.Cell) int
+	scale []float64
 	// ofArms is set if the groups are arms.
 	ofArms bool
 }
 
-// outcomes compares the outcomes of two groups, among those who have one.
-func (a *Analysis) outcomes(inHigh, inLow func(table.Cell) bool, ofArms bool) comparison {
-	scores := scoresOf(a.table.Y)
-	group := func(c table.Cell) int {
+func (c comparison) score(cell table.Cell) float64 { return c.scale[c.level(cell)] }
+
+// groups puts the cells that have a level into two groups.
+func groups(level func(table.Cell) int, inHigh, inLow func(table.Cell) bool) func(table.Cell) int {
+	return func(c table.Cell) int {
 		switch {
-		case c.Y >= 0 && inHigh(c):
+		case level(c) >= 0 && inHigh(c):
 			return 0
-		case c.Y >= 0 && inLow(c):
+		case level(c) >= 0 && inLow(c):
 			return 1
 		}
 		return -1
 	}
-	return comparison{group, func(c table.Cell) float64 { return scores[c.Y] }, ofArms}
+}
+
+// outcomes compares the outcomes of two groups, among those who have one.
+func (a *Analysis) outcomes(inHigh, inLow func(table.Cell) bool, ofArms bool) comparison {
+	level := func(c table.Cell) int { return c.Y }
+	return comparison{groups(level, inHigh, inLow), level, scoresOf(a.table.Y), ofArms}
+}
+
+// uptake compares two arms' shares on the high treatment, among those whose treatment is known.
+func (c Contrast) uptake(inHigh, inLow func(table.Cell) bool) comparison {
+	level := func(cell table.Cell) int {
+		if cell.X == c.High {
+			return 1
+		}
+		return min(cell.X, 0)
+	}
+	return comparison{groups(level, inHigh, inLow), level, []float64{0, 1}, true}
+}
+
+// counts returns the number of people in each group at each level of the scale.
+func (c comparison) counts(t *table.Table) [2][]float64 {
+	counts := [2][]float64{make([]float64, len(c.scale)), make([]float64, len(c.scale))}
+	for cell := range t.Cells() {
+		if g := c.group(cell); g >= 0 {
+			counts[g][c.level(cell)] += float64(t.Count(cell))
+		}
+	}
+	return counts
 }
 
 // A difference is a comparison's result in some strata, standardised by their shares.
@@ -189,35 +228,38 @@ func (a *Analysis) compareMeans(ctx context.Context, c comparison, level float64
 	switch {
 	case a.checkInterval(level) != nil:
 	case a.isPlain():
-		below, above := newcombe(a.table, c, normalQuantile(level))
+		counts := c.counts(a.table)
+		below, above := newcombe(c.scale, counts, normalQuantile(level))
 		e.Interval = &Interval{Newcombe, level, e.Value - below, e.Value + above}
+		if c.ofArms {
+			e.Test = new(testArms(c.scale, counts))
+		}
 	default:
-		answer, err := linear(ctx, d.ends, level)
+		lower, err := d.ends(ctx, 0, weights{1, 0})
 		if err != nil {
 			return nil, err
 		}
-		scores := scoresOf(a.table.Y)
-		scale := span{slices.Min(scores), slices.Max(scores)}
-		limits := answer.limits.clamped(scale.minus(scale)).widened(span{e.Value, e.Value})
+		upper, err := d.ends(ctx, 1, weights{-1, 0})
+		if err != nil {
+			return nil, err
+		}
+		scale := span{slices.Min(c.scale), slices.Max(c.scale)}
+		limits := span{lower.limit(0, level), 0 - upper.limit(0, level)}.clamped(scale.minus(scale)).widened(span{e.Value, e.Value})
 		e.Interval = &Interval{Robust, level, limits.lower, limits.upper}
+		if c.ofArms {
+			e.Test = &Test{Method: Robust, PValue: min(lower.twoSidedPValue(), upper.twoSidedPValue())}
+		}
 	}
 	return e, nil
 }
 
 // newcombe combines the score intervals of two means as Newcombe (1998) does.
-func newcombe(t *table.Table, c comparison, z float64) (below, above float64) {
-	scores := scoresOf(t.Y)
+func newcombe(scale []float64, counts [2][]float64, z float64) (below, above float64) {
 	var margins [2]span
 	for g := range margins {
-		shares := make([]float64, len(scores))
-		for cell := range t.Cells() {
-			if c.group(cell) == g {
-				shares[cell.Y] += float64(t.Count(cell))
-			}
-		}
-		people := floats.Sum(shares)
+		shares := slices.Clone(counts[g])
 		rescale(shares, 1)
-		margins[g].lower, margins[g].upper = scoreMargins(scores, shares, people, z)
+		margins[g].lower, margins[g].upper = scoreMargins(scale, shares, floats.Sum(counts[g]), z)
 	}
 	return math.Hypot(margins[0].lower, margins[1].upper), math.Hypot(margins[0].upper, margins[1].lower)
 }

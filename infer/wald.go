@@ -18,20 +18,9 @@ import (
 // Its interval has the ratios that a test does not reject (Fieller), and is the whole
 // line if assignment may have no effect on treatment.
 func (a *Analysis) Wald(ctx context.Context, c Contrast, level float64) (*Estimate, error) {
-	arm := func(cell table.Cell) int {
-		if cell.Partial() {
-			return -1
-		}
-		return slices.Index([]int{c.HighArm, c.LowArm}, cell.Z)
-	}
-	outcomes := a.outcomes(func(cell table.Cell) bool { return arm(cell) == 0 }, func(cell table.Cell) bool { return arm(cell) == 1 }, true)
-	uptake := comparison{ofArms: true, score: func(cell table.Cell) float64 { return indicator(cell.X == c.High) }}
-	uptake.group = func(cell table.Cell) int {
-		if cell.X < 0 {
-			return -1
-		}
-		return arm(cell)
-	}
+	inHigh := func(cell table.Cell) bool { return !cell.Partial() && c.inHighArm(cell) }
+	inLow := func(cell table.Cell) bool { return !cell.Partial() && c.inLowArm(cell) }
+	outcomes, uptake := a.outcomes(inHigh, inLow, true), c.uptake(inHigh, inLow)
 	d, err := a.differences(ctx, outcomes, uptake)
 	if d == nil || err != nil || math.Abs(d.values[1]) < 1e-15 {
 		return nil, err
@@ -89,7 +78,7 @@ func newWaldData(t *table.Table, outcomes, uptake comparison) waldData {
 		arms := [2][]float64{make([]float64, len(w.outcome)), make([]float64, len(w.outcome))}
 		for cell := range t.Cells() {
 			if g := c.group(cell); g >= 0 {
-				arms[g][int(uptake.score(cell))*len(scores)+max(0, cell.Y)] += float64(t.Count(cell))
+				arms[g][max(0, uptake.level(cell))*len(scores)+max(0, cell.Y)] += float64(t.Count(cell))
 			}
 		}
 		return arms

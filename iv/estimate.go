@@ -2,6 +2,7 @@ package iv
 
 import (
 	"context"
+	"math"
 	"slices"
 
 	"github.com/ivbounds/ivbounds/bounds"
@@ -16,6 +17,7 @@ const (
 	AsTreated   = "as-treated"   // the difference between two treatments, as taken
 	PerProtocol = "per-protocol" // the same among those who took what they were assigned
 	Wald        = "wald"         // ITT over the difference in uptake, for two treatments
+	Uptake      = "uptake"       // the difference between two arms in the share who took a treatment
 )
 
 func (a *analysis) addEstimates(ctx context.Context) error {
@@ -45,6 +47,16 @@ func (a *analysis) addEstimates(ctx context.Context) error {
 			}
 		}
 	}
+	for _, c := range contrasts {
+		uptake, err := a.estimate(ctx, Uptake, "", c, a.armsFor(c), level)
+		if err != nil {
+			return err
+		}
+		if uptake != nil {
+			a.result.Uptake = append(a.result.Uptake, *uptake)
+		}
+	}
+	a.noteWeakInstrument()
 	if slices.ContainsFunc(a.result.Estimates, func(e Estimate) bool { return e.CompleteCases }) {
 		why := " and assume nothing of why"
 		if a.assumed().Has(effect.MissingGap) {
@@ -54,6 +66,26 @@ func (a *analysis) addEstimates(ctx context.Context) error {
 			"The usual estimates leave them out, which assumes that they are like the rest.", why)
 	}
 	return nil
+}
+
+// WeakInstrument is the code of the note that the Wald ratio cannot be relied on.
+const WeakInstrument = "weak-instrument"
+
+func (a *analysis) noteWeakInstrument() {
+	// The p-value of a first-stage F statistic of 10, the usual threshold (Staiger and Stock 1997).
+	const weakest = 0.001565
+	wald, found := a.result.Estimate(Wald)
+	if !found || len(a.result.Uptake) == 0 || a.result.Uptake[0].PValue == nil {
+		return
+	}
+	switch uptake := a.result.Uptake[0]; {
+	case uptake.Interval.Contains(0) || math.IsInf(wald.Interval.Upper-wald.Interval.Lower, 0):
+		a.note(WeakInstrument, "The Wald ratio is meaningless here: it divides by the difference in uptake, "+
+			"which cannot be told from zero. The bounds and the intention-to-treat estimate are not affected.")
+	case *uptake.PValue > weakest:
+		a.note(WeakInstrument, "The instrument is weak: the difference in uptake is small for its sampling error, "+
+			"so the Wald ratio is unstable. Rely on its interval, and not on its value.")
+	}
 }
 
 // armsFor returns the arms that assign two treatments: those with their labels, if
@@ -93,11 +125,13 @@ func (a *analysis) estimate(ctx context.Context, name string, scale Target, trea
 		compute, meaningful = (*infer.Analysis).PerProtocol, meaningful && assigned
 	case Wald:
 		compute, meaningful = (*infer.Analysis).Wald, meaningful && len(a.X.Levels) == 2
+	case Uptake:
+		compute, meaningful = (*infer.Analysis).Uptake, meaningful && assigned && (a.Scale == nil || !a.Scale.Switching)
 	default:
 		meaningful = false
 	}
 	t := a.Table
-	if meaningful && a.Scale.Timed() {
+	if meaningful && a.Scale.Timed() && name != Uptake {
 		t, meaningful = a.kaplanMeier(name, scale, treatments, arms)
 	}
 	if !meaningful {
@@ -116,6 +150,9 @@ func (a *analysis) estimate(ctx context.Context, name string, scale Target, trea
 	}
 	e.Value, e.Participants = bounds.Number(estimate.Value), estimate.Participants
 	e.Interval, e.CompleteCases = estimate.Interval, a.leavesOut(name, arms)
+	if test := estimate.Test; test != nil {
+		e.PValue, e.Test = &test.PValue, test.Method
+	}
 	return e, nil
 }
 
@@ -123,7 +160,7 @@ func (a *analysis) estimate(ctx context.Context, name string, scale Target, trea
 func (a *analysis) leavesOut(name string, arms contrast) bool {
 	for c := range a.Cells() {
 		compared := name == AsTreated || c.Z == arms.hi || c.Z == arms.lo
-		lacksNeeded := c.Y == table.Missing || c.X == table.Missing && name != ITT
+		lacksNeeded := c.Y == table.Missing && name != Uptake || c.X == table.Missing && name != ITT
 		// On knots, a cell may hold a share of a censored time but nobody's missing one.
 		if compared && lacksNeeded && (a.Scale == nil || a.Count(c) > 0) {
 			return true

@@ -51,6 +51,8 @@ type Result struct {
 	effect.Result
 	Margin    *float64   `json:"margin,omitempty"`
 	Estimates []Estimate `json:"estimates"`
+	// Uptake has, for the arms of each ITT estimate, the difference in the share who took the higher treatment.
+	Uptake []Estimate `json:"uptake,omitempty"`
 	// Conflicts say what the data contradict, if no population fits.
 	Conflicts []Conflict `json:"conflicts,omitempty"`
 	// Compliance has, for two ordered arms and two treatments, the range of each
@@ -88,7 +90,7 @@ func first[T any](list []T, wanted func(T) bool) (item T, found bool) {
 
 // An Estimate is one of the usual point estimates, shown for comparison.
 type Estimate struct {
-	// Name is ITT, AsTreated, PerProtocol or Wald.
+	// Name is ITT, AsTreated, PerProtocol, Wald or Uptake.
 	Name string `json:"name"`
 	// Target is RMST if it compares restricted mean times, and is otherwise empty.
 	Target Target `json:"target,omitempty"`
@@ -102,4 +104,7 @@ type Estimate struct {
 	// that they are like the rest.
 	CompleteCases bool            `json:"complete_cases,omitempty"`
 	Interval      *infer.Interval `json:"interval,omitempty"`
+	// PValue is two-sided, by the method Test. Only a difference between arms has one.
+	PValue *float64     `json:"p_value,omitempty"`
+	Test   infer.Method `json:"test,omitempty"`
 }

@@ -23,7 +23,7 @@ import (
 // Only the notes and the account of files are not checked.
 func Verify(ctx context.Context, r *Result) (effect.Verified, error) {
 	if r.Derivation != nil {
-		if len(r.Estimates)+len(r.Conflicts)+len(r.Compliance)+len(r.Ladder)+len(r.Strata) > 0 {
+		if len(r.Estimates)+len(r.Uptake)+len(r.Conflicts)+len(r.Compliance)+len(r.Ladder)+len(r.Strata) > 0 {
 			return effect.Verified{}, errors.New("it has parts that a query's report does not")
 		}
 		return effect.Verify(ctx, &r.Result)
@@ -37,6 +37,7 @@ func Verify(ctx context.Context, r *Result) (effect.Verified, error) {
 		each("bounds", r.Bounds, v.bound),
 		v.ConfirmChecks,
 		each("estimates", r.Estimates, v.pointEstimate),
+		each("uptake", r.Uptake, v.pointEstimate),
 		each("conflicts", r.Conflicts, v.conflict),
 		each("compliance", r.Compliance, v.compliance),
 		each("ladder", r.Ladder, v.ladderRung),
@@ -203,12 +204,21 @@ func (v *verifier) pointEstimate(ctx context.Context, e Estimate) error {
 		return fmt.Errorf("the table does not give this %s estimate", e.Name)
 	}
 	v.Estimates++
-	return v.Interval(bounds.Span{Lower: e.Value, Upper: e.Value}, e.Interval, func(_ infer.Method, level float64) (infer.Interval, error) {
-		again, err := v.analysis.estimate(ctx, e.Name, e.Target, treatments, arms, level)
-		if again == nil || again.Interval == nil {
+	err = v.Interval(bounds.Span{Lower: e.Value, Upper: e.Value}, e.Interval, func(_ infer.Method, level float64) (infer.Interval, error) {
+		actual, err = v.analysis.estimate(ctx, e.Name, e.Target, treatments, arms, level)
+		if actual == nil || actual.Interval == nil {
 			return infer.Interval{}, cmp.Or(err, errors.New("it has an interval, though the data give none"))
 		}
-		return *again.Interval, nil
+		return *actual.Interval, nil
+	})
+	if err != nil {
+		return err
+	}
+	return v.PValue(e.PValue, func() (*float64, error) {
+		if actual.PValue != nil && actual.Test != e.Test {
+			return nil, fmt.Errorf("its test should be %s", actual.Test)
+		}
+		return actual.PValue, nil
 	})
 }
 

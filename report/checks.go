@@ -17,7 +17,7 @@ func rejectedByTest(r *effect.Result) bool {
 	return check.Rejected && check.PValue.Exists()
 }
 
-// misfit says whether a failure to fit is noise or a rejection. It is nil if the data fit.
+// misfit says whether a failure to fit is noise or a rejection. It is nil if the bounds needed no best fit.
 func misfit(r *effect.Result) page.Block {
 	check := r.ModelCheck()
 	if check.Holds && !check.Rejected {
@@ -34,17 +34,19 @@ func misfit(r *effect.Result) page.Block {
 	default:
 		model += " with " + assumptionList(r.Assumptions)
 	}
-	p := page.PEquals(float64(check.PValue))
+	p := checkPValue(check)
 	switch {
 	case !check.PValue.Exists():
-		return page.Warningf("The data contradict %s, so there are no sharp bounds. Without a p-value, nothing says whether that is chance.", model)
+		return page.Warningf("The data do not fit %s, so there are no sharp bounds. Without a p-value, nothing says whether that is chance.", model)
 	case check.Rejected:
 		return page.Warningf("The data reject %s (%v), so bounds that rest on it cannot be trusted. Any below are for reference only; see the checks.", model, p)
+	case !slices.ContainsFunc(r.Bounds, func(e effect.Entry) bool { return e.Fitted != nil }):
+		return nil
 	}
-	return page.Paragraphf("The sample does not quite fit %s, but is within sampling error of it (%v).", model, p)
+	return page.Paragraphf("The sample departs from %s by no more than chance explains (%v), so the bounds are those of the best fit.", model, p)
 }
 
-// checkOutcome is a check's verdict in a word.
+// checkOutcome is a check's verdict in the CSV.
 func checkOutcome(c effect.Check) string {
 	switch {
 	case c.Holds && !c.Rejected:
@@ -53,6 +55,29 @@ func checkOutcome(c effect.Check) string {
 		return "rejected"
 	}
 	return "violated"
+}
+
+const notContradicted = "not contradicted"
+
+// checkFinding is a check's verdict for a reader.
+func checkFinding(c effect.Check) string {
+	switch {
+	case c.Rejected && c.PValue.Exists():
+		return "rejected"
+	case c.Rejected:
+		return "does not fit"
+	case c.Holds:
+		return notContradicted
+	}
+	return "within chance"
+}
+
+// checkPValue does not print a p-value of 1, which beside a departure reads as a mistake.
+func checkPValue(c effect.Check) page.Text {
+	if c.PValue > 0.99 {
+		return page.Words("p > 0.99")
+	}
+	return page.PEquals(float64(c.PValue))
 }
 
 var checkTitles = map[string]string{
@@ -76,34 +101,31 @@ var checkCauses = map[string]string{
 	effect.MonotonicityCheck: "defiers, a direct effect of assignment, or selection",
 }
 
+// checkWords gives a check's finding and, if that is against the model, the inequality behind it.
 func checkWords(r *effect.Result, c effect.Check) page.Text {
 	title := checkTitle(c)
-	var details []page.Text
-	if c.Holds && len(c.Inequalities) > 0 {
-		nearest := slices.MinFunc(c.Inequalities, byMargin)
-		details = append(details, page.Textf("least margin %v", page.Estimate(float64(nearest.Margin))))
+	switch {
+	case !c.Rejected && !c.Holds:
+		return page.Textf("%s: %s; the sample's departure from it is within chance (%v).", title, notContradicted, checkPValue(c))
+	case !c.Rejected && c.Name == effect.InstrumentCheck:
+		return page.Textf("%s: %s. That does not validate it: an invalid instrument can pass.", title, notContradicted)
+	case !c.Rejected:
+		return page.Textf("%s: %s.", title, notContradicted)
 	}
+	parts := []page.Text{page.Textf("%s: the data do not fit it.", title)}
 	if c.PValue.Exists() {
-		details = append(details, page.PEquals(float64(c.PValue)))
+		parts[0] = page.Textf("%s: rejected (%v).", title, checkPValue(c))
 	}
-	outcome := checkOutcome(c)
-	if outcome == "violated" && c.PValue.Exists() {
-		outcome = "violated in the sample, but within sampling error"
-	}
-	words := page.Textf("%s: %s.", title, outcome)
-	if details != nil {
-		words = page.Textf("%s: %s (%v).", title, outcome, page.Join(", ", details...))
-	}
-	parts := []page.Text{words}
 	// A failed instrument fails every stricter check too, for the same reason.
-	if r.Checks[0].Name == effect.InstrumentCheck && c.Name != effect.InstrumentCheck && !r.Checks[0].Holds && (r.Checks[0].Assumed || c.Name != effect.AssumptionsCheck) {
-		return words
+	first := r.Checks[0]
+	if first.Name == effect.InstrumentCheck && c.Name != effect.InstrumentCheck && first.Rejected && (first.Assumed || c.Name != effect.AssumptionsCheck) {
+		return parts[0]
 	}
 	if len(c.Violated) > 0 {
 		parts = append(parts, violationWords(slices.MinFunc(c.Violated, byMargin)))
 	}
-	if cause := checkCauses[c.Name]; cause != "" && !c.Holds {
-		if !c.Rejected || !c.PValue.Exists() {
+	if cause := checkCauses[c.Name]; cause != "" {
+		if !c.PValue.Exists() {
 			cause = "chance, " + cause
 		}
 		parts = append(parts, page.Textf("The cause may be %s.", cause))
@@ -121,9 +143,9 @@ func inequalityWords(q effect.Inequality) page.Text {
 	}
 	end := 0
 	for range most / 2 {
-		end += strings.Index(q.Text[end:], ") ") + 2
+		end += strings.Index(q.Text[end:], "P(") + len("P(")
 	}
-	return page.Textf("%s+ … <= %v (%d terms; all are in the JSON)", q.Text[:end], page.Given(float64(q.AtMost)), len(q.Terms))
+	return page.Textf("%s…) ≤ %v (%d terms; all are in the JSON)", q.Text[:end], page.Given(float64(q.AtMost)), len(q.Terms))
 }
 
 func weighted(weight bounds.Number, text page.Text, times string) page.Text {

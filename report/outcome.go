@@ -2,7 +2,6 @@ package report
 
 import (
 	"fmt"
-	"math"
 	"slices"
 
 	"github.com/ivbounds/ivbounds/bounds"
@@ -19,91 +18,9 @@ func (w trialWords) timed() bool { return w.table.Scale.Timed() }
 
 func (w trialWords) switching() bool { return w.timed() && w.table.Scale.Switching }
 
-func (w trialWords) horizon() table.Knot { return table.Knot{Value: w.table.Scale.Horizon} }
-
-// survivalMeasure is what ace, mean and rr are about, for a time to an event.
-func (w trialWords) survivalMeasure() string {
-	return fmt.Sprintf("the chance of being event-free at time %v", w.horizon())
-}
-
-// ownScaleMeasure is what a target is an effect on, if that is not the mean of Y.
-func (w trialWords) ownScaleMeasure(target iv.Target) string {
-	switch {
-	case target == iv.RMST:
-		return fmt.Sprintf("the mean event-free time up to %v", w.horizon())
-	case target == iv.Median && w.timed():
-		return "the median time to the event"
-	case target == iv.Median:
-		return "the median of Y"
-	}
-	return ""
-}
-
-// outcomeSubject is [trialWords.subject] where the outcome changes it, and otherwise empty.
-func (w trialWords) outcomeSubject(e effect.Entry) string {
-	target := iv.Target(e.Target)
-	if target == iv.Mean && w.switching() {
-		return fmt.Sprintf("%s if everyone stayed on X=%s", w.measure(), e.Treatment)
-	}
-	if len(e.Contrast) != 2 {
-		return ""
-	}
-	hi, lo := "X="+e.Contrast[0], "X="+e.Contrast[1]
-	compared := hi + " against " + lo
-	if w.switching() {
-		compared = fmt.Sprintf("staying on %s against staying on %s", hi, lo)
-	}
-	switch {
-	case w.ownScaleMeasure(target) != "":
-		return fmt.Sprintf("the effect of %s on %s", compared, w.ownScaleMeasure(target))
-	case !w.timed():
-	case target == iv.ACE:
-		return fmt.Sprintf("the average effect of %s on %s", compared, w.measure())
-	case target == iv.Increase:
-		return fmt.Sprintf("the share who would be event-free at time %v under %s but not under %s", w.horizon(), hi, lo)
-	case target == iv.Decrease:
-		return fmt.Sprintf("the share who would be event-free at time %v under %s but not under %s", w.horizon(), lo, hi)
-	case target == iv.PN:
-		return fmt.Sprintf("the probability that someone event-free with %s would have had the event by time %v under %s", hi, w.horizon(), lo)
-	case target == iv.PS:
-		return fmt.Sprintf("the probability that someone who had the event with %s would have been event-free at time %v under %s", lo, w.horizon(), hi)
-	}
-	return ""
-}
-
-// outcomeLabel is [trialWords.label] where the outcome changes it, and otherwise empty.
-func (w trialWords) outcomeLabel(e effect.Entry) string {
-	target := iv.Target(e.Target)
-	labels := map[iv.Target]string{iv.Median: "Difference in medians"}
-	if w.timed() {
-		labels[iv.ACE], labels[iv.RR], labels[iv.RMST] = "Event-free, difference", "Event-free, ratio", "Restricted mean, difference"
-	}
-	switch {
-	case target == iv.Mean && w.timed():
-		return "Event-free if all took X=" + e.Treatment
-	case labels[target] != "":
-		return labels[target] + w.versus("X", e.Contrast)
-	}
-	return ""
-}
-
-// estimateMeasure is what one of the usual estimates compares.
-func (w trialWords) estimateMeasure(e iv.Estimate) string {
-	if e.Target != "" {
-		return w.ownScaleMeasure(e.Target)
-	}
-	return w.measure()
-}
-
-// estimateSuffix tells apart the usual estimates of a time to an event.
-func (w trialWords) estimateSuffix(e iv.Estimate) string {
-	switch {
-	case e.Target == iv.RMST:
-		return ", restricted mean"
-	case e.Name == iv.PerProtocol && w.switching():
-		return " (censored at switch)"
-	}
-	return ""
+// horizon is the end of follow-up, with the column or label that gives its unit.
+func (w trialWords) horizon() string {
+	return fmt.Sprintf("time %v (%s)", table.Knot{Value: w.table.Scale.Horizon}, w.y.name())
 }
 
 // censored reports whether anyone's follow-up ended before the horizon, with no event or switch.
@@ -119,9 +36,9 @@ func (t trial) assumesIndependentCensoring() bool {
 func (t trial) censoringLegend() string {
 	switch {
 	case t.assumesIndependentCensoring():
-		return " Censoring is taken to be independent, except in rows that say otherwise."
+		return "Censoring is taken to be independent, except in rows that say otherwise."
 	case t.censored():
-		return " The bounds assume nothing of censoring; the Kaplan–Meier estimates take it to be independent."
+		return "The bounds assume nothing of censoring; the Kaplan–Meier estimates take it to be independent."
 	}
 	return ""
 }
@@ -140,43 +57,25 @@ const anyCensoringSuffix = ", any censoring"
 func (t trial) censoringAnswer(answered effect.Entry) page.Text {
 	for _, e := range t.besideCensoring() {
 		if e.Query == answered.Query && e.Lower.Exists() {
-			return page.Textf(" That takes censoring to be independent; with nothing assumed of it, the bounds are %v.", spanText(e.Span))
+			return page.Textf(" That takes censoring to be independent; with nothing assumed of it, it is %v.", t.unit(e).spanWords(e.Span))
 		}
 	}
 	return page.Words("")
 }
 
-// outcomeTable describes the outcome in each arm and treatment.
-func (t trial) outcomeTable() page.Table {
-	shown := page.Table{Columns: []string{"Z", "X", "Participants", "", "Mean", "SD"}}
-	if t.timed() {
-		shown.Columns = append(shown.Columns[:4], "Events", "", "Censored", fmt.Sprintf("Event-free at %v", t.horizon()))
+// followUpColumns count participants by what came first.
+func (t trial) followUpColumns() []tallyColumn {
+	events := tallyColumn{"Events", func(s tally) page.Text { return t.fraction(float64(s.followUp.Events), s.people-s.missing) }}
+	rest := []tallyColumn{
+		{"Censored", func(s tally) page.Text { return page.Count(s.followUp.Censored) }},
+		{fmt.Sprintf("Event-free at %v", table.Knot{Value: t.table.Scale.Horizon}), func(s tally) page.Text { return page.Count(s.followUp.EventFree) }},
 	}
-	if t.switching() {
-		shown.Columns[1], shown.Columns[4], shown.Columns[5] = "", "Events before a switch", "Switched"
+	if !t.switching() {
+		return append([]tallyColumn{events}, rest...)
 	}
-	orNone := func(value *float64) page.Number {
-		if value == nil {
-			return page.Estimate(math.NaN())
-		}
-		return page.Estimate(*value)
-	}
-	for _, s := range t.Outcomes {
-		x := "missing"
-		if s.X != nil {
-			x = *s.X
-		}
-		if s.Missing > 0 {
-			shown.Columns[3] = "Outcome missing"
-		}
-		row := []any{s.Z, x, page.Count(s.Participants), page.Count(s.Missing)}
-		if f := s.FollowUp; f != nil {
-			shown.Add(append(row, page.Count(f.Events), page.Count(f.Switched), page.Count(f.Censored), page.Count(f.EventFree))...)
-		} else {
-			shown.Add(append(row, orNone(s.Mean), orNone(s.SD))...)
-		}
-	}
-	return withoutBlankColumns(shown)
+	events.heading = "Events before a switch"
+	switched := tallyColumn{"Switched", func(s tally) page.Text { return t.fraction(float64(s.followUp.Switched), s.people-s.missing) }}
+	return append([]tallyColumn{events, switched}, rest...)
 }
 
 // curves plots the bounds on the survival curves, or on the distribution functions.
@@ -184,18 +83,16 @@ func (t trial) curves() []page.Block {
 	if len(t.Curves) == 0 {
 		return nil
 	}
-	lines := chart.Lines{XAxis: t.table.Y.Name, YAxis: "Share with an outcome up to this value", Steps: true, YRange: &chart.Span{Upper: 1}}
-	heading, took := "Distribution of the outcome", "If all took X="
-	if t.switching() {
-		took = "If all stayed on X="
-	}
+	u, heading := t.style.unit(percentage), "Distribution of the outcome"
+	lines := chart.Lines{XAxis: t.y.name(), YAxis: u.axis(t.curveMeasure()), Steps: true, YRange: &chart.Span{Upper: u.plotted(1)}}
 	for _, curve := range t.Curves {
-		ribbon := chart.Ribbon{Label: took + curve.Treatment}
+		ribbon := chart.Ribbon{Label: t.curveLabel(curve)}
 		for _, p := range curve.Points {
-			ribbon.X, ribbon.Lower, ribbon.Upper = append(ribbon.X, p.At), append(ribbon.Lower, float64(p.Lower)), append(ribbon.Upper, float64(p.Upper))
-			if p.Interval != nil {
-				ribbon.IntervalLower, ribbon.IntervalUpper = append(ribbon.IntervalLower, p.Interval.Lower), append(ribbon.IntervalUpper, p.Interval.Upper)
-				lines.IntervalName = intervalHeading(p.Interval)
+			ribbon.X = append(ribbon.X, p.At)
+			ribbon.Lower, ribbon.Upper = append(ribbon.Lower, u.plotted(float64(p.Lower))), append(ribbon.Upper, u.plotted(float64(p.Upper)))
+			if i := p.Interval; i != nil {
+				ribbon.IntervalLower, ribbon.IntervalUpper = append(ribbon.IntervalLower, u.plotted(i.Lower)), append(ribbon.IntervalUpper, u.plotted(i.Upper))
+				lines.IntervalName = intervalHeading(i)
 			}
 		}
 		lines.Ribbons = append(lines.Ribbons, ribbon)
@@ -205,12 +102,23 @@ func (t trial) curves() []page.Block {
 		caption = fmt.Sprintf("Bounds at %d values", len(t.Curves[0].Points))
 	}
 	if t.timed() {
-		heading, lines.YAxis, lines.AtRisk = "Survival curves", "Share free of the event", t.atRisk()
+		heading, lines.AtRisk = "Survival curves", t.atRisk()
 	}
 	if t.assumesIndependentCensoring() {
 		caption += ", under independent censoring"
 	}
-	return []page.Block{page.Full{page.Heading(heading), page.Figure{Caption: caption, Chart: lines, Main: true}}, page.Brief{t.curveTable(lines)}}
+	return []page.Block{page.Full{page.Heading(heading), page.Figure{Caption: caption, Chart: lines, Main: true}}, page.Brief{t.curveTable()}}
+}
+
+func (t trial) curveMeasure() string {
+	if t.timed() {
+		return "Share free of the event"
+	}
+	return "Share with an outcome up to this value"
+}
+
+func (t trial) curveLabel(curve iv.OutcomeCurve) string {
+	return fmt.Sprintf("If all %s %s", t.took(), t.x.short(curve.Treatment))
 }
 
 func (t trial) atRisk() chart.AtRisk {
@@ -220,7 +128,7 @@ func (t trial) atRisk() chart.AtRisk {
 	}
 	atRisk := chart.AtRisk{Times: chart.Ticks(0, t.table.Scale.Horizon)}
 	for z, counts := range t.table.AtRisk(atRisk.Times) {
-		row := chart.AtRiskRow{Label: "Z=" + t.table.Z.Levels[z]}
+		row := chart.AtRiskRow{Label: t.z.short(t.z.Levels[z])}
 		for _, count := range counts {
 			row.Counts = append(row.Counts, int(count))
 		}
@@ -230,18 +138,18 @@ func (t trial) atRisk() chart.AtRisk {
 }
 
 // curveTable stands in for the plot where there is only text.
-func (t trial) curveTable(lines chart.Lines) page.Table {
+func (t trial) curveTable() page.Table {
 	const rows = 5
-	shown := page.Table{Caption: lines.YAxis + ".", Columns: []string{lines.XAxis}}
-	for _, ribbon := range lines.Ribbons {
-		shown.Columns = append(shown.Columns, ribbon.Label)
+	shown := page.Table{Caption: t.curveMeasure(), Columns: []string{t.y.name()}}
+	for _, curve := range t.Curves {
+		shown.Columns = append(shown.Columns, t.curveLabel(curve))
 	}
-	last := len(lines.Ribbons[0].X) - 1
+	last := len(t.Curves[0].Points) - 1
 	for row := range min(rows, last) {
 		i := (row + 1) * last / min(rows, last)
-		cells := []any{page.Given(lines.Ribbons[0].X[i])}
-		for _, ribbon := range lines.Ribbons {
-			cells = append(cells, boundsCell(effect.Entry{Span: bounds.Span{Lower: bounds.Number(ribbon.Lower[i]), Upper: bounds.Number(ribbon.Upper[i])}}))
+		cells := []any{page.Given(t.Curves[0].Points[i].At)}
+		for _, curve := range t.Curves {
+			cells = append(cells, t.style.unit(percentage).boundsCell(effect.Entry{Span: curve.Points[i].Span}))
 		}
 		shown.Add(cells...)
 	}
@@ -277,7 +185,7 @@ func (t trial) outcomeMethods() []string {
 	}
 	if scale := t.table.Scale; scale != nil {
 		knots := scale.Knots
-		add(t.timed(), "The outcome was the time to the event, up to a horizon of %v.", t.horizon())
+		add(t.timed(), "The outcome was the time to the event, followed up to %s.", t.horizon())
 		add(true, "Each value was shared between the two nearest of %d knots from %v to %v, so as to keep its mean; "+
 			"the bounds then hold for the outcome in its own units, but may be slightly wider than the sharp ones.",
 			len(knots), knots[0], table.Knot{Value: knots[len(knots)-1].Value})

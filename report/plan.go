@@ -15,7 +15,7 @@ import (
 
 // Plan words the result of [trials.Plan].
 func Plan(result *trials.PlanResult) *page.Document {
-	p := plan{result, trialWords{result.Population}}
+	p := plan{result, newTrialWords(result.Population, Style{})}
 	d := page.New("Plan for a trial with noncompliance")
 	if len(p.Broken) > 0 {
 		d.Add(page.Warningf("The model has %s, so the bounds may miss the true effect, and power may be the chance of a false finding.", faultList(p.Broken)))
@@ -42,7 +42,7 @@ type plan struct {
 }
 
 func (p plan) reference() page.Text {
-	return referenceWords(&effect.Verdict{Against: p.Against, Margin: p.Margin})
+	return bare.referenceWords(&effect.Verdict{Against: p.Against, Margin: p.Margin})
 }
 
 // aim completes "to show that the effect …".
@@ -131,9 +131,9 @@ func (p plan) complianceWords(c trials.Compliance) string {
 }
 
 func (p plan) expectation() page.Block {
-	text := page.Textf("An endless trial would bound it %v", spanWords(p.Bounds.Span))
+	text := page.Textf("An endless trial would bound it %v", bare.spanWords(p.Bounds.Span))
 	if p.Bounds.Lower == p.Bounds.Upper {
-		text = page.Textf("An endless trial would give exactly %v", spanWords(p.Bounds.Span))
+		text = page.Textf("An endless trial would give exactly %v", bare.spanWords(p.Bounds.Span))
 	} else if width := float64(p.Bounds.Upper - p.Bounds.Lower); width < math.Inf(1) {
 		text = page.Textf("An endless trial would give the bounds %v, of width %v", spanText(p.Bounds.Span), page.Estimate(width))
 	}
@@ -206,7 +206,7 @@ func (p plan) complianceBand() page.Figure {
 		band.X, band.Lower, band.Upper = append(band.X, 100*c.Adherence[arm]), append(band.Lower, float64(c.Bounds.Lower)), append(band.Upper, float64(c.Bounds.Upper))
 	}
 	lines := chart.Lines{
-		XAxis: "compliance in arm Z=" + p.table.Z.Levels[arm] + " (%)", YAxis: p.label(p.Bounds),
+		XAxis: "compliance in arm " + p.z.short(p.z.Levels[arm]) + " (%)", YAxis: p.label(p.Bounds),
 		Bands: []chart.Band{band}, YMarks: []chart.Mark{{At: p.Against}},
 	}
 	if p.Threshold != nil {

@@ -12,10 +12,9 @@ import (
 )
 
 // Posterior words the result of [iv.Posterior].
-func Posterior(result *iv.PosteriorResult) *page.Document {
-	p := posterior{result, newTrial(result.Result)}
-	d := page.New("Bayesian analysis of the effect of treatment received")
-	d.Add(page.Paragraphf("%v", p.trial.source()))
+func Posterior(result *iv.PosteriorResult, style Style) *page.Document {
+	p := posterior{result, newTrial(result.Result, style)}
+	d := style.document("Bayesian analysis of the "+p.trial.topic(), page.Brief{page.Paragraphf("%v", p.trial.source())})
 	d.Add(p.warnings()...)
 	for i := range p.trial.headline() {
 		d.Add(p.answer(i))
@@ -24,8 +23,7 @@ func Posterior(result *iv.PosteriorResult) *page.Document {
 		d.Add(p.question(i)...)
 	}
 	d.AddFull(page.Heading("Data and checks"))
-	d.AddFull(p.trial.data(true)[1:]...)
-	d.AddFull(p.trial.checks(), p.trial.inequalities())
+	d.AddFull(p.trial.participants(true), p.trial.checks(), p.trial.inequalities())
 	d.AddFull(page.Heading("Methods"))
 	d.Add(p.methods(), noteTexts(result.Notes), p.records())
 	return d
@@ -38,15 +36,17 @@ type posterior struct {
 
 func (p posterior) warnings() []page.Block {
 	var blocks []page.Block
-	if check := p.ModelCheck(); check.Rejected {
-		blocks = append(blocks, page.Warningf("The data reject the model (%v). A posterior takes the model for granted, so the one below cannot be trusted; "+
-			"\"ivbounds check\" shows what fails.", page.PEquals(float64(check.PValue))))
-	} else if !check.Holds {
+	if check := p.ModelCheck(); check.Rejected && !check.PValue.Exists() {
 		blocks = append(blocks, misfit(&p.Result.Result))
+	} else if check.Rejected {
+		blocks = append(blocks, page.Warningf("The data reject the model (%v). A posterior takes the model for granted, so the one below cannot be trusted; "+
+			"the checks show what fails.", checkPValue(check)))
+	} else if !check.Holds {
+		blocks = append(blocks, page.Paragraphf("The sample departs from the model by no more than chance explains (%v).", checkPValue(check)))
 	}
 	if s := p.Sampler; !s.Converged {
 		blocks = append(blocks, page.Warningf("The chains have not mixed (R-hat %.3f, effective sample size %.0f; wanted: at most 1.01, at least 400), "+
-			"so the figures are rough. Raise --draws, or the weight of the --prior.", s.RHat, min(s.Bulk, s.Tail)))
+			"so the figures are rough. Take more draws, or give the prior more weight.", s.RHat, min(s.Bulk, s.Tail)))
 	}
 	return blocks
 }
@@ -73,26 +73,23 @@ func likelierSide(q iv.QuestionPosterior) (string, func(*iv.Distribution) bounds
 }
 
 func (p posterior) answer(i int) page.Block {
-	q, b, opening := p.Posteriors[i], p.Bounds[i], ""
-	if len(p.Assumptions) > 0 {
-		opening = "assuming " + assumptionList(p.Assumptions) + ", "
-	}
-	subject := sentenceCase(opening + p.trial.subject(b))
+	q, b := p.Posteriors[i], p.Bounds[i]
+	subject, u := sentenceCase(assuming(p.Assumptions)+p.trial.subject(b)), p.trial.unit(b)
 	if q.Posterior == nil {
 		return page.Answerf("%s is undefined: its denominator is zero in every population.", subject)
 	}
 	parts := []page.Text{page.Textf("%s has a posterior median of %v, with a %v credible interval of %v.",
-		subject, page.Estimate(float64(q.Posterior.Median)), page.Given(p.Level).Percent(), spanText(q.Posterior.Span))}
+		subject, u.spanWords(bounds.Span{Lower: q.Posterior.Median, Upper: q.Posterior.Median}), page.Given(p.Level).Percent(), u.span(q.Posterior.Span))}
 	if b.Verdict != nil {
 		side, chance := likelierSide(q)
-		parts = append(parts, page.Textf("The probability that it is %s %v is %v.", side, referenceWords(b.Verdict), chanceWords(chance(q.Posterior))))
+		parts = append(parts, page.Textf("The probability that it is %s %v is %v.", side, u.referenceWords(b.Verdict), chanceWords(chance(q.Posterior))))
 		if hasRoom(q) {
 			// The bounds come from fewer draws, which could put this just above its limit.
 			both, lead := min(chance(q.LowerBound), chance(q.UpperBound), chance(q.Posterior)), "The"
 			if both < chance(q.Posterior)-0.05 {
 				lead = "That leans on the prior, which alone sets the position between the bounds: the"
 			}
-			parts = append(parts, page.Textf("%s probability that both bounds are %s %v is %v.", lead, side, referenceWords(b.Verdict), chanceWords(both)))
+			parts = append(parts, page.Textf("%s probability that both bounds are %s %v is %v.", lead, side, u.referenceWords(b.Verdict), chanceWords(both)))
 		}
 	}
 	return page.Answerf("%v", page.Join(" ", parts...))
@@ -120,29 +117,30 @@ func distributionsOf(q iv.QuestionPosterior) []namedDistribution {
 
 func (p posterior) question(i int) []page.Block {
 	q, b := p.Posteriors[i], p.Bounds[i]
-	label := p.trial.label(b)
+	u := p.trial.unit(b)
+	label, axis := u.labelled(p.trial.label(b)), p.trial.axis(b)
 	if q.Posterior == nil {
 		return []page.Block{page.Heading(label), page.Paragraphf("Undefined: its denominator is always zero.")}
 	}
 	side, chance := likelierSide(q)
 	chanceHeading := ""
 	if q.Against != nil {
-		chanceHeading = page.Textf("P(%s %v)", side, page.Given(*q.Against)).Show(0)
+		chanceHeading = page.Textf("P(%s %v)", side, u.show(page.Given(*q.Against))).Show(0)
 	}
 	level := page.Given(p.Level).Percent().Show(0)
 	t := page.Table{Columns: []string{"Distribution", "Median", level + " credible interval", chanceHeading, "R-hat", "ESS"}}
-	forest := chart.Forest{Axis: label, PointName: "median", IntervalName: level + " credible interval"}
+	forest := chart.Forest{Axis: axis, PointName: "median", IntervalName: level + " credible interval"}
 	shown := distributionsOf(q)
 	if !hasRoom(q) {
 		shown = shown[:2]
 	}
 	for _, d := range shown {
-		t.Add(d.name, page.Estimate(float64(d.Median)), spanText(d.Span), chanceWords(chance(d.Distribution)),
+		t.Add(d.name, u.value(d.Median), u.span(d.Span), chanceWords(chance(d.Distribution)),
 			fmt.Sprintf("%.3f", d.RHat), page.Count(int(min(d.Bulk, d.Tail))))
-		forest.Rows = append(forest.Rows, chart.Row{Label: d.name, Value: &chart.Span{Lower: float64(d.Median), Upper: float64(d.Median)}, Interval: chartSpan(d.Span)})
+		forest.Rows = append(forest.Rows, chart.Row{Label: d.name, Value: u.chartSpan(bounds.Span{Lower: d.Median, Upper: d.Median}), Interval: u.chartSpan(d.Span)})
 	}
 	if q.Against != nil {
-		forest.Marks = []chart.Mark{{At: *q.Against}}
+		forest.Marks = []chart.Mark{{At: u.plotted(*q.Against)}}
 	}
 	blocks := []page.Block{page.Heading(label), withoutBlankColumns(t)}
 	if i == 0 {
@@ -150,20 +148,23 @@ func (p posterior) question(i int) []page.Block {
 	}
 	if b.Lower.Exists() && b.Interval != nil && !b.Interval.Rejected() {
 		blocks = append(blocks, page.Paragraphf("With no prior, the sample gives %v, and the %s confidence interval is %v.",
-			spanText(b.Span), level, spanText(b.Interval.Span())))
+			u.span(b.Span), level, u.span(b.Interval.Span())))
 	}
-	return append(blocks, page.Full{page.Figure{Caption: "Prior and posterior of " + p.trial.subject(b), Chart: densityOf(q, label), Main: i == 0}})
+	return append(blocks, page.Full{page.Figure{Caption: "Prior and posterior", Chart: densityOf(q, axis, u), Main: i == 0}})
 }
 
-func densityOf(q iv.QuestionPosterior, axis string) chart.Density {
+func densityOf(q iv.QuestionPosterior, axis string, u unit) chart.Density {
 	density := chart.Density{Axis: axis}
 	for _, d := range []namedDistribution{{"posterior", q.Posterior}, {"prior", q.Prior}} {
 		if x, y := d.Density(); x != nil {
-			density.Curves = append(density.Curves, chart.Curve{Label: d.name, X: x, Y: y})
+			density.Curves = append(density.Curves, chart.Curve{Label: d.name, X: u.allPlotted(x), Y: y})
 		}
 	}
 	if hasRoom(q) {
-		density.Marks = []chart.Mark{{At: float64(q.LowerBound.Median), Label: "lower bound"}, {At: float64(q.UpperBound.Median), Label: "upper bound"}}
+		density.Marks = []chart.Mark{
+			{At: u.plotted(float64(q.LowerBound.Median)), Label: "lower bound"},
+			{At: u.plotted(float64(q.UpperBound.Median)), Label: "upper bound"},
+		}
 	}
 	return density
 }
@@ -189,8 +190,9 @@ func (p posterior) records() page.Data {
 			against = *q.Against
 		}
 		for _, d := range distributionsOf(q) {
+			lower, upper := spanText(d.Span).Ends()
 			t.Add(q.Target, strings.Join(q.Contrast, " vs "), q.Treatment, q.Query, strings.ReplaceAll(strings.ToLower(d.name), " ", "_"),
-				value(d.Mean), value(d.SD), value(d.Median), page.Given(p.Level), page.Lower(float64(d.Lower)), page.Upper(float64(d.Upper)),
+				value(d.Mean), value(d.SD), value(d.Median), page.Given(p.Level), lower, upper,
 				page.Given(against), value(d.Above), value(d.Below), page.Estimate(d.RHat), page.Count(int(d.Bulk)), page.Count(int(d.Tail)))
 		}
 	}

@@ -21,7 +21,7 @@ type sweep struct {
 }
 
 // sweepWords name what is varied: in a title, in a sentence, and on an axis.
-type sweepWords struct{ title, quantity, axis string }
+type sweepWords struct{ title, quantity, varied string }
 
 func sweepWordsFor(over string) sweepWords {
 	switch over {
@@ -36,10 +36,10 @@ func sweepWordsFor(over string) sweepWords {
 }
 
 // Sensitivity words the result of [iv.Sensitivity].
-func Sensitivity(result *iv.SensitivityResult) *page.Document {
-	s := sweep{result, trialWords{result.Table}, sweepWordsFor(result.Over)}
-	read := newTrial(&iv.Result{Result: effect.Result{Data: result.Data}, Table: result.Table, Outcomes: result.Table.OutcomeSummaries()})
-	d := page.New(s.title, page.Brief{page.Paragraphf("%v", read.source())})
+func Sensitivity(result *iv.SensitivityResult, style Style) *page.Document {
+	read := newTrial(&iv.Result{Result: effect.Result{Data: result.Data}, Table: result.Table, Outcomes: result.Table.OutcomeSummaries()}, style)
+	s := sweep{result, read.trialWords, sweepWordsFor(result.Over)}
+	d := style.document(s.title+": the "+s.topic(), page.Brief{page.Paragraphf("%v", read.source())})
 	if len(s.Assumptions) > 0 {
 		d.Add(page.Paragraphf("Assumed throughout: %s.", assumptionList(s.Assumptions)))
 	}
@@ -61,16 +61,15 @@ func Sensitivity(result *iv.SensitivityResult) *page.Document {
 		}
 		d.Add(s.figure(c))
 		for _, p := range c.Points {
-			lower, upper := math.NaN(), math.NaN()
+			lower, upper := spanText(p.Span).Ends()
+			row := []any{c.Target, c.Query, s.Over, page.Given(p.At), p.Status, lower, upper, page.Lower(math.NaN()), page.Upper(math.NaN())}
 			if p.Interval != nil {
-				lower, upper = p.Interval.Lower, p.Interval.Upper
+				row[7], row[8] = spanText(p.Interval.Span()).Ends()
 			}
-			(*page.Table)(&records).Add(c.Target, c.Query, s.Over, page.Given(p.At), p.Status,
-				page.Lower(float64(p.Lower)), page.Upper(float64(p.Upper)), page.Lower(lower), page.Upper(upper))
+			(*page.Table)(&records).Add(row...)
 		}
 	}
-	d.AddFull(page.Heading("Data"))
-	d.AddFull(read.data(true)...)
+	d.AddFull(page.Heading("Participants"), read.participants(true))
 	d.Add(noteTexts(s.Notes), records)
 	return d
 }
@@ -84,7 +83,7 @@ func (s sweep) fit() page.Block {
 	switch misfits := slices.ContainsFunc(s.Stretches, func(s iv.Stretch) bool { return s.Status == bounds.Incompatible }); {
 	case !s.FitsFrom.Exists():
 		return page.Warningf("No population fits the data with %s anywhere from %v to %v, so there are no bounds. "+
-			"The check command names the inequality that fails, and says whether that could be chance.", s.quantity, from, to)
+			"The checks name the inequality that fails, and say whether that could be chance.", s.quantity, from, to)
 	case s.Over == iv.Prevalence && misfits:
 		return page.Paragraphf("The data fit at some prevalences from %v to %v, and not at others.", from, to)
 	case s.Over == iv.Prevalence:
@@ -95,8 +94,8 @@ func (s sweep) fit() page.Block {
 	return page.Paragraphf("The data fit even if %s is zero.", s.quantity)
 }
 
-func curveReference(c iv.Curve) page.Text {
-	return referenceWords(&effect.Verdict{Against: float64(c.Against), Margin: c.Margin})
+func (s sweep) reference(c iv.Curve) page.Text {
+	return s.unit(curveEntry(c)).referenceWords(&effect.Verdict{Against: float64(c.Against), Margin: c.Margin})
 }
 
 // bandHeading is "95% interval", or "" if the curve has no band.
@@ -114,7 +113,7 @@ func (s sweep) intervalFinding(c iv.Curve) page.Block {
 	if interval == "" || !c.Against.Exists() {
 		return nil
 	}
-	opening, reference := fmt.Sprintf("The %s for %s", interval, s.subject(curveEntry(c))), curveReference(c)
+	opening, reference := fmt.Sprintf("The %s for %s", interval, s.subject(curveEntry(c))), s.reference(c)
 	from, until := page.Upper(float64(c.IntervalHoldsFrom)).Percent(), page.Lower(float64(c.IntervalHoldsUntil)).Percent()
 	switch {
 	case c.IntervalSign == "" && s.Over == iv.Prevalence && s.table.Prevalence() != nil:
@@ -130,7 +129,7 @@ func (s sweep) intervalFinding(c iv.Curve) page.Block {
 }
 
 func (s sweep) finding(c iv.Curve) []page.Block {
-	subject, reference := s.subject(curveEntry(c)), curveReference(c)
+	subject, reference := s.subject(curveEntry(c)), s.reference(c)
 	last := c.Stretches[len(c.Stretches)-1]
 	var answer page.Paragraph
 	switch {
@@ -163,9 +162,9 @@ func (s sweep) stretches(c iv.Curve, subject string) []page.Block {
 		case stretch.Side == "":
 			found = page.Words("it has the bounds below")
 		case stretch.Side == effect.Spans:
-			found = page.Textf("its bounds include %v", curveReference(c))
+			found = page.Textf("its bounds include %v", s.reference(c))
 		default:
-			found = page.Textf("it is %s %v", stretch.Side, curveReference(c))
+			found = page.Textf("it is %s %v", stretch.Side, s.reference(c))
 		}
 		list = append(list, page.Textf("from %v to %v, %v", page.Estimate(stretch.From).Percent(), page.Estimate(stretch.To).Percent(), found))
 	}
@@ -174,33 +173,35 @@ func (s sweep) stretches(c iv.Curve, subject string) []page.Block {
 
 // grid shows about eleven of the points.
 func (s sweep) grid(c iv.Curve) page.Table {
-	t := page.Table{Columns: []string{s.axis, s.label(curveEntry(c)), bandHeading(c)}}
-	every := c.Stride()
+	e := curveEntry(c)
+	u, every := s.unit(e), c.Stride()
+	t := page.Table{Caption: s.axis(e), Columns: []string{s.varied, "Bounds", bandHeading(c)}}
 	if every > 1 {
-		t.Caption = "Some of the points; the CSV has them all."
+		t.Footnotes = footnotes("Some of the points; the CSV has them all.")
 	}
 	for i, p := range c.Points {
 		if i%every == 0 || i == len(c.Points)-1 {
-			t.Add(page.Estimate(p.At).Percent(), boundsCell(effect.Entry{Status: p.Status, Span: p.Span}), intervalCell(p.Interval))
+			t.Add(page.Estimate(p.At).Percent(), u.boundsCell(effect.Entry{Status: p.Status, Span: p.Span}), u.intervalCell(p.Interval))
 		}
 	}
 	return withoutBlankColumns(t)
 }
 
 func (s sweep) figure(c iv.Curve) page.Figure {
-	band := chart.Band{Label: "Sharp bounds"}
+	band, u := chart.Band{Label: "Sharp bounds"}, s.unit(curveEntry(c))
 	if s.table.Scale != nil || len(s.table.Covariates) > 0 {
 		band.Label = "Bounds"
 	}
 	for _, p := range c.Points {
-		band.X, band.Lower, band.Upper = append(band.X, 100*p.At), append(band.Lower, float64(p.Lower)), append(band.Upper, float64(p.Upper))
+		band.X = append(band.X, 100*p.At)
+		band.Lower, band.Upper = append(band.Lower, u.plotted(float64(p.Lower))), append(band.Upper, u.plotted(float64(p.Upper)))
 	}
-	lines := chart.Lines{XAxis: s.axis + " (%)", YAxis: s.label(curveEntry(c)), Bands: []chart.Band{band}}
+	lines := chart.Lines{XAxis: s.varied + " (%)", YAxis: u.axis(s.label(curveEntry(c))), Bands: []chart.Band{band}}
 	confidence := chart.Band{Label: bandHeading(c)}
 	for _, p := range c.Points {
 		if p.Interval != nil {
 			confidence.X = append(confidence.X, 100*p.At)
-			confidence.Lower, confidence.Upper = append(confidence.Lower, p.Interval.Lower), append(confidence.Upper, p.Interval.Upper)
+			confidence.Lower, confidence.Upper = append(confidence.Lower, u.plotted(p.Interval.Lower)), append(confidence.Upper, u.plotted(p.Interval.Upper))
 		}
 	}
 	if confidence.X != nil {
@@ -210,9 +211,9 @@ func (s sweep) figure(c iv.Curve) page.Figure {
 		lines.XMarks = append(lines.XMarks, chart.Mark{At: until, Label: "interval tips"})
 	}
 	if c.Margin {
-		lines.YMarks = []chart.Mark{{At: float64(c.Against), Label: "margin"}}
+		lines.YMarks = []chart.Mark{{At: u.plotted(float64(c.Against)), Label: "margin"}}
 	} else if !math.IsNaN(float64(c.Against)) {
-		lines.YMarks = []chart.Mark{{At: float64(c.Against)}}
+		lines.YMarks = []chart.Mark{{At: u.plotted(float64(c.Against))}}
 	}
 	for i, stretch := range c.Stretches[1:] {
 		mark := chart.Mark{At: 100 * stretch.From, Label: "tipping point"}
@@ -225,5 +226,5 @@ func (s sweep) figure(c iv.Curve) page.Figure {
 			lines.XMarks = append(lines.XMarks, mark)
 		}
 	}
-	return page.Figure{Caption: s.title, Chart: lines}
+	return page.Figure{Caption: s.title + ": " + s.subject(curveEntry(c)), Chart: lines}
 }

@@ -1,14 +1,10 @@
 package report
 
 import (
-	"fmt"
-	"math"
-
 	"github.com/ivbounds/ivbounds/bounds"
 	"github.com/ivbounds/ivbounds/effect"
 	"github.com/ivbounds/ivbounds/iv"
 	"github.com/ivbounds/ivbounds/report/page"
-	"github.com/ivbounds/ivbounds/table"
 )
 
 // fewContrasts is the most that a brief report discusses one by one. Past it, the last speaks for all.
@@ -26,126 +22,119 @@ func (t trial) headline() []effect.Entry {
 	return t.Bounds[:n]
 }
 
-func (t trial) answers() []page.Block {
-	blocks := []page.Block{misfit(&t.Result.Result)}
-	if rejectedByTest(&t.Result.Result) {
-		return blocks
+// answers lead the report, unless the model that they rest on is in doubt.
+func (t trial) answers() (blocks []page.Block) {
+	r := &t.Result.Result
+	if rejectedByTest(r) {
+		return []page.Block{misfit(r)}
 	}
 	for _, b := range t.headline() {
 		blocks = append(blocks, t.answer(b))
 	}
-	return blocks
+	if r.Rejected() {
+		return append([]page.Block{misfit(r)}, blocks...)
+	}
+	return append(blocks, misfit(r))
 }
 
 func (t trial) answer(b effect.Entry) page.Block {
 	opening := ""
-	if len(t.Assumptions) > 0 && iv.Target(b.Target) != iv.Natural {
-		opening = "assuming " + assumptionList(t.Assumptions) + ", "
-	}
-	if b.Fitted != nil {
-		opening = "at the best fit, "
+	if iv.Target(b.Target) != iv.Natural {
+		opening = assuming(t.Assumptions)
 	}
 	if t.Data.Strata != nil {
 		opening += "over all strata, "
 	}
-	return page.Answerf("%v%v%s", answerWords(sentenceCase(opening+t.subject(b)), b, ""), t.censoringAnswer(b), cutWords(t.account))
+	var answer page.Text
+	if u := t.unit(b); b.Verdict != nil && b.Verdict.Interval != "" && shownSpan(b).Lower.Exists() {
+		answer = u.conclusion(opening, t.subject(b), b)
+	} else {
+		if b.Fitted != nil {
+			opening += "at the best fit, "
+		} else if b.Interval == nil && t.table.HasCounts() {
+			opening += "with no allowance for sampling error, "
+		}
+		answer = u.answerWords(sentenceCase(opening+t.subject(b)), b, "")
+	}
+	return page.Answerf("%v%v%s", answer, t.censoringAnswer(b), t.cutWords())
+}
+
+// conclusion says what an entry's interval shows, and only then what its bounds are.
+func (u unit) conclusion(opening, subject string, e effect.Entry) page.Text {
+	v := e.Verdict
+	interval := page.Textf("%s %v%s", intervalHeading(e.Interval), u.intervalCell(e.Interval), u.after())
+	finding := page.Textf("%s %v (%v).", sentenceCase(opening+subject), u.sideWords(v.Interval, v), interval)
+	if v.Interval == effect.Spans {
+		sides := page.Textf("above or below %v", u.referenceWords(v))
+		if isSign(v) {
+			sides = page.Words("positive or negative")
+		}
+		finding = page.Textf("%s whether %s is %v (%v).", sentenceCase(opening+"the data do not show"), subject, sides, interval)
+	}
+	span := shownSpan(e)
+	if isPoint(span) {
+		return page.Textf("%v Its estimate is %v.", finding, u.spanWords(span))
+	}
+	var source string
+	switch {
+	case e.Fitted != nil:
+		source = "The bounds at the best fit put it"
+	case e.Status == bounds.Estimate:
+		source = "The estimated bounds put it"
+	default:
+		source = "The sample's bounds put it"
+	}
+	remark := page.Text(page.Words(""))
+	switch {
+	case v.Interval != effect.Spans:
+	case v.Bounds == effect.Spans:
+		remark = page.Words(", so the doubt is not only sampling error")
+	case v.Bounds == effect.Above || v.Bounds == effect.Below:
+		remark = page.Textf(", %s %v, but that may be chance", v.Bounds, u.referenceWords(v))
+	}
+	return page.Textf("%v %s %v%v.", finding, source, u.spanWords(span), remark)
 }
 
 // answerWords gives an entry's bounds, or those of the best fit, and then its interval.
-func answerWords(subject string, e effect.Entry, afterBounds string) page.Text {
-	span := e.Span
-	if e.Fitted != nil {
-		span = *fittedSpan(e)
+func (u unit) answerWords(subject string, e effect.Entry, afterBounds string) page.Text {
+	verdict := page.Text(page.Words(""))
+	if v := e.Verdict; v != nil && v.Bounds != "" && e.Interval == nil {
+		verdict = page.Textf(", so it %v", u.sideWords(v.Bounds, v))
 	}
-	var parts []page.Text
-	switch {
+	var answer page.Text
+	switch span := shownSpan(e); {
 	case e.Status == bounds.Estimate:
-		parts = append(parts, page.Textf("%s is estimated to be %v%v.%s", subject, spanWords(span), boundsVerdict(e.Verdict), afterBounds))
+		answer = page.Textf("%s is estimated to be %v%v.%s", subject, u.spanWords(span), verdict, afterBounds)
 	case span.Lower.Exists():
-		parts = append(parts, page.Textf("%s is %v%v.%s", subject, spanWords(span), boundsVerdict(e.Verdict), afterBounds))
+		answer = page.Textf("%s is %v%v.%s", subject, u.spanWords(span), verdict, afterBounds)
 	case e.Status == bounds.Undefined:
-		parts = append(parts, page.Textf("%s is undefined: its denominator is zero in every population that fits.", subject))
+		answer = page.Textf("%s is undefined: its denominator is zero in every population that fits.", subject)
 	default:
-		parts = append(parts, page.Textf("%s has no sharp bounds on this sample.", subject))
+		answer = page.Textf("%s has no sharp bounds on this sample.", subject)
 	}
 	if i := e.Interval; i != nil && !i.Rejected() {
-		parts = append(parts, page.Textf("The %s is %v%v.", intervalHeading(i), spanText(i.Span()), intervalVerdict(e.Verdict)))
+		return page.Textf("%v The %s is %v.", answer, intervalHeading(i), u.intervalCell(i))
 	}
-	return page.Join(" ", parts...)
+	return answer
 }
 
-// cutWords is a further sentence on what cutting a dose assumes, if X was made that way.
-func cutWords(account table.Account) string {
-	x, ok := account.Column(table.RoleX)
-	if !ok || x.Definition() == x.Name {
-		return ""
-	}
-	cut := "that cut"
-	if len(x.Cuts) > 1 {
-		cut = "those cuts"
-	}
-	return fmt.Sprintf(" X is %s, which assumes that %s matters only through %s.", x.Definition(), x.Name, cut)
+func answerWords(subject string, e effect.Entry, afterBounds string) page.Text {
+	return bare.answerWords(subject, e, afterBounds)
 }
 
-func spanWords(s bounds.Span) page.Text {
-	lower, upper := float64(s.Lower), float64(s.Upper)
-	switch {
-	case lower == upper:
-		return page.Estimate(lower)
-	case math.IsInf(lower, 0) && math.IsInf(upper, 0):
-		return page.Words("unbounded")
-	case math.IsInf(upper, 0):
-		return page.Textf("at least %v", page.Lower(lower))
-	case math.IsInf(lower, 0):
-		return page.Textf("at most %v", page.Upper(upper))
-	}
-	return page.Textf("between %v and %v", page.Lower(lower), page.Upper(upper))
-}
+// isSign reports whether a verdict is on the sign of an effect.
+func isSign(v *effect.Verdict) bool { return !v.Margin && v.Against == 0 }
 
-// referenceWords names what a verdict compares with.
-func referenceWords(v *effect.Verdict) page.Text {
-	switch {
-	case v.Margin:
-		return page.Textf("the margin of %v", page.Given(v.Against))
-	case v.Against == 0:
-		return page.Words("zero")
-	}
-	return page.Given(v.Against)
-}
-
-func boundsVerdict(v *effect.Verdict) page.Text {
-	if v == nil || v.Bounds == "" {
-		return page.Words("")
-	}
-	if !v.Margin && v.Against == 0 {
+// sideWords is the predicate of a sentence that says where a quantity lies.
+func (u unit) sideWords(side effect.Side, v *effect.Verdict) page.Text {
+	if isSign(v) {
 		return page.Words(map[effect.Side]string{
-			effect.Above: ", so it is positive", effect.AtLeast: ", so it is not negative",
-			effect.Below: ", so it is negative", effect.AtMost: ", so it is not positive",
-			effect.Spans: ", so its sign is not determined",
-		}[v.Bounds])
+			effect.Above: "is positive", effect.AtLeast: "is not negative, but may be zero", effect.Equal: "is zero",
+			effect.Below: "is negative", effect.AtMost: "is not positive, but may be zero", effect.Spans: "may be positive or negative",
+		}[side])
 	}
-	return page.Textf(", so it %s %v", map[effect.Side]string{
+	return page.Textf("%s %v", map[effect.Side]string{
 		effect.Above: "is above", effect.AtLeast: "is not below", effect.Equal: "equals",
 		effect.Below: "is below", effect.AtMost: "is not above", effect.Spans: "may lie on either side of",
-	}[v.Bounds], referenceWords(v))
-}
-
-func intervalVerdict(v *effect.Verdict) page.Text {
-	switch {
-	case v == nil || v.Bounds == effect.Spans:
-		return page.Words("")
-	case v.Interval == effect.Above || v.Interval == effect.Below:
-		return page.Textf(", wholly %s %v", v.Interval, referenceWords(v))
-	case v.Bounds == effect.Above || v.Bounds == effect.Below:
-		return page.Textf(", which includes %v, so that finding may be chance", referenceWords(v))
-	}
-	return page.Textf(", which includes %v", referenceWords(v))
-}
-
-// binding gives the terms of the first question's formula that attain its two ends.
-func (t trial) binding() page.List {
-	if b := t.Bounds[0].Binding; b != nil {
-		return page.List{page.Textf("Binding: lower %s; upper %s.", b.Lower, b.Upper)}
-	}
-	return nil
+	}[side], u.referenceWords(v))
 }

@@ -1,6 +1,7 @@
 package report
 
 import (
+	"fmt"
 	"math"
 	"slices"
 	"strings"
@@ -11,19 +12,18 @@ import (
 )
 
 // Checks words the result of [iv.Checks].
-func Checks(result *iv.Result) *page.Document {
-	t := newTrial(result)
-	d := page.New("Checks of assignment Z as an instrument for treatment X and outcome Y")
-	d.Add(page.Brief(t.data(false)), page.Full(t.data(true)))
+func Checks(result *iv.Result, style Style) *page.Document {
+	t := newTrial(result, style)
+	d := style.document(fmt.Sprintf("Checks of %s as an instrument for the %s", t.z.name(), t.topic()))
 	alpha := page.Given(t.Checks[0].Alpha)
 	if !t.Rejected() {
-		d.Add(page.Answerf("No check rejects what is assumed. That does not prove it: an invalid instrument can pass."))
+		d.Add(page.Answerf("No check rejects what is assumed. These checks can find only gross failures."))
 	} else if t.ModelCheck().PValue.Exists() {
 		d.Add(page.Warningf("The data reject what is assumed, at the level %v.", alpha))
 	} else {
-		d.Add(page.Warningf("The data contradict what is assumed. With no p-value, that counts as a rejection."))
+		d.Add(page.Warningf("The data do not fit what is assumed. With no p-value, that counts as a rejection."))
 	}
-	d.Add(t.checks(), t.inequalities())
+	d.Add(t.checks(), page.Brief{t.participants(false)}, page.Full{t.participants(true)}, t.inequalities())
 	records := page.Table{Columns: checkColumns}
 	for _, c := range t.Checks {
 		records.Add(checkFields(c)...)
@@ -45,38 +45,87 @@ func checkFields(c effect.Check) []any {
 // checks words each check and conflict.
 func (t trial) checks() page.List {
 	var list page.List
-	if t.switching() && t.ModelCheck().Holds {
+	if t.switching() && t.ModelCheck().Holds && !t.Rejected() {
 		return page.List{page.Words("Each arm shows only its own treatment, so the data cannot test what is assumed.")}
 	}
 	for _, c := range t.Checks {
+		c.Violated = t.inOwnWords(c.Violated)
 		list = append(list, checkWords(&t.Result.Result, c))
 	}
 	for _, c := range t.Conflicts {
 		list = append(list, conflictWords(c, t.ModelCheck().Rejected))
 	}
-	if !t.ModelCheck().Holds && len(t.Conflicts) == 0 && len(t.Assumptions) > 1 {
+	if t.ModelCheck().Rejected && len(t.Conflicts) == 0 && len(t.Assumptions) > 1 {
 		list = append(list, page.Words("No single assumption was found to be at fault: try them one or two at a time."))
 	}
 	return list
 }
 
-// conflictWords speaks of a contradiction only if the misfit is not put down to chance.
+// conflictWords lays no blame on an assumption if the misfit is put down to chance.
 func conflictWords(c iv.Conflict, rejected bool) page.Text {
-	words := "The sample does not quite fit the assumption of "
+	assumption := assumptionWords(c.Assumption)
+	if len(c.Keeping) > 0 {
+		assumption += ", given " + assumptionList(c.Keeping) + ","
+	}
+	if c.Relaxation != "" {
+		return page.Textf("The sample would fit exactly if the assumption of %s were relaxed to %s.", assumption, c.Relaxation)
+	}
 	if rejected {
-		words = "The table contradicts the assumption of "
+		return page.Textf("The assumption of %s is what the data do not fit.", assumption)
 	}
-	if words += assumptionWords(c.Assumption); len(c.Keeping) > 0 {
-		words += ", given " + assumptionList(c.Keeping)
+	return page.Textf("The assumption of %s is what keeps the sample from an exact fit.", assumption)
+}
+
+// inOwnWords rewrites some inequalities with the data's names and labels.
+func (w trialWords) inOwnWords(inequalities []effect.Inequality) []effect.Inequality {
+	inequalities = slices.Clone(inequalities)
+	for i, q := range inequalities {
+		inequalities[i].Text = w.inequalityText(q)
 	}
-	if c.Relaxation == "" {
-		return page.Words(words + ".")
+	return inequalities
+}
+
+func (w trialWords) inequalityText(q effect.Inequality) string {
+	var text strings.Builder
+	rest := q.Text
+	for _, term := range q.Terms {
+		before, after, found := strings.Cut(rest, term.Text("Z", "X", w.table.OutcomeName()))
+		if !found {
+			return q.Text
+		}
+		text.WriteString(before + w.termText(term))
+		rest = after
 	}
-	return page.Textf("%s. The least relaxation that fits is --assume '%s'.", words, c.Relaxation)
+	return text.String() + strings.Replace(rest, "<=", "≤", 1)
+}
+
+func (w trialWords) termText(term effect.Term) string {
+	var event []string
+	if term.X != nil {
+		event = append(event, w.x.is(*term.X))
+	} else if term.Unmeasured != "x" {
+		event = append(event, w.x.name()+" missing")
+	}
+	switch {
+	case term.Unmeasured == "y":
+	case term.Y == nil:
+		event = append(event, w.y.name()+" missing")
+	case term.OrLater:
+		event = append(event, w.y.is(*term.Y)+" or later")
+	case term.Imputed:
+		event = append(event, w.y.is(*term.Y)+" imputed")
+	default:
+		event = append(event, w.y.is(*term.Y))
+	}
+	given := w.z.is(term.Z)
+	if term.Stratum != nil {
+		given += ", " + variable{Variable: w.table.Strata}.is(*term.Stratum)
+	}
+	return fmt.Sprintf("P(%s | %s)", strings.Join(event, ", "), given)
 }
 
 func (t trial) inequalities() page.Block {
-	list := page.Table{Columns: []string{"Check", "Inequality", "Observed", "Margin", ""}}
+	list := page.Table{Columns: []string{"Check", "Inequality", "Left side", "Met", ""}}
 	for _, c := range t.Checks {
 		if t.switching() && c.Holds {
 			continue
@@ -85,12 +134,17 @@ func (t trial) inequalities() page.Block {
 		if !slices.ContainsFunc(shown, func(q effect.Inequality) bool { return q.Margin < 0 }) {
 			shown = slices.Concat(shown, c.Violated)
 		}
-		for _, q := range shown {
-			p := math.NaN()
+		for _, q := range t.inOwnWords(shown) {
+			p, met := math.NaN(), "yes"
 			if q.PValue != nil {
-				p, list.Columns[4] = *q.PValue, "p, unadjusted"
+				p, list.Columns[4] = *q.PValue, "p"
+				list.Footnotes = footnotes("Each p-value is that of one inequality alone; a check's own allows for their number.")
 			}
-			list.Add(c.Name, inequalityWords(q), page.Estimate(float64(q.Observed)), page.Estimate(float64(q.Margin)), page.PValue(p))
+			if q.Margin < 0 {
+				met = "no"
+			}
+			name := strings.Replace(c.Name, effect.MonotonicityCheck, assumptionWords(effect.Monotone), 1)
+			list.Add(sentenceCase(name), inequalityWords(q), page.Estimate(float64(q.Observed)), met, page.PValue(p))
 		}
 	}
 	if len(list.Rows) == 0 {

@@ -1,218 +1,312 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
-	"slices"
+	"math"
 	"strings"
 
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/stat"
+
+	"github.com/ivbounds/ivbounds/lp"
 	"github.com/ivbounds/ivbounds/report/chart"
 	"github.com/ivbounds/ivbounds/report/page"
 	"github.com/ivbounds/ivbounds/table"
 )
 
-// A tally is a table summed over its strata, as it was read: before any reweighting.
-type tally map[table.Cell]float64
+// A tally describes an arm, or those in it with one treatment, over all strata and
+// as sampled: before any reweighting.
+type tally struct {
+	people, missing float64
+	outcomes        []float64 // by level, for a categorical outcome
+	mean, sd        *float64
+	followUp        table.FollowUpCounts
+}
 
-func (t trial) tally() tally {
-	sums := tally{}
+// An armTally has a part for each treatment, and a last for those whose treatment is missing.
+type armTally struct {
+	tally
+	parts []tally
+}
+
+func (t trial) tallies() []armTally {
+	arms := make([]armTally, len(t.z.Levels))
+	for z := range arms {
+		arms[z].parts = make([]tally, len(t.x.Levels)+1)
+	}
+	part := func(z, x int) *tally {
+		if x == table.Missing {
+			x = len(t.x.Levels)
+		}
+		return &arms[z].parts[x]
+	}
+	if t.table.Scale != nil {
+		for _, s := range t.Outcomes {
+			z, x := t.place(s)
+			arms[z].addSummary(s)
+			part(z, x).addSummary(s)
+		}
+		for z := 0; z < len(arms) && !t.timed(); z++ {
+			arms[z].mean, arms[z].sd = t.table.ArmMeanAndSD(z)
+		}
+		return arms
+	}
 	for c := range t.table.Cells() {
-		weight := float64(t.table.Count(c))
+		people := float64(t.table.Count(c))
 		if !t.table.HasCounts() {
-			weight, _ = t.table.Weight(c).Float64()
+			people = lp.Float(t.table.Weight(c))
 		}
-		c.Stratum = 0
-		sums[c] += weight
-	}
-	return sums
-}
-
-// sum adds up the cells that pass a test.
-func (s tally) sum(test func(table.Cell) bool) (sum float64) {
-	for c, weight := range s {
-		if test(c) {
-			sum += weight
+		arms[c.Z].addCell(c, people, len(t.y.Levels))
+		if c.X != table.Unmeasured {
+			part(c.Z, c.X).addCell(c, people, len(t.y.Levels))
 		}
-	}
-	return sum
-}
-
-// shownLevels returns the positions and labels of a variable's levels, with
-// "missing" after them if anyone lacks it.
-func shownLevels(v table.Variable, anyMissing bool) (positions []int, labels []string) {
-	for i := range v.Levels {
-		positions = append(positions, i)
-	}
-	if anyMissing {
-		return append(positions, table.Missing), append(slices.Clone(v.Levels), "missing")
-	}
-	return positions, v.Levels
-}
-
-func (t trial) amount(weight float64) page.Number {
-	if t.table.HasCounts() {
-		return page.Count(weight)
-	}
-	return page.Estimate(weight)
-}
-
-// data says where the table came from, and shows as much of it as there is room for.
-func (t trial) data(full bool) []page.Block {
-	rows, columns := 12, 9
-	if full {
-		rows, columns = 120, 14
-	}
-	sums, shape := t.tally(), t.table.Shape()
-	var shown page.Table
-	switch twoSample := t.table.TwoSample(); {
-	case t.Outcomes != nil && len(t.Outcomes) <= rows:
-		shown = t.outcomeTable()
-	case t.table.Scale != nil:
-		return []page.Block{page.Paragraphf("%s The %d arms are too many to show; the JSON describes each.", t.source(), shape.Arms)}
-	case !full && !twoSample && shape.Arms <= rows && t.fitsAcross():
-		shown = t.wideTable(sums)
-	case !twoSample && shape.Arms*shape.Treatments <= rows && shape.Outcomes <= columns:
-		shown = t.cellTable(sums)
-	case shape.Arms <= rows && shape.Treatments <= columns:
-		shown = t.armTable(sums, twoSample && shape.Treatments+shape.Outcomes <= columns)
-	default:
-		return []page.Block{page.Paragraphf("%s The %v table is too large to show; --format json has every cell.", t.source(), shape)}
-	}
-	if t.Data.Strata != nil {
-		shown.Caption = fmt.Sprintf("Summed over %d strata. %s", len(t.Data.Strata.Levels), shown.Caption)
-	}
-	if full {
-		return []page.Block{page.Paragraphf("%s", t.source()), shown}
-	}
-	shown.Caption = strings.TrimSpace(t.source() + " " + shown.Caption)
-	return []page.Block{shown}
-}
-
-func (t trial) source() string {
-	size := "Probabilities"
-	if t.table.HasCounts() {
-		size = counted(int(t.Data.Participants), "participant")
-	}
-	if t.table.TwoSample() {
-		size += " in two samples"
-	}
-	if t.Data.Missing > 0 {
-		size += fmt.Sprintf(", %d with X or Y missing", t.Data.Missing)
-	}
-	if t.Data.Excluded > 0 {
-		size += fmt.Sprintf(", and %d more excluded", t.Data.Excluded)
-	}
-	parts := []string{size}
-	for _, file := range t.account.Files {
-		parts = append(parts, file.String())
-	}
-	return strings.Join(parts, ". ") + "."
-}
-
-// fitsAcross reports whether a column for each X and Y fits on a screen.
-func (t trial) fitsAcross() bool {
-	const room, overhead = 72, len("X=, Y=  ")
-	x, y := t.table.X.Levels, t.table.Y.Levels
-	return !t.table.HasMissing() && len(y)*len(strings.Join(x, ""))+len(x)*len(strings.Join(y, ""))+overhead*len(x)*len(y) <= room
-}
-
-// wideTable has one row for each arm.
-func (t trial) wideTable(sums tally) page.Table {
-	cells := page.Table{Columns: []string{"Z"}}
-	for _, x := range t.table.X.Levels {
-		for _, y := range t.table.Y.Levels {
-			cells.Columns = append(cells.Columns, "X="+x+", Y="+y)
-		}
-	}
-	cells.Columns = append(cells.Columns, "Total")
-	for z, arm := range t.table.Z.Levels {
-		row, total := []any{arm}, 0.0
-		for x := range t.table.X.Levels {
-			for y := range t.table.Y.Levels {
-				weight := sums[table.Cell{Z: z, X: x, Y: y}]
-				row, total = append(row, t.amount(weight)), total+weight
-			}
-		}
-		cells.Add(append(row, t.amount(total))...)
-	}
-	return cells
-}
-
-func (t trial) cellTable(sums tally) page.Table {
-	xs, xLabels := shownLevels(t.table.X, sums.sum(func(c table.Cell) bool { return c.X == table.Missing }) > 0)
-	ys, yLabels := shownLevels(t.table.Y, sums.sum(func(c table.Cell) bool { return c.Y == table.Missing }) > 0)
-	cells := page.Table{Columns: []string{"Z", "X"}}
-	for _, label := range yLabels {
-		cells.Columns = append(cells.Columns, "Y="+label)
-	}
-	cells.Columns = append(cells.Columns, "Total")
-	for z, arm := range t.table.Z.Levels {
-		for i, x := range xs {
-			row, total := []any{arm, xLabels[i]}, 0.0
-			for _, y := range ys {
-				weight := sums[table.Cell{Z: z, X: x, Y: y}]
-				row, total = append(row, t.amount(weight)), total+weight
-			}
-			cells.Add(append(row, t.amount(total))...)
-		}
-	}
-	return cells
-}
-
-// uptakeByArm returns how many took each treatment in each arm, and the treatments' labels.
-func (t trial) uptakeByArm(sums tally) (took [][]float64, labels []string) {
-	xs, labels := shownLevels(t.table.X, sums.sum(func(c table.Cell) bool { return c.X == table.Missing }) > 0)
-	ys, _ := shownLevels(t.table.Y, true)
-	for z := range t.table.Z.Levels {
-		took = append(took, make([]float64, len(xs)))
-		for i, x := range xs {
-			for _, y := range append(ys, table.Unmeasured) {
-				took[z][i] += sums[table.Cell{Z: z, X: x, Y: y}]
-			}
-		}
-	}
-	return took, labels
-}
-
-// armTable shows the treatments in each arm, and the second sample's outcomes if asked.
-func (t trial) armTable(sums tally, outcomes bool) page.Table {
-	took, labels := t.uptakeByArm(sums)
-	arms := page.Table{Caption: "Summed over Y; --format json has every cell.", Columns: []string{"Z"}}
-	for _, label := range labels {
-		arms.Columns = append(arms.Columns, "X="+label)
-	}
-	var ys []int
-	if outcomes {
-		arms.Caption = ""
-		ys, labels = shownLevels(t.table.Y, sums.sum(func(c table.Cell) bool { return c.Y == table.Missing }) > 0)
-		for _, label := range labels {
-			arms.Columns = append(arms.Columns, "Y="+label)
-		}
-	}
-	for z, arm := range t.table.Z.Levels {
-		row := []any{arm}
-		for _, weight := range took[z] {
-			row = append(row, t.amount(weight))
-		}
-		for _, y := range ys {
-			row = append(row, t.amount(sums[table.Cell{Z: z, X: table.Unmeasured, Y: y}]))
-		}
-		arms.Add(row...)
 	}
 	return arms
 }
 
-func (t trial) uptake() page.Block {
+func (t trial) place(s table.OutcomeSummary) (z, x int) {
+	z, _ = t.z.Level(s.Z)
+	if s.X == nil {
+		return z, table.Missing
+	}
+	x, _ = t.x.Level(*s.X)
+	return z, x
+}
+
+func (s *tally) addCell(c table.Cell, people float64, levels int) {
+	if c.X != table.Unmeasured {
+		s.people += people
+	}
+	if c.Y == table.Missing {
+		s.missing += people
+	}
+	if c.Y >= 0 && people > 0 {
+		if s.outcomes == nil {
+			s.outcomes = make([]float64, levels)
+		}
+		s.outcomes[c.Y] += people
+	}
+}
+
+func (s *tally) addSummary(o table.OutcomeSummary) {
+	s.people, s.missing, s.mean, s.sd = s.people+float64(o.Participants), s.missing+float64(o.Missing), o.Mean, o.SD
+	if f := o.FollowUp; f != nil {
+		s.followUp.Events += f.Events
+		s.followUp.Switched += f.Switched
+		s.followUp.Censored += f.Censored
+		s.followUp.EventFree += f.EventFree
+	}
+}
+
+// fraction writes n/N (%), or for probabilities the percentage alone.
+func (t trial) fraction(n, of float64) page.Text {
+	switch {
+	case of == 0:
+		return page.Estimate(math.NaN())
+	case !t.table.HasCounts():
+		return page.Share(n / of)
+	}
+	return page.Figures{Text: page.Textf("%v/%v (%s)", page.Count(n), page.Count(of), page.Share(n/of).Show(page.DefaultDigits))}
+}
+
+// A tallyColumn is one column of the table of participants.
+type tallyColumn struct {
+	heading string
+	cell    func(tally) page.Text
+}
+
+func (t trial) outcomeColumns(full bool) []tallyColumn {
+	switch {
+	case t.timed():
+		return t.followUpColumns()
+	case t.table.Scale != nil:
+		return []tallyColumn{{t.y.name() + ", mean (SD)", func(s tally) page.Text {
+			orNone := func(value *float64) page.Number { return page.Estimate(*cmp.Or(value, new(math.NaN()))) }
+			return page.Figures{Text: page.Textf("%v (%v)", orNone(s.mean), orNone(s.sd))}
+		}}}
+	case t.binary():
+		return []tallyColumn{{t.y.is(t.y.last()), func(s tally) page.Text {
+			if s.outcomes == nil {
+				return t.fraction(0, 0)
+			}
+			return t.fraction(s.outcomes[1], floats.Sum(s.outcomes))
+		}}}
+	}
+	return t.ordinalColumns(full)
+}
+
+// ordinalColumns has the mean, after each level's count if there is room.
+func (t trial) ordinalColumns(full bool) (columns []tallyColumn) {
+	const briefLevels, fullLevels = 7, 12
+	scores := make([]float64, len(t.y.Levels))
+	for y, score := range t.y.Scores() {
+		scores[y] = lp.Float(score)
+		if len(scores) > fullLevels || len(scores) > briefLevels && !full {
+			continue
+		}
+		columns = append(columns, tallyColumn{t.y.short(t.y.Levels[y]), func(s tally) page.Text {
+			switch {
+			case s.outcomes == nil:
+				return t.fraction(0, 0)
+			case t.table.HasCounts():
+				return page.Count(s.outcomes[y])
+			}
+			return t.fraction(s.outcomes[y], floats.Sum(s.outcomes))
+		}})
+	}
+	return append(columns, tallyColumn{"Mean " + t.y.name(), func(s tally) page.Text {
+		if s.outcomes == nil {
+			return t.fraction(0, 0)
+		}
+		return page.Estimate(stat.Mean(scores, s.outcomes))
+	}})
+}
+
+// participants shows each arm and, if there is room, what was taken in it.
+func (t trial) participants(full bool) page.Block {
+	room := 15
+	if full {
+		room = 120
+	}
+	if len(t.z.Levels) > room {
+		return page.Paragraphf("%s The %d arms are too many to show; the JSON describes each.", t.source(), len(t.z.Levels))
+	}
+	arms := t.tallies()
+	shown := t.participantsTable(arms, full, !t.switching())
+	if len(shown.Rows) > room {
+		shown = t.participantsTable(arms, full, false)
+	}
+	shown.Caption, shown.Footnotes = t.size(), footnotes(t.tallyLegend(), t.files())
+	return shown
+}
+
+func (t trial) participantsTable(arms []armTally, full, byTreatment bool) page.Table {
+	columns := t.outcomeColumns(full)
+	shown := page.Table{Columns: []string{t.z.name(), "", "Participants", ""}}
+	if byTreatment {
+		shown.Columns[1] = t.x.name()
+	}
+	if !t.table.HasCounts() {
+		shown.Columns[2] = "Share of the arm"
+	}
+	for _, c := range columns {
+		shown.Columns = append(shown.Columns, c.heading)
+	}
+	add := func(arm, treatment string, size page.Text, s tally) {
+		row := []any{arm, treatment, size, page.Count(s.missing)}
+		if s.missing > 0 {
+			shown.Columns[3] = "Outcome missing"
+		}
+		for _, c := range columns {
+			row = append(row, c.cell(s))
+		}
+		shown.Add(row...)
+	}
+	for z, arm := range arms {
+		var size page.Text
+		if t.table.HasCounts() {
+			size = page.Count(arm.people)
+		}
+		add(t.z.level(t.z.Levels[z]), "All", size, arm.tally)
+		for x, part := range arm.parts {
+			if byTreatment && part.people > 0 {
+				add("", t.partName(x), t.fraction(part.people, arm.people), part)
+			}
+		}
+	}
+	return withoutBlankColumns(shown)
+}
+
+// partName is the treatment of one of an [armTally]'s parts.
+func (t trial) partName(x int) string {
+	if x == len(t.x.Levels) {
+		return "missing"
+	}
+	return t.x.level(t.x.Levels[x])
+}
+
+// tallyLegend says how the table of participants differs from what is analysed.
+func (t trial) tallyLegend() string {
+	switch {
+	case t.table.Weighted() && t.table.Scale != nil && !t.timed():
+		return "Counts are not weighted; means are."
+	case t.table.Weighted(), t.table.Prevalence() != nil:
+		return "These figures are as sampled, and not weighted."
+	case t.table.TwoSample():
+		return "The participants are those of the treatment's sample, and the outcomes those of the other."
+	}
+	return ""
+}
+
+// source says who was analysed, and where the data came from.
+func (t trial) source() string { return sentences(t.size()+".", t.files()) }
+
+// size counts the participants, and the units that they came in.
+func (t trial) size() string {
+	size := "Probabilities"
+	if t.table.HasCounts() {
+		size = counted(int(t.Data.Participants), "participant")
+	}
+	var within []string
+	if t.table.TwoSample() {
+		within = append(within, "two samples")
+	}
+	if t.table.Cluster != "" {
+		within = append(within, fmt.Sprintf("%s (%s)", counted(t.table.Clusters, "cluster"), t.table.Cluster))
+	}
+	if t.Data.Strata != nil {
+		within = append(within, fmt.Sprintf("%d strata (%s)", len(t.Data.Strata.Levels), t.strataName()))
+	}
+	if within != nil {
+		size += " in " + andList(within)
+	}
+	if t.Data.Missing > 0 {
+		size += fmt.Sprintf(", %d with the treatment or outcome missing", t.Data.Missing)
+	}
+	if t.Data.Excluded > 0 {
+		size += fmt.Sprintf(", and %d more excluded", t.Data.Excluded)
+	}
+	return size
+}
+
+func (w trialWords) strataName() string { return variable{Variable: w.table.Strata}.name() }
+
+func (w trialWords) files() string { return filesWords(w.account.Files) }
+
+func filesWords(files []table.File) string {
+	if len(files) == 0 {
+		return ""
+	}
+	described := make([]string, len(files))
+	for i, file := range files {
+		described[i] = file.String() + "."
+	}
+	return "From " + strings.Join(described, " And from ")
+}
+
+func (t trial) uptakeFigure() page.Block {
 	const mostArms, mostTreatments = 30, 10
-	if shape := t.table.Shape(); shape.Arms > mostArms || shape.Treatments > mostTreatments {
+	if shape := t.table.Shape(); shape.Arms > mostArms || shape.Treatments > mostTreatments || t.switching() {
 		return nil
 	}
-	took, labels := t.uptakeByArm(t.tally())
+	arms, parts := t.tallies(), len(t.x.Levels)
+	for _, arm := range arms {
+		if arm.parts[len(t.x.Levels)].people > 0 {
+			parts = len(arm.parts)
+		}
+	}
 	bars := chart.Bars{Axis: "Share of the arm"}
-	for _, label := range labels {
-		bars.Parts = append(bars.Parts, "X="+label)
+	for _, label := range t.x.Levels {
+		bars.Parts = append(bars.Parts, t.x.short(label))
 	}
-	for z, arm := range t.table.Z.Levels {
-		bars.Rows = append(bars.Rows, chart.Bar{Label: "Z=" + arm, Values: took[z]})
+	bars.Parts = append(bars.Parts, "missing")[:parts]
+	for z, arm := range arms {
+		bar := chart.Bar{Label: t.z.short(t.z.Levels[z])}
+		for _, part := range arm.parts[:parts] {
+			bar.Values = append(bar.Values, part.people)
+		}
+		bars.Rows = append(bars.Rows, bar)
 	}
-	return page.Figure{Caption: "Treatment received in each arm, as sampled", Chart: bars}
+	return page.Figure{Caption: fmt.Sprintf("Treatment received (%s) in each arm (%s), as sampled", t.x.name(), t.z.name()), Chart: bars}
 }

@@ -1,10 +1,10 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
-	"strings"
 
 	"github.com/ivbounds/ivbounds/bounds"
 	"github.com/ivbounds/ivbounds/effect"
@@ -15,17 +15,21 @@ import (
 )
 
 // Groups words the bounds of many groups. With onlyCSV it leaves out what the other layouts need.
-func Groups(summary *iv.Summary, groups *input.Groups, onlyCSV bool) *page.Document {
-	d := page.New("Bounds in each group", groupRecords(summary, groups))
+func Groups(summary *iv.Summary, groups *input.Groups, style Style, onlyCSV bool) *page.Document {
+	d := style.document("Bounds in each group", groupRecords(summary, groups))
 	if onlyCSV {
 		return d
 	}
-	w := trialWords{summary.Like}
+	var w trialWords
+	if summary.Like != nil {
+		w = wordsWithAccount(summary.Like, groups.Account, style)
+		d.Title = cmp.Or(style.Title, fmt.Sprintf("%s, by %s", sentenceCase(w.topic()), groupName(groups)))
+	}
 	var firsts []effect.Entry // each group's answer to the first question
 	var labels []string
 	var all []effect.Entry
 	var failures page.List
-	rows := page.Table{Columns: []string{"Group", "", "", "Bounds", "", ""}}
+	rows := page.Table{Columns: []string{groupName(groups), "", "", "Bounds", "", ""}}
 	for i, group := range summary.Groups {
 		if group.Err != nil {
 			rows.Add(groups.Label(i), nil, nil, "error", nil, nil)
@@ -36,7 +40,7 @@ func Groups(summary *iv.Summary, groups *input.Groups, onlyCSV bool) *page.Docum
 		for j, e := range group.Bounds {
 			var size, fit page.Text
 			if j == 0 && group.Participants > 0 {
-				size, rows.Columns[1] = page.Count(group.Participants), "N"
+				size, rows.Columns[1] = page.Count(group.Participants), "n"
 			}
 			if j == 0 && group.Check != nil {
 				fit, rows.Columns[5] = groupCheckWords(*group.Check), "Model check"
@@ -44,22 +48,26 @@ func Groups(summary *iv.Summary, groups *input.Groups, onlyCSV bool) *page.Docum
 			if j > 0 {
 				rows.Columns[2] = "Quantity"
 			}
-			rows.Add(groups.Label(i), size, w.label(e), boundsCell(e), intervalCell(e.Interval), fit)
+			u := w.unit(e)
+			rows.Add(groups.Label(i), size, u.labelled(w.label(e)), u.boundsCell(e), u.intervalCell(e.Interval), fit)
 		}
 	}
-	d.Add(groupSource(groups))
 	if len(firsts) > 0 {
-		rows.Columns[4], rows.Caption = intervalHeading(intervalsOf(all)...), strings.TrimSpace(fittedLegend(all))
-		d.Add(page.Answerf("%v%s", w.groupAnswer(summary, firsts), cutWords(groups.Account)))
-		forest, caption := w.forestOf(firsts[0], summary.Margin), sentenceCase(w.subject(firsts[0]))
+		rows.Columns[4], rows.Caption = intervalHeading(intervalsOf(all)...), w.caption()
+		if rows.Columns[2] == "" {
+			rows.Caption = w.axis(firsts[0])
+		}
+		d.Add(page.Answerf("%v%s", w.groupAnswer(summary, firsts), w.cutWords()))
+		forest, caption := w.forestOf(firsts[0], summary.Margin), "By "+groupName(groups)
 		for i, e := range firsts[:min(len(firsts), plottedRows)] {
-			forest.Rows = append(forest.Rows, entryRow(labels[i], e))
+			forest.Rows = append(forest.Rows, w.unit(e).chartRow(labels[i], e))
 		}
 		if len(firsts) > plottedRows {
 			caption += fmt.Sprintf(", in the first %d groups", plottedRows)
 		}
 		d.AddFull(page.Figure{Caption: caption, Chart: forest})
 	}
+	rows.Footnotes = footnotes(fittedLegend(all), groupSource(groups))
 	d.Add(withoutBlankColumns(rows))
 	if failures != nil {
 		d.Add(page.Heading("Groups with no result"), failures)
@@ -68,21 +76,26 @@ func Groups(summary *iv.Summary, groups *input.Groups, onlyCSV bool) *page.Docum
 	return d
 }
 
-func groupSource(groups *input.Groups) page.Block {
-	parts := []page.Text{page.Textf("%s.", counted(groups.Len(), "group"))}
+func groupSource(groups *input.Groups) string {
+	return sentences(counted(groups.Len(), "group")+".", filesWords(groups.Files))
+}
+
+// groupName names the columns that define the groups.
+func groupName(groups *input.Groups) string {
+	var names []string
 	for _, file := range groups.Files {
-		parts = append(parts, page.Textf("%v.", file))
+		for _, c := range file.Columns {
+			if c.Role == table.RoleGroup && !slices.Contains(names, c.Definition()) {
+				names = append(names, c.Definition())
+			}
+		}
 	}
-	return page.Paragraphf("%v", page.Join(" ", parts...))
+	return cmp.Or(andList(names), "group")
 }
 
 // groupAnswer counts the groups on each side of no effect, or of the margin.
 func (w trialWords) groupAnswer(summary *iv.Summary, firsts []effect.Entry) page.Text {
-	opening := ""
-	if len(summary.Assumptions) > 0 {
-		opening = "assuming " + assumptionList(summary.Assumptions) + ", "
-	}
-	subject, against := sentenceCase(opening+w.subject(firsts[0])), &effect.Verdict{Against: math.NaN()}
+	subject, against := sentenceCase(assuming(summary.Assumptions)+w.subject(firsts[0])), &effect.Verdict{Against: math.NaN()}
 	if null := iv.Target(firsts[0].Target).Null(); summary.Margin != nil {
 		against = &effect.Verdict{Against: *summary.Margin, Margin: true}
 	} else if null != nil {
@@ -104,10 +117,12 @@ func (w trialWords) groupAnswer(summary *iv.Summary, firsts []effect.Entry) page
 	}
 	answer := page.Textf("%s is bounded in each group.", subject)
 	if !math.IsNaN(against.Against) {
+		reference := w.unit(firsts[0]).referenceWords(against)
 		answer = page.Textf("%s has bounds above %v in %s, below it in %d, and on neither side in %d.",
-			subject, referenceWords(against), counted(above, "group"), below, len(firsts)-above-below-unfitted)
+			subject, reference, counted(above, "group"), below, len(firsts)-above-below-unfitted)
 		if heading := intervalHeading(intervalsOf(firsts)...); heading != "" {
-			answer = page.Textf("%v The %s, unadjusted for the number of groups, excludes it in %d.", answer, heading, excluding)
+			answer = page.Textf("%s has a %s that excludes %v in %d of %s, with no adjustment for their number. Its bounds are above it in %d and below it in %d.",
+				subject, heading, reference, excluding, counted(len(firsts), "group"), above, below)
 		}
 	}
 	if unfitted > 0 {
@@ -117,10 +132,10 @@ func (w trialWords) groupAnswer(summary *iv.Summary, firsts []effect.Entry) page
 }
 
 func groupCheckWords(c effect.Check) page.Text {
-	if c.Holds || !c.PValue.Exists() {
-		return page.Words(checkOutcome(c))
+	if c.Holds && !c.Rejected || !c.PValue.Exists() {
+		return page.Words(checkFinding(c))
 	}
-	return page.Textf("%s, %v", checkOutcome(c), page.PEquals(float64(c.PValue)))
+	return page.Textf("%s, %v", checkFinding(c), checkPValue(c))
 }
 
 func groupRecords(summary *iv.Summary, groups *input.Groups) page.Data {
@@ -151,11 +166,13 @@ type GroupChecks struct {
 	failures      page.List
 	notes         []table.Note
 	rejected      int
+	style         Style
 }
 
 // NewGroupChecks starts the report on some groups.
-func NewGroupChecks(groups *input.Groups) *GroupChecks {
-	return &GroupChecks{groups: groups, rows: page.Table{Columns: []string{"Group", "Check", "Result"}},
+func NewGroupChecks(groups *input.Groups, style Style) *GroupChecks {
+	return &GroupChecks{groups: groups, style: style,
+		rows:    page.Table{Columns: []string{groupName(groups), "Check", "Result"}, Footnotes: footnotes(groupSource(groups))},
 		records: page.Table{Columns: slices.Concat([]string{"group"}, checkColumns, []string{"error"})}}
 }
 
@@ -184,11 +201,11 @@ func (g *GroupChecks) Add(i int, result *iv.Result, err error) {
 
 // Document returns the report on the groups added.
 func (g *GroupChecks) Document() *page.Document {
-	d := page.New("Checks of the instrument in each group", groupSource(g.groups))
+	d := g.style.document("Checks of the instrument, by " + groupName(g.groups))
 	if checked := counted(g.groups.Len()-len(g.failures), "group"); g.rejected > 0 {
 		d.Add(page.Warningf("The data reject what is assumed in %d of %s. The p-values are not adjusted for the number of groups.", g.rejected, checked))
 	} else {
-		d.Add(page.Answerf("No check rejects what is assumed, in %s.", checked))
+		d.Add(page.Answerf("No check rejects what is assumed, in %s. That does not validate it: an invalid instrument can pass.", checked))
 	}
 	d.Add(g.rows)
 	if g.failures != nil {

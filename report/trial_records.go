@@ -36,7 +36,8 @@ func appendEntryFields(row []page.Text, e effect.Entry) []page.Text {
 		if s == nil {
 			row = append(row, nil, nil)
 		} else {
-			row = append(row, page.Lower(float64(s.Lower)), page.Upper(float64(s.Upper)))
+			lower, upper := spanText(*s).Ends()
+			row = append(row, lower, upper)
 		}
 	}
 	return append(row, method)
@@ -44,7 +45,7 @@ func appendEntryFields(row []page.Text, e effect.Entry) []page.Text {
 
 // records is the whole result as CSV, one row to a number or a range.
 func (t trial) records() page.Data {
-	records := page.Data{Columns: slices.Concat([]string{"section", "label"}, entryColumns, []string{"estimate", "p_value"})}
+	records := page.Data{Columns: slices.Concat([]string{"section", "label"}, entryColumns, []string{"estimate", "p_value", "participants"})}
 	add := func(section, label string, e effect.Entry, more ...page.Text) {
 		records.Rows = append(records.Rows, append(appendEntryFields([]page.Text{page.Words(section), page.Words(label)}, e), more...))
 	}
@@ -56,16 +57,24 @@ func (t trial) records() page.Data {
 	none := bounds.Span{Lower: bounds.Number(math.NaN()), Upper: bounds.Number(math.NaN())}
 	addAll("bounds", strings.Join(t.Assumptions, "; "), t.Bounds)
 	addAll("any-censoring", strings.Join(t.Assumptions, "; "), t.besideCensoring())
-	for _, e := range t.Estimates {
-		label := ""
+	for _, e := range slices.Concat(t.Estimates, t.Uptake) {
+		section, label := "estimates", ""
 		if e.Arms != nil {
 			label = fmt.Sprintf("Z=%s vs %s", e.Arms[0], e.Arms[1])
 		}
-		section := "estimates"
-		if e.Target != "" {
+		if e.Name == iv.Uptake {
+			section = iv.Uptake
+		} else if e.Target != "" {
 			section += "-" + string(e.Target)
 		}
-		add(section, label, effect.Entry{Target: e.Name, Contrast: e.Contrast, Span: none, Interval: e.Interval}, page.Estimate(float64(e.Value)))
+		var p, participants page.Text
+		if e.PValue != nil {
+			p = page.PValue(*e.PValue)
+		}
+		if e.Participants > 0 {
+			participants = page.Count(e.Participants)
+		}
+		add(section, label, effect.Entry{Target: e.Name, Contrast: e.Contrast, Span: none, Interval: e.Interval}, page.Estimate(float64(e.Value)), p, participants)
 	}
 	for _, c := range t.Checks {
 		add("checks", checkOutcome(c), effect.Entry{Target: c.Name, Span: none}, nil, page.PValue(float64(c.PValue)))
@@ -78,5 +87,9 @@ func (t trial) records() page.Data {
 		addAll("strata", s.Label, s.Bounds)
 	}
 	t.curveEntries(add)
+	if first := t.Bounds[0]; first.Binding != nil {
+		add("binding", "lower", effect.Entry{Target: string(iv.Query), Query: first.Binding.Lower, Span: none})
+		add("binding", "upper", effect.Entry{Target: string(iv.Query), Query: first.Binding.Upper, Span: none})
+	}
 	return records
 }

@@ -1,8 +1,10 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
 	"math"
+	"math/big"
 	"slices"
 	"strings"
 
@@ -10,14 +12,16 @@ import (
 	"github.com/ivbounds/ivbounds/effect"
 	"github.com/ivbounds/ivbounds/infer"
 	"github.com/ivbounds/ivbounds/iv"
+	"github.com/ivbounds/ivbounds/lp"
 	"github.com/ivbounds/ivbounds/report/chart"
 	"github.com/ivbounds/ivbounds/report/page"
 )
 
 var estimateAssumptions = map[string]string{
-	iv.ITT:         "randomisation (effect of Z)",
-	iv.AsTreated:   "no confounding of X",
-	iv.PerProtocol: "no confounding of adherence",
+	iv.ITT:         "randomisation",
+	iv.Uptake:      "randomisation",
+	iv.AsTreated:   "no confounding",
+	iv.PerProtocol: "no confounding",
 	iv.Wald:        "instrument, no defiers",
 }
 
@@ -46,21 +50,17 @@ func (t trial) assumes(name string) string {
 
 // estimateAssumes adds what it takes to leave out those with missing values.
 func (t trial) estimateAssumes(e iv.Estimate) string {
-	assumed := t.assumes(e.Name)
-	if e.Name == iv.PerProtocol && t.switching() {
-		assumed = "no confounding of switching"
-	}
 	if e.CompleteCases {
-		return assumed + ", missing completely at random"
+		return t.assumes(e.Name) + ", missing completely at random"
 	}
-	return assumed
+	return t.assumes(e.Name)
 }
 
 // doubt marks an assumption that a check rejects.
 func (t trial) doubt(check string) string {
 	for _, c := range t.Checks {
 		if c.Name == check && c.Rejected {
-			return " (" + checkOutcome(c) + ")"
+			return " (" + checkFinding(c) + ")"
 		}
 	}
 	return ""
@@ -78,15 +78,17 @@ func (t trial) lastContrast() (last []string) {
 	return last
 }
 
-// estimates returns the usual estimates. Of a kind that has more than most, only the last is kept.
+// estimates returns the usual estimates, and then the differences in uptake. Of a kind that
+// has more than most, only the last is kept.
 func (t trial) estimates(most int) []iv.Estimate {
-	ofKind := map[string]int{}
-	for _, e := range t.Estimates {
-		ofKind[e.Name+string(e.Target)]++
+	all, ofKind := slices.Concat(t.Estimates, t.Uptake), map[string]int{}
+	kind := func(e iv.Estimate) string { return e.Name + string(e.Target) }
+	for _, e := range all {
+		ofKind[kind(e)]++
 	}
 	var kept []iv.Estimate
-	for i, e := range t.Estimates {
-		if ofKind[e.Name+string(e.Target)] <= most || i+1 == len(t.Estimates) || t.Estimates[i+1].Name != e.Name || t.Estimates[i+1].Target != e.Target {
+	for i, e := range all {
+		if ofKind[kind(e)] <= most || i+1 == len(all) || kind(all[i+1]) != kind(e) {
 			kept = append(kept, e)
 		}
 	}
@@ -101,128 +103,183 @@ func (t trial) allIntervals() []*infer.Interval {
 	return intervals
 }
 
-func (t trial) results(mostEstimates int) page.Block {
-	results := page.Table{
-		Caption: t.instrumentLegend() + t.censoringLegend() + t.intervalLegend() + fittedLegend(t.Bounds),
-		Columns: []string{"Quantity", "Bounds or estimate", intervalHeading(t.allIntervals()...), "Assumes"},
+// addsNothing reports whether an entry has natural bounds that only repeat the average effect's,
+// in the default set of targets.
+func (t trial) addsNothing(natural effect.Entry) bool {
+	const unnoticed = 0.0005
+	_, isDefault := t.Bound(iv.RR)
+	return isDefault && iv.Target(natural.Target) == iv.Natural && slices.ContainsFunc(t.Bounds, func(e effect.Entry) bool {
+		a, b := shownSpan(e), shownSpan(natural)
+		return iv.Target(e.Target) == iv.ACE && slices.Equal(e.Contrast, natural.Contrast) &&
+			math.Abs(float64(a.Lower-b.Lower)) < unnoticed && math.Abs(float64(a.Upper-b.Upper)) < unnoticed
+	})
+}
+
+func (t trial) results(full bool) page.Block {
+	results := page.Table{Caption: t.caption(), Columns: []string{"Quantity", "", "Bounds or value", intervalHeading(t.allIntervals()...), "", "Assumes"}}
+	if t.table.HasCounts() {
+		results.Columns[1] = "n"
 	}
-	for _, b := range t.Bounds {
-		results.Add(t.label(b), boundsCell(b), intervalCell(b.Interval), t.assumes(b.Target))
+	shown, most := t.Bounds, math.MaxInt
+	if !full {
+		shown, most = slices.DeleteFunc(slices.Clone(shown), t.addsNothing), fewContrasts
 	}
-	for _, b := range t.besideCensoring() {
-		results.Add(t.label(b)+anyCensoringSuffix, boundsCell(b), intervalCell(b.Interval), t.assumes(b.Target))
-	}
-	for _, e := range t.estimates(mostEstimates) {
-		label := t.estimateLabel(e)
-		if e.Participants < t.Data.Participants && e.Name != iv.PerProtocol && (t.Data.Missing > 0 || t.Data.Strata != nil) {
-			label += fmt.Sprintf(" (n=%d)", e.Participants)
+	addBounds := func(entries []effect.Entry, suffix string) {
+		for _, b := range entries {
+			u := t.unit(b)
+			results.Add(t.label(b)+suffix, t.Data.Participants, u.boundsCell(b), u.intervalCell(b.Interval), nil, t.assumes(b.Target))
 		}
-		results.Add(label, page.Estimate(float64(e.Value)), intervalCell(e.Interval), t.estimateAssumes(e))
 	}
+	addBounds(shown, "")
+	addBounds(t.besideCensoring(), anyCensoringSuffix)
+	for _, e := range t.estimates(most) {
+		var p page.Text
+		if e.Name == iv.ITT && e.PValue != nil {
+			p, results.Columns[4] = page.PValue(*e.PValue), "p"
+		}
+		u := t.estimateUnit(e)
+		results.Add(t.estimateLabel(e), e.Participants, u.value(e.Value), u.intervalCell(e.Interval), p, t.estimateAssumes(e))
+	}
+	inPoints := ""
+	if t.style.Percent {
+		inPoints = "Differences in probability are in percentage points."
+	}
+	legends := []string{sentences(inPoints, t.armsLegend()), sentences(t.instrumentLegend(), t.censoringLegend()), sentences(t.designLegend(shown), fittedLegend(shown))}
+	if !full {
+		legends = []string{sentences(legends...)}
+	}
+	results.Footnotes = footnotes(legends...)
 	return withoutBlankColumns(results)
 }
 
-func (t trial) instrumentLegend() string {
-	if t.Data.Strata != nil {
-		return "Instrument: Z is random within strata, and acts on Y only through X."
+// armsLegend says which arms the intention-to-treat estimates compare.
+func (t trial) armsLegend() string {
+	itt, found := t.Estimate(iv.ITT)
+	switch {
+	case !found:
+		return ""
+	case len(t.z.Levels) > 2:
+		return fmt.Sprintf("Intention to treat and uptake compare arms of %s.", t.z.name())
 	}
-	return "Instrument: Z is random and acts on Y only through X."
+	return fmt.Sprintf("Intention to treat compares %s with %s.", t.z.is(itt.Arms[0]), t.z.short(itt.Arms[1]))
 }
 
-// intervalLegend names the method of each bound's interval.
-func (t trial) intervalLegend() string {
-	var methods []string
-	targets := map[string][]string{}
-	for _, b := range t.Bounds {
+// randomWords says in what sense assignment is random.
+func (w trialWords) randomWords() string {
+	words := "random"
+	if w.table.NumStrata() > 1 {
+		words += " within strata of " + w.strataName()
+	}
+	if len(w.table.Covariates) > 0 {
+		words += " given " + andList(w.table.Covariates)
+	}
+	return words
+}
+
+func (t trial) instrumentLegend() string {
+	return fmt.Sprintf("Instrument: %s is %s, and acts on the outcome only through %s.", t.z.name(), t.randomWords(), t.treatment())
+}
+
+// designLegend says how the bounds and their intervals allow for the design.
+func (t trial) designLegend(entries []effect.Entry) string {
+	var legends []string
+	if t.table.Weighted() {
+		legends = append(legends, "Results are weighted by "+t.table.Design.Weight+".")
+	}
+	if slices.ContainsFunc(entries, func(e effect.Entry) bool { return e.Status == bounds.Estimate }) {
+		legends = append(legends, "The bounds are cross-fitted estimates.")
+	}
+	return sentences(append(legends, t.intervalLegend(entries))...)
+}
+
+// intervalLegend names the method of each bound's interval, and the units that it takes to be independent.
+func (t trial) intervalLegend(entries []effect.Entry) string {
+	var methods []infer.Method
+	labels := map[infer.Method][]string{}
+	for _, b := range entries {
 		if b.Interval == nil {
 			continue
 		}
-		method := string(b.Interval.Method)
-		if targets[method] == nil {
+		method, label := b.Interval.Method, strings.ToLower(cmp.Or(trialLabels[b.Target], b.Target))
+		if labels[method] == nil {
 			methods = append(methods, method)
 		}
-		if !slices.Contains(targets[method], b.Target) {
-			targets[method] = append(targets[method], b.Target)
+		if !slices.Contains(labels[method], label) {
+			labels[method] = append(labels[method], label)
 		}
 	}
 	if len(methods) == 0 {
 		return ""
 	}
-	legend := " Intervals: " + methods[0] + " method"
+	legend := fmt.Sprintf("Intervals: %s method", methods[0])
 	for _, method := range methods[1:] {
-		legend += fmt.Sprintf(" (%s: %s)", strings.Join(targets[method], ", "), method)
+		legend += fmt.Sprintf(" (%s: %s)", strings.Join(labels[method], ", "), method)
 	}
-	return legend + "."
-}
-
-func chartSpan(s bounds.Span) *chart.Span {
-	if !s.Lower.Exists() {
-		return nil
+	if t.table.Cluster != "" {
+		return legend + " for bounds; all allow for clusters."
 	}
-	return &chart.Span{Lower: float64(s.Lower), Upper: float64(s.Upper)}
-}
-
-func entryRow(label string, e effect.Entry) chart.Row {
-	row := chart.Row{Label: label, Value: chartSpan(e.Span)}
-	if e.Fitted != nil {
-		row.Label, row.Value = label+" (best fit)", chartSpan(*fittedSpan(e))
-	}
-	if e.Interval != nil {
-		row.Interval = chartSpan(e.Interval.Span())
-	}
-	return row
+	return legend + " for bounds; all for independent participants."
 }
 
 func isDifference(e effect.Entry) bool { return iv.Target(e.Target).ComparesMeans() }
 
 // forestOf starts a forest plot on an entry's scale, marked with no effect and with the margin.
 func (w trialWords) forestOf(e effect.Entry, margin *float64) chart.Forest {
-	forest := chart.Forest{Axis: w.label(e), IntervalName: intervalHeading(e.Interval)}
+	u := w.unit(e)
+	forest := chart.Forest{Axis: w.axis(e), IntervalName: intervalHeading(e.Interval)}
 	if isDifference(e) {
-		scores := make([]float64, len(w.table.Y.Levels))
-		for y, score := range w.table.Y.Scores() {
-			scores[y], _ = score.Float64()
-		}
-		widest := slices.Max(scores) - slices.Min(scores)
+		scores := w.y.Scores()
+		widest := lp.Float(slices.MaxFunc(scores, (*big.Rat).Cmp)) - lp.Float(slices.MinFunc(scores, (*big.Rat).Cmp))
 		if w.timed() {
 			widest = 1
 		}
-		forest.Axis, forest.Limits = "Effect on "+w.measure(), &chart.Span{Lower: -widest, Upper: widest}
+		forest.Limits = &chart.Span{Lower: u.plotted(-widest), Upper: u.plotted(widest)}
 	}
 	if null := iv.Target(e.Target).Null(); null != nil {
-		at, _ := null.Float64()
-		forest.Marks = append(forest.Marks, chart.Mark{At: at, Label: "no effect"})
+		forest.Marks = append(forest.Marks, chart.Mark{At: u.plotted(lp.Float(null)), Label: "no effect"})
 	}
 	if margin != nil {
-		forest.Marks = append(forest.Marks, chart.Mark{At: *margin, Label: "margin"})
+		forest.Marks = append(forest.Marks, chart.Mark{At: u.plotted(*margin), Label: "margin"})
 	}
 	return forest
+}
+
+// sharedAxis names the scale of an entry and of those plotted beside it.
+func (w trialWords) sharedAxis(e effect.Entry) string {
+	switch target := iv.Target(e.Target); {
+	case target == iv.Mean:
+		return w.unit(e).axis(sentenceCase(strings.TrimPrefix(w.measure(), "the ")))
+	case isDifference(e), target == iv.RMST, target == iv.Median:
+		return w.unit(e).axis("Effect on " + w.measureOf(target))
+	case target == iv.Query || len(w.x.Levels) == 2:
+		return w.axis(e)
+	}
+	e.Contrast = nil
+	return w.unit(e).axis(w.label(e) + " (" + w.y.name() + ")")
 }
 
 // forest draws what is on the scale of the first target. The brief one leaves out
 // the natural bounds and the estimates that ignore randomisation.
 func (t trial) forest(full bool) page.Block {
 	first := t.Bounds[0]
-	forest := t.forestOf(first, t.Margin)
-	if iv.Target(first.Target) == iv.Mean {
-		forest.Axis = sentenceCase(t.measure())
-	}
+	forest, u := t.forestOf(first, t.Margin), t.unit(first)
+	forest.Axis = t.sharedAxis(first)
 	for i, e := range t.Bounds {
 		sameScale := i == 0 || (e.Target == first.Target && iv.Target(e.Target) != iv.Query) || (isDifference(e) && isDifference(first))
 		if sameScale && (e.Target == first.Target || (slices.Equal(e.Contrast, t.lastContrast()) && (full || iv.Target(e.Target) != iv.Natural))) {
-			forest.Rows = append(forest.Rows, entryRow(t.label(e), e))
+			forest.Rows = append(forest.Rows, u.chartRow(t.label(e), e))
 		}
 	}
 	for _, e := range t.besideCensoring() {
 		if e.Target == first.Target && (iv.Target(e.Target) != iv.Query || e.Query == first.Query) {
-			forest.Rows = append(forest.Rows, entryRow(t.label(e)+anyCensoringSuffix, e))
+			forest.Rows = append(forest.Rows, u.chartRow(t.label(e)+anyCensoringSuffix, e))
 		}
 	}
 	for _, e := range t.estimates(0) {
-		sameScale := e.Target == "" && isDifference(first) || string(e.Target) == first.Target
+		sameScale := e.Target == "" && isDifference(first) && e.Name != iv.Uptake || string(e.Target) == first.Target
 		if sameScale && (full || e.Name == iv.ITT || e.Name == iv.Wald) {
 			point := effect.Entry{Span: bounds.Span{Lower: e.Value, Upper: e.Value}, Interval: e.Interval}
-			forest.Rows = append(forest.Rows, entryRow(t.estimateLabel(e), point))
+			forest.Rows = append(forest.Rows, u.chartRow(t.estimateLabel(e), point))
 		}
 	}
 	if !slices.ContainsFunc(forest.Rows, func(row chart.Row) bool { return row.Value != nil || row.Interval != nil }) {
@@ -231,7 +288,11 @@ func (t trial) forest(full bool) page.Block {
 	if len(forest.Rows) == 1 && !full { // in characters, one bar says nothing that the table does not
 		return nil
 	}
-	return page.Figure{Chart: forest, Main: t.Strata == nil && t.Curves == nil}
+	figure := page.Figure{Chart: forest, Main: t.Strata == nil && t.Curves == nil}
+	if full {
+		figure.Caption = sentenceCase(t.topic())
+	}
+	return figure
 }
 
 func (t trial) compliance() page.List {
@@ -240,105 +301,7 @@ func (t trial) compliance() page.List {
 	}
 	var shares []page.Text
 	for _, e := range t.Compliance {
-		share := page.Text(spanText(e.Span).Percent())
-		if e.Lower == e.Upper {
-			share = page.Share(float64(e.Lower))
-		}
-		shares = append(shares, page.Textf("%ss %v", e.Target, share))
+		shares = append(shares, page.Textf("%ss %v", e.Target, spanText(e.Span).Percent()))
 	}
 	return page.List{page.Textf("Compliance types: %v.", page.Join(", ", shares...))}
-}
-
-// comparison lays out the same questions under several headings, as a table and a forest plot.
-func (t trial) comparison(heading string, labels []string, entries [][]effect.Entry, extra string, extras []page.Text) (page.Table, chart.Forest) {
-	flat := slices.Concat(entries...)
-	caption, quantity := sentenceCase(t.subject(flat[0]))+".", ""
-	if len(entries[0]) > 1 {
-		caption, quantity = "", "Quantity"
-	}
-	compared := page.Table{
-		Caption: strings.TrimSpace(caption + fittedLegend(flat)),
-		Columns: []string{heading, extra, quantity, "Bounds", intervalHeading(intervalsOf(flat)...)},
-	}
-	forest := t.forestOf(flat[len(flat)-1], t.Margin)
-	for i, label := range labels {
-		for _, e := range entries[i] {
-			compared.Add(label, extras[i], t.label(e), boundsCell(e), intervalCell(e.Interval))
-		}
-		forest.Rows = append(forest.Rows, entryRow(label, entries[i][len(entries[i])-1]))
-	}
-	if quantity != "" {
-		forest.Axis = t.label(flat[len(flat)-1])
-	}
-	return withoutBlankColumns(compared), forest
-}
-
-var rungWords = map[string]string{
-	iv.NoInstrument:         "No instrument",
-	iv.InstrumentAlone:      "Instrument alone",
-	effect.Monotone:         "Instrument, no defiers",
-	effect.MonotoneResponse: "Instrument, monotone response",
-	iv.BothMonotone:         "Instrument and both",
-}
-
-func (t trial) ladder() []page.Block {
-	if len(t.Ladder) == 0 {
-		return nil
-	}
-	var labels []string
-	var entries [][]effect.Entry
-	heading, fits := "", make([]page.Text, len(t.Ladder))
-	for i, rung := range t.Ladder {
-		labels, entries = append(labels, rungWords[rung.Name]), append(entries, rung.Bounds)
-		if fits[i] = page.Words("holds"); rung.Bounds[0].Status == bounds.Incompatible {
-			check := effect.Check{PValue: bounds.Number(math.NaN())}
-			if rung.PValue != nil {
-				check = effect.Check{PValue: bounds.Number(*rung.PValue), Rejected: *rung.PValue <= t.Checks[0].Alpha}
-			}
-			heading, fits[i] = "Check", groupCheckWords(check)
-		}
-	}
-	rungs, forest := t.comparison("Assuming", labels, entries, heading, fits)
-	return []page.Block{page.Heading("What each assumption buys"), rungs, page.Full{
-		page.Paragraphf("No defiers means that X never falls as Z rises. Monotone response means that Y never falls as X rises, " +
-			"which settles the direction of the effect by assumption."),
-		page.Figure{Chart: forest},
-	}}
-}
-
-// The most rows of a long list that a brief report prints, and that a plot draws.
-const briefRows, plottedRows = 20, 60
-
-// shortened keeps a table to the rows that a brief report has room for.
-func shortened(t page.Table, what string) page.Block {
-	if len(t.Rows) <= briefRows {
-		return t
-	}
-	left := len(t.Rows) - briefRows
-	t.Rows = t.Rows[:briefRows]
-	return page.Brief{t, page.Paragraphf("%v more rows of %s are in the other formats, such as --format csv.", page.Count(left), what)}
-}
-
-func (t trial) strata() []page.Block {
-	if len(t.Strata) == 0 {
-		return nil
-	}
-	var labels []string
-	var entries [][]effect.Entry
-	var weights []page.Text
-	for _, s := range t.Strata {
-		labels, entries = append(labels, s.Label), append(entries, s.Bounds)
-		weights = append(weights, page.Share(float64(s.Share)))
-	}
-	strata, forest := t.comparison(t.Data.Strata.Name, labels, entries, "Weight", weights)
-	forest.Rows = forest.Rows[:min(len(forest.Rows), plottedRows)]
-	figure := page.Figure{Caption: "Each stratum, and the result standardised over them", Main: true}
-	if len(forest.Rows) < len(labels) {
-		figure.Caption = fmt.Sprintf("The first %d strata, and the result standardised over all %d", plottedRows, len(labels))
-	}
-	if overall := t.Bounds[len(entries[0])-1]; overall.Target == entries[0][0].Target {
-		forest.Rows = append(forest.Rows, entryRow("All strata", overall))
-	}
-	figure.Chart = forest
-	return []page.Block{page.Heading("Strata"), page.Brief{shortened(strata, "strata")}, page.Full{strata, figure}}
 }

@@ -1,8 +1,6 @@
 package report
 
 import (
-	"fmt"
-
 	"github.com/ivbounds/ivbounds/effect"
 	"github.com/ivbounds/ivbounds/report/page"
 )
@@ -25,11 +23,4 @@ func Verification(v effect.Verified, reports, failedGroups int) *page.Document {
 	}
 	d.Add(notes)
 	return d
-}
-
-func counted(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
 }

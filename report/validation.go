@@ -116,7 +116,7 @@ func estimateOf(s trials.ModelStudy, name string) page.Number {
 }
 
 func pointAt(value bounds.Number) *chart.Span {
-	return chartSpan(bounds.Span{Lower: value, Upper: value})
+	return bare.chartSpan(bounds.Span{Lower: value, Upper: value})
 }
 
 func (v validation) scenarios() []page.Block {
@@ -133,10 +133,10 @@ func (v validation) scenarios() []page.Block {
 		if len(s.Broken) > 0 {
 			name += " *"
 		}
-		t.Add(name, page.Estimate(float64(ace.Truth)), boundsCell(ace.Entry),
+		t.Add(name, page.Estimate(float64(ace.Truth)), bare.boundsCell(ace.Entry),
 			estimateOf(s, iv.ITT), estimateOf(s, iv.AsTreated), estimateOf(s, iv.PerProtocol), estimateOf(s, iv.Wald))
 		trialsOf.Add(name, s.Shape, simulatedShare(run.Truth), simulatedMean(run.Width), simulatedShare(&run.Rejected))
-		forest.Rows = append(forest.Rows, chart.Row{Label: name, Value: pointAt(ace.Truth), Interval: chartSpan(ace.Span)})
+		forest.Rows = append(forest.Rows, chart.Row{Label: name, Value: pointAt(ace.Truth), Interval: bare.chartSpan(ace.Span)})
 	}
 	return []page.Block{
 		t, page.Paragraphf("The average effect in an endless trial. * Assignment is not an instrument here, so no guarantee applies.%s", fittedLegend(entries)),

@@ -14,7 +14,7 @@ import (
 // ModelValidation words the result of [trials.ValidateModel].
 func ModelValidation(result *trials.Validation) *page.Document {
 	v, s := validation{result}, result.Models[0]
-	m := modelStudy{s, trialWords{s.Population}}
+	m := modelStudy{s, newTrialWords(s.Population, Style{})}
 	d := page.New("Validation on the model " + s.Name)
 	scope := page.Textf("the %s trial of %s", s.Shape, s.Name)
 	if len(s.Assumptions) > 0 {
@@ -77,7 +77,7 @@ func (m modelStudy) bounds() page.Table {
 		if !b.Truth.Exists() || !b.Lower.Exists() {
 			within = ""
 		}
-		t.Add(m.label(b.Entry), page.Estimate(float64(b.Truth)), boundsCell(b.Entry), within)
+		t.Add(m.label(b.Entry), page.Estimate(float64(b.Truth)), bare.boundsCell(b.Entry), within)
 	}
 	return t
 }
@@ -99,9 +99,9 @@ func (m modelStudy) forest() page.Block {
 	if b.Truth.Exists() {
 		f.Marks = []chart.Mark{{At: float64(b.Truth), Label: "truth"}}
 	}
-	f.Rows = []chart.Row{{Label: "Endless trial", Value: chartSpan(b.Span)}}
+	f.Rows = []chart.Row{{Label: "Endless trial", Value: bare.chartSpan(b.Span)}}
 	for _, run := range slices.Backward(m.Trials) {
-		f.Rows = append(f.Rows, chart.Row{Label: page.Textf("n = %v", page.Count(run.Participants)).Show(0), Interval: chartSpan(run.Typical)})
+		f.Rows = append(f.Rows, chart.Row{Label: page.Textf("n = %v", page.Count(run.Participants)).Show(0), Interval: bare.chartSpan(run.Typical)})
 	}
 	if isDifference(b.Entry) {
 		for _, e := range m.Estimates {

@@ -11,21 +11,23 @@ import (
 	"github.com/ivbounds/ivbounds/table"
 )
 
-// The report that "ivbounds analyze --output lipid.docx" writes.
+// A Word report, in words of your own.
 func Example() {
 	lipid, err := table.FromCounts(table.Binary, 158, 14, 0, 0, 52, 12, 23, 78)
 	if err != nil {
 		log.Fatal(err)
 	}
+	lipid.Z.Label, lipid.X.Label, lipid.Y.Label = "Arm", "Cholestyramine taken", "Cholesterol fell"
 	result, err := iv.Analyze(context.Background(), lipid, iv.Options{})
 	if err != nil {
 		log.Fatal(err)
 	}
+	style := report.Style{Title: "Table 14.2.1", Percent: true}
 	file, err := os.Create("lipid.docx")
 	if err != nil {
 		log.Fatal(err)
 	}
-	if err := report.Write(file, report.Analysis(result), report.DOCX, report.Options{}); err != nil {
+	if err := report.Write(file, report.Analysis(result, style), report.DOCX, report.Options{}); err != nil {
 		log.Fatal(err)
 	}
 	if err := file.Close(); err != nil {

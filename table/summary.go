@@ -39,14 +39,10 @@ func (t *Table) OutcomeSummaries() []OutcomeSummary {
 	var summaries []OutcomeSummary
 	for z, arm := range t.Z.Levels {
 		for _, x := range append(indices(len(t.X.Levels)), Missing) {
-			s := OutcomeSummary{Z: arm, X: t.X.label(x)}
-			var laws []*law
-			for stratum := range t.NumStrata() {
-				l := all.of[t.group(Cell{stratum, z, x, 0})]
-				laws, s.Missing = append(laws, l), s.Missing+l.missing
-				for i := range l.steps {
-					s.Participants += l.steps[i].people
-				}
+			laws, people := t.lawsOverStrata(all, z, x)
+			s := OutcomeSummary{Z: arm, X: t.X.label(x), Participants: people}
+			for _, l := range laws {
+				s.Missing += l.missing
 			}
 			if !t.Scale.Timed() {
 				s.Mean, s.SD = meanAndSD(laws, s.Participants)
@@ -68,6 +64,33 @@ func indices(n int) []int {
 		list[i] = i
 	}
 	return list
+}
+
+// ArmMeanAndSD is like an [OutcomeSummary]'s, for the measurements of a whole arm.
+func (t *Table) ArmMeanAndSD(z int) (mean, sd *float64) {
+	if t.Scale == nil || t.Records == nil {
+		return nil, nil
+	}
+	all := t.laws(t.Scale.Censoring)
+	var laws []*law
+	var people int64
+	for _, x := range append(indices(len(t.X.Levels)), Missing) {
+		some, measured := t.lawsOverStrata(all, z, x)
+		laws, people = append(laws, some...), people+measured
+	}
+	return meanAndSD(laws, people)
+}
+
+// lawsOverStrata returns the laws of an arm and treatment, and the number of people in them who have an outcome.
+func (t *Table) lawsOverStrata(all *laws, z, x int) (some []*law, people int64) {
+	for stratum := range t.NumStrata() {
+		l := all.of[t.group(Cell{stratum, z, x, 0})]
+		some = append(some, l)
+		for i := range l.steps {
+			people += l.steps[i].people
+		}
+	}
+	return some, people
 }
 
 func meanAndSD(laws []*law, people int64) (mean, sd *float64) {

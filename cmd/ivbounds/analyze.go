@@ -40,7 +40,7 @@ are reported as a finding, with exit status 0.`,
 	addFoldSeedFlag(cmd, &options.Seed)
 	solver := addSolverFlag(cmd)
 	data := addDataFlags(cmd).withGroups()
-	out := addOutputFlags(cmd, reportFormats...).withPlot()
+	out := addOutputFlags(cmd, reportFormats...).withPlot().withPercent()
 	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
 		if options.Solver, err = solver(); err != nil {
 			return err
@@ -71,7 +71,7 @@ are reported as a finding, with exit status 0.`,
 		if err != nil {
 			return err
 		}
-		return out.emit(result, func() *page.Document { return report.Analysis(result) })
+		return out.emit(result, func() *page.Document { return report.Analysis(result, out.style) })
 	}
 	return cmd
 }
@@ -105,7 +105,7 @@ func analyzeGroups(ctx context.Context, groups *input.Groups, options iv.Options
 		if err != nil {
 			return err
 		}
-		document = report.Groups(summary, groups, out.format == formatCSV && out.plot == "")
+		document = report.Groups(summary, groups, out.style, out.format == formatCSV && out.plot == "")
 	}
 	if out.format != formatJSON {
 		return out.emitDocument(document)

@@ -58,7 +58,7 @@ if it is assumed.`,
 		if err != nil {
 			return err
 		}
-		err = out.emit(result, func() *page.Document { return report.Checks(result) })
+		err = out.emit(result, func() *page.Document { return report.Checks(result, out.style) })
 		return rejection(result.Rejected(), err)
 	}
 	return cmd
@@ -78,7 +78,7 @@ func checkGroups(ctx context.Context, groups *input.Groups, options iv.Options, 
 		})
 		return rejection(rejected, err)
 	}
-	checks := report.NewGroupChecks(groups)
+	checks := report.NewGroupChecks(groups, out.style)
 	err := each(func(i int, result *iv.Result, err error) error {
 		checks.Add(i, result, err)
 		return nil

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -77,6 +78,7 @@ type output struct {
 	format      format // settled by the time the command runs
 	digits      int
 	bundleWidth int
+	style       report.Style
 
 	cmd        *cobra.Command
 	formats    []format
@@ -98,6 +100,15 @@ func addOutputFlags(cmd *cobra.Command, formats ...format) *output {
 		cmd.Flags().IntVar(&o.digits, "digits", o.digits, "decimal places; bounds and intervals are rounded outwards")
 		o.addBundleFlag(cmd)
 	}
+	if slices.Contains(formats, formatDOCX) {
+		cmd.Flags().StringVar(&o.style.Title, "title", "", "the report's title, as `TEXT`")
+	}
+	return o
+}
+
+// withPercent adds --percent, for a command whose report takes a style.
+func (o *output) withPercent() *output {
+	o.cmd.Flags().BoolVar(&o.style.Percent, "percent", false, "show probabilities as percentages, and their differences as points (not in CSV or JSON)")
 	return o
 }
 
@@ -185,7 +196,7 @@ func (o *output) hasFigures() bool { return o.hasFooter() || o.plot != "" || o.f
 // the plot if one was asked for. The document is built only if it is needed.
 func (o *output) emit(result any, document func() *page.Document) error {
 	if o.format == formatBundle {
-		return o.emitBundle(result, document())
+		return o.emitBundle(result, o.titled(document()))
 	}
 	if o.format != formatJSON {
 		return o.emitDocument(document())
@@ -210,7 +221,13 @@ func (o *output) emitJSON(document func() *page.Document, encode func(*json.Enco
 	})
 }
 
+func (o *output) titled(d *page.Document) *page.Document {
+	d.Title = cmp.Or(o.style.Title, d.Title)
+	return d
+}
+
 func (o *output) emitDocument(d *page.Document) error {
+	d = o.titled(d)
 	if o.format == formatBundle {
 		return o.emitBundle(nil, d)
 	}

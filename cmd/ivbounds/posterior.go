@@ -32,7 +32,7 @@ at any sample size, so try more than one.`,
 	cmd.Flags().IntVar(&options.Draws, "draws", infer.DefaultDraws, "`number` of draws to keep")
 	cmd.Flags().Uint64Var(&options.Seed, "seed", 1, "seed for the random draws")
 	data := addDataFlags(cmd)
-	out := addOutputFlags(cmd, reportFormats...).withPlot()
+	out := addOutputFlags(cmd, reportFormats...).withPlot().withPercent()
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		loaded, err := data.load(cmd, args)
 		if err != nil {
@@ -45,7 +45,7 @@ at any sample size, so try more than one.`,
 		if err != nil {
 			return err
 		}
-		return out.emit(result, func() *page.Document { return report.Posterior(result) })
+		return out.emit(result, func() *page.Document { return report.Posterior(result, out.style) })
 	}
 	return cmd
 }

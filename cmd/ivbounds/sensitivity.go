@@ -51,7 +51,7 @@ case-control data.`,
 	cmd.Flags().IntVar(&options.Points, "points", 0, "`number` of points on the grid (default about 100)")
 	solver := addSolverFlag(cmd)
 	data := addDataFlags(cmd)
-	out := addOutputFlags(cmd, reportFormats...).withPlot()
+	out := addOutputFlags(cmd, reportFormats...).withPlot().withPercent()
 	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
 		if options.Over == "" {
 			return usagef("say what to vary: --over %s, %s, %s or %s", effect.DefierShare, effect.DirectShare, effect.MissingGap, iv.Prevalence)
@@ -70,7 +70,7 @@ case-control data.`,
 		if err != nil {
 			return err
 		}
-		return out.emit(result, func() *page.Document { return report.Sensitivity(result) })
+		return out.emit(result, func() *page.Document { return report.Sensitivity(result, out.style) })
 	}
 	return cmd
 }

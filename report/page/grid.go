@@ -23,7 +23,7 @@ func (t Table) grid(digits int) grid {
 	g := grid{rows: make([][]string, len(t.Rows))}
 	for column, name := range t.Columns {
 		g.header = append(g.header, Printable(name))
-		g.numeric = append(g.numeric, t.columnHas(column, isNumeric))
+		g.numeric = append(g.numeric, t.columnHas(column, alignsRight))
 		for row := range t.Rows {
 			g.rows[row] = append(g.rows[row], Printable(t.cell(row, column).Show(digits)))
 		}
@@ -48,6 +48,11 @@ func isNumeric(cell Text) bool {
 		return true
 	}
 	return false
+}
+
+func alignsRight(cell Text) bool {
+	_, figures := cell.(Figures)
+	return figures || isNumeric(cell)
 }
 
 const columnGap = "  "

@@ -9,10 +9,21 @@ import (
 // Number is a value with the role that decides how it is rounded. NaN means
 // that there is no value, and prints as a dash.
 type Number struct {
-	value   float64
-	role    role
-	percent bool
+	value float64
+	role  role
+	unit  Unit
 }
+
+// Unit says how a probability, or a difference of two, is printed. CSV keeps every number [Bare].
+type Unit int
+
+// The units. Percentage and Points move the decimal point and keep the digits.
+const (
+	Bare            Unit = iota // 0.3913
+	Percentage                  // 39.13%
+	Points                      // 39.13
+	roughPercentage             // 39.1%
+)
 
 type role int
 
@@ -49,11 +60,17 @@ func Share(v float64) Number { return Estimate(v).Percent() }
 // level. It prints in full, without padding: 0.05, or 95% with Percent.
 func Given(v float64) Number { return Number{value: v, role: given} }
 
-// Percent returns n printed as a percentage. CSV keeps it as a proportion.
-func (n Number) Percent() Number {
-	n.percent = true
+// Percent returns n printed as a percentage for a glance, which is one digit coarser than a [Percentage].
+func (n Number) Percent() Number { return n.In(roughPercentage) }
+
+// In returns n printed in a unit.
+func (n Number) In(unit Unit) Number {
+	n.unit = unit
 	return n
 }
+
+// Figures is text that a table aligns as it does a number, such as "12/80 (15.0%)".
+type Figures struct{ Text }
 
 // PEquals prints as "p = 0.0312" or "p < 0.0001".
 func PEquals(p float64) Text {
@@ -70,10 +87,22 @@ func PEquals(p float64) Text {
 type Span struct{ lower, upper Number }
 
 // Range prints as "-0.1947 to 0.0054", or as one number if both ends print alike.
-func Range(lower, upper float64) Span { return Span{Lower(lower), Upper(upper)} }
+// A single value is an [Estimate] at both ends.
+func Range(lower, upper float64) Span {
+	if lower == upper {
+		return Span{Estimate(lower), Estimate(upper)}
+	}
+	return Span{Lower(lower), Upper(upper)}
+}
+
+// Ends returns the two ends, each rounded as s rounds it.
+func (s Span) Ends() (lower, upper Number) { return s.lower, s.upper }
+
+// In returns s printed in a unit.
+func (s Span) In(unit Unit) Span { return Span{s.lower.In(unit), s.upper.In(unit)} }
 
 // Percent returns s printed in percentages.
-func (s Span) Percent() Span { return Span{s.lower.Percent(), s.upper.Percent()} }
+func (s Span) Percent() Span { return s.In(roughPercentage) }
 
 // Show implements [Text].
 func (s Span) Show(digits int) string {
@@ -104,8 +133,11 @@ func (n Number) Show(digits int) string {
 		return "inf"
 	case math.IsInf(n.value, -1):
 		return "-inf"
-	case n.percent:
-		// A percentage is for a glance, so it is one digit coarser.
+	case n.unit == Points:
+		return n.role.round(100*n.value, max(digits-2, 0), 100)
+	case n.unit == Percentage:
+		return n.In(Points).Show(digits) + "%"
+	case n.unit == roughPercentage:
 		return n.role.round(100*n.value, max(digits-3, 0), 100) + "%"
 	case n.role == pValue:
 		digits = max(digits, leastPValueDigits)
@@ -119,7 +151,7 @@ func (n Number) Show(digits int) string {
 
 // datum is n as a program would read it: a bare number, or nothing.
 func (n Number) datum(digits int) string {
-	n.percent = false
+	n.unit = Bare
 	switch {
 	case math.IsNaN(n.value):
 		return ""

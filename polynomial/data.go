@@ -62,11 +62,15 @@ func partition(records []record, variables []int) [][]record {
 }
 
 func totalOf(records []record) exact.Q {
-	var total exact.Q
-	for _, r := range records {
-		total = total.Add(r.weight)
+	// Halving keeps the denominators short, since neighbours share their factors.
+	switch half := len(records) / 2; len(records) {
+	case 0:
+		return exact.Q{}
+	case 1:
+		return records[0].weight
+	default:
+		return totalOf(records[:half]).Add(totalOf(records[half:]))
 	}
-	return total
 }
 
 func (m *model) arms(p Problem) ([]arm, error) {

@@ -28,15 +28,9 @@ func BestFit(ctx context.Context, p Problem) (*Fit, error) {
 	if err != nil {
 		return nil, err
 	}
-	x := l.lawOf(0, nil)
-	for _, part := range l.Parts() {
-		best, err := l.maximise(ctx, part)
-		if err != nil {
-			return nil, err
-		}
-		for _, j := range part.Free {
-			x[j] = best[j]
-		}
+	x, err := l.maximise(ctx, l.Parts())
+	if err != nil {
+		return nil, err
 	}
 	values, err := l.exactly(ctx, l.At(x))
 	if err != nil {

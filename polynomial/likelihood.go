@@ -1,6 +1,7 @@
 package polynomial
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"maps"
@@ -272,36 +273,52 @@ func (l *likelihood) lawOf(crowd int, draw func(levels []int)) []float64 {
 	return x
 }
 
-// settle gives a part's auxiliary variables the values that suit the shares in x.
-func (l *likelihood) settle(ctx context.Context, part *newton.Problem, x []float64) []float64 {
-	auxiliary := *part
-	auxiliary.Pull, auxiliary.Free = 0, slices.DeleteFunc(slices.Clone(part.Free), func(j int) bool { return j < l.numShares() })
-	return auxiliary.Approach(ctx, x)
+// settle gives a problem's auxiliary variables the values that suit the shares in x.
+func settle(ctx context.Context, part newton.Problem, x []float64, isShare func(j int) bool) []float64 {
+	part.Pull, part.Free = 0, slices.DeleteFunc(slices.Clone(part.Free), isShare)
+	return part.Approach(ctx, x)
 }
 
-// maximise fits one part, from the centre and, if there may be several peaks, from other starts.
-// It returns nil if no start led to a point that meets the equations.
-func (l *likelihood) maximise(ctx context.Context, part *newton.Problem) ([]float64, error) {
-	const starts, crowd, feasible = 4, 12, 1e-6
-	if len(part.Free) > MaxFitted {
+func (l *likelihood) isShare(j int) bool { return j < l.numShares() }
+
+// maximise fits some parts, each from the centre and, if it may have several peaks, from other starts.
+func (l *likelihood) maximise(ctx context.Context, parts []*newton.Problem) ([]float64, error) {
+	const others, crowd, feasible = 3, 12, 1e-6
+	if slices.ContainsFunc(parts, func(part *newton.Problem) bool { return len(part.Free) > MaxFitted }) {
 		return nil, tooLarge("shares to fit at once", MaxFitted)
 	}
 	random := rand.New(rand.NewPCG(1, 16))
-	var best []float64
-	least := math.Inf(1)
-	for start := 0; start == 0 || start < starts && !part.Convex(); start++ {
-		x := l.lawOf(crowd*min(start, 1), func(levels []int) {
+	x, starts := l.lawOf(0, nil), [][]float64{l.lawOf(0, nil)}
+	for range others {
+		starts = append(starts, l.lawOf(crowd, func(levels []int) {
 			for r := range levels {
 				levels[r] = random.IntN(l.levelsOf(r))
 			}
-		})
-		at := part.Minimise(ctx, l.settle(ctx, part, x), 1e-3, l.precision(part))
-		if part.Violation(at) < feasible && part.Loss(at) < least-1e-6/l.size {
-			best, least = at.X, part.Loss(at)
+		}))
+	}
+	for _, whole := range parts {
+		part, origins := whole.Compact()
+		least := math.Inf(1)
+		for _, start := range starts {
+			local := make([]float64, len(origins))
+			for k, j := range origins {
+				local[k] = start[j]
+			}
+			local = settle(ctx, *part, local, func(k int) bool { return l.isShare(origins[k]) })
+			at := part.Minimise(ctx, local, 1e-3, l.precision(part))
+			if part.Violation(at) < feasible && part.Loss(at) < least-1e-6/l.size {
+				least = part.Loss(at)
+				for k, j := range origins {
+					x[j] = at.X[k]
+				}
+			}
+			if part.Convex() {
+				break
+			}
+		}
+		if ctx.Err() != nil || math.IsInf(least, 1) {
+			return nil, cmp.Or(ctx.Err(), ErrNoFit)
 		}
 	}
-	if ctx.Err() == nil && best == nil {
-		return nil, ErrNoFit
-	}
-	return best, ctx.Err()
+	return x, nil
 }

@@ -25,7 +25,7 @@ func Profile(ctx context.Context, p Problem, question query.Expr, from *Result, 
 		return 0, 0, err
 	}
 	part := l.Parts()[0]
-	best, err := l.maximise(ctx, part)
+	best, err := l.maximise(ctx, []*newton.Problem{part})
 	if err != nil {
 		return 0, 0, err
 	}
@@ -63,7 +63,7 @@ func (l *likelihood) newProfile(ctx context.Context, part newton.Problem, best [
 	p := &profile{likelihood: l, unit: l.question.unit(), best: part.At(best), starts: [][]float64{best}}
 	values := []float64{sign * p.best.Value(part.Num) / p.best.Value(part.Den)}
 	if w != nil {
-		p.starts, values = append(p.starts, l.settle(ctx, &part, l.resembling(w))), append(values, sign*w.value.Float())
+		p.starts, values = append(p.starts, settle(ctx, part, l.resembling(w), l.isShare)), append(values, sign*w.value.Float())
 	}
 	num, den := l.question.num.Scaled(exact.FromFloat(sign)), l.question.den.Poly
 	if den.Degree() > 0 {

@@ -186,3 +186,38 @@ func (p *Problem) Parts() []*Problem {
 	}
 	return parts
 }
+
+// Compact returns a problem with the same logs and equations, and only the variables that
+// they use or that are free. It also returns those variables' numbers in p.
+func (p *Problem) Compact() (compact *Problem, origins []int) {
+	compact = &Problem{}
+	variables, features := map[int]int{}, map[int]int{}
+	variable := func(j int) int {
+		if _, ok := variables[j]; !ok {
+			variables[j], origins = len(origins), append(origins, j)
+			compact.Lo, compact.Hi = append(compact.Lo, p.Lo[j]), append(compact.Hi, p.Hi[j])
+		}
+		return variables[j]
+	}
+	feature := func(i int) int {
+		if _, ok := features[i]; !ok {
+			features[i], compact.Features = len(features), append(compact.Features, mapped(p.Features[i], variable))
+		}
+		return features[i]
+	}
+	poly := func(terms Poly) Poly {
+		return mapped(terms, func(t Term) Term { return Term{t.Coefficient, mapped(t.Factors, feature)} })
+	}
+	compact.Free = mapped(p.Free, variable)
+	compact.Logs = mapped(p.Logs, func(l Log) Log { return Log{poly(l.Poly), l.Weight} })
+	compact.Equations = mapped(p.Equations, poly)
+	return compact, origins
+}
+
+func mapped[T any](list []T, f func(T) T) []T {
+	result := make([]T, len(list))
+	for i, item := range list {
+		result[i] = f(item)
+	}
+	return result
+}

@@ -40,6 +40,9 @@ func Variables(g *dag.Graph) []table.Variable {
 // Linearise reads a query and its assumptions, and returns the nearest model to a
 // diagram in which they make a linear program. The variables have the levels of [Variables].
 func Linearise(g *dag.Graph, text string, assume ...string) (Linear, error) {
+	if selected := g.Selected(); len(selected) > 0 {
+		return Linear{}, fmt.Errorf("%s is selected, so the bounds have no linear formulas; give data to get them as numbers", selected[0])
+	}
 	variables := Variables(g)
 	words, err := diagramVocabulary(g, variables, text)
 	if err != nil {
@@ -55,7 +58,8 @@ func Linearise(g *dag.Graph, text string, assume ...string) (Linear, error) {
 	}
 	model, err := modelOf(split, variables, Program{Inputs: split.Inputs, Block: split.Block})
 	problem := bounds.Problem{Model: model, Assumptions: assumed.exprs()}
-	return Linear{Problem: problem, Question: words.question, Assumed: assumed, Relaxed: addedConfounding(split)}, err
+	relaxed := strings.Join(except([]string{addedConfounding(split), unusedLevels(g)}, []string{""}), "; ")
+	return Linear{Problem: problem, Question: words.question, Assumed: assumed, Relaxed: relaxed}, err
 }
 
 // modelOf returns the model of a program. An input of the split that is in the
@@ -81,6 +85,13 @@ func modelOf(split dag.Split, variables []table.Variable, p Program) (*response.
 
 func except(names, unwanted []string) []string {
 	return slices.DeleteFunc(append([]string{}, names...), func(name string) bool { return slices.Contains(unwanted, name) })
+}
+
+func unusedLevels(g *dag.Graph) string {
+	if len(g.Unrecorded()) == 0 {
+		return ""
+	}
+	return "any number of levels was allowed for " + strings.Join(g.Unrecorded(), ", ")
 }
 
 func addedConfounding(split dag.Split) string {

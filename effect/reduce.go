@@ -155,10 +155,7 @@ func (s *Study) unused(question query.Expr) (clauses []string, err error) {
 	if len(s.options.Experiments) > 0 {
 		clauses = append(clauses, "the experiments were not used")
 	}
-	if hidden := s.diagram.Unrecorded(); len(hidden) > 0 {
-		clauses = append(clauses, strings.Join(hidden, ", ")+" were allowed any number of levels")
-	}
-	return clauses, nil
+	return append(clauses, unusedLevels(s.diagram)), nil
 }
 
 // sortInputs finds the strata, covariates and spare variables. It returns the arrows

@@ -88,7 +88,11 @@ func (v vocabulary) explainLatent(text string, unknown error) error {
 		return unknown
 	}
 	for _, name := range query.Mentioned(e) {
-		if node, _ := v.diagram.Node(name); node.Latent {
+		node, _ := v.diagram.Node(name)
+		if node.Latent && node.Levels > 0 {
+			return fmt.Errorf("%s: %s is latent, so the bounds have no linear formulas; give data to get them as numbers", text, name)
+		}
+		if node.Latent {
 			return fmt.Errorf("%s: %s is latent, so it may be anything; to name it, give its levels in the diagram, as in %[2]s [latent, levels=2]", text, name)
 		}
 	}

@@ -21,7 +21,7 @@ func Multinomial(samples ...*table.Joint) error {
 	case slices.ContainsFunc(samples, func(j *table.Joint) bool { return j.Participants == 0 }):
 		return omitted(Probabilities, "probabilities carry no sample size, so there are no intervals or p-values; give counts to get them")
 	case slices.ContainsFunc(samples, func(j *table.Joint) bool { return j.Design.Cluster != "" || j.Design.Weighted() }):
-		return omitted(Design, "this diagram has no interval or p-value for clusters or weights")
+		return omitted(Design, "with clusters or weights, this diagram has no test of fit and no interval of its own")
 	}
 	return nil
 }

@@ -118,17 +118,14 @@ func (m *model) records(data *table.Joint) ([]record, error) {
 		for column, level := range row.Levels {
 			from := data.Variables[column]
 			v, ok := m.index[from.Name]
-			if !ok || level == table.Missing {
+			if !ok || level == table.Missing || m.variables[v].selected {
 				continue
 			}
 			if level < 0 || level >= len(from.Levels) {
 				return nil, fmt.Errorf("a row of the data has no valid level for %s", from.Name)
 			}
 			r.levels[v], ok = m.variables[v].Level(from.Levels[level])
-			if m.variables[v].selected && r.levels[v] != 1 && !r.weight.IsZero() {
-				return nil, fmt.Errorf("the diagram says that only those with %s = 1 are in the data, but a row has %[1]s = %s; remove [selected]", from.Name, from.Levels[level])
-			}
-			if !ok && !m.variables[v].selected {
+			if !ok {
 				return nil, fmt.Errorf("%s has the level %q in only some of the data; list all its levels with ‹levels›", from.Name, from.Levels[level])
 			}
 		}

@@ -44,7 +44,10 @@ type model struct {
 func (p Problem) Variables() ([]table.Variable, error) {
 	recorded := map[string]table.Variable{}
 	for _, sample := range slices.Backward(p.samples()) {
-		for _, v := range sample.Data.Variables {
+		for column, v := range sample.Data.Variables {
+			if node, _ := p.Diagram.Node(v.Name); node.Selected && !allSelected(sample.Data, column) {
+				return nil, fmt.Errorf("the diagram says that only those with %s = 1 are in the data, but its column has others; leave them out, or remove [selected]", v.Name)
+			}
 			if len(v.Levels) >= len(recorded[v.Name].Levels) {
 				recorded[v.Name] = v
 			}
@@ -66,6 +69,18 @@ func (p Problem) Variables() ([]table.Variable, error) {
 		variables = append(variables, v)
 	}
 	return variables, nil
+}
+
+// allSelected reports whether everyone has the same label in a column, and that is not 0.
+func allSelected(data *table.Joint, column int) bool {
+	seen := map[string]bool{}
+	labels := data.Variables[column].Levels
+	for _, row := range data.Rows {
+		if column < len(row.Levels) && row.Levels[column] >= 0 && row.Levels[column] < len(labels) && row.Weight != nil && row.Weight.Sign() > 0 {
+			seen[labels[row.Levels[column]]] = true
+		}
+	}
+	return len(seen) <= 1 && !seen["0"]
 }
 
 // newModel leaves out the latent causes in dropped, by their positions.

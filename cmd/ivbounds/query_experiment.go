@@ -15,13 +15,6 @@ import (
 // loadSamples reads --data and each --experiment, with the same flags. Beside an
 // experiment, a file needs only the columns that were set in it.
 func (q *diagramQuery) loadSamples(cmd *cobra.Command, diagramPath string, g *dag.Graph) (*table.Joint, error) {
-	if len(q.experiments) == 0 {
-		data, _, err := loadJoint(cmd, q.jointFlags, diagramPath, g)
-		if err != nil {
-			return nil, err
-		}
-		return data.Joint, nil
-	}
 	samples, paths := []effect.Experiment{{}}, []string{q.path}
 	for _, text := range q.experiments {
 		names, path, _ := strings.Cut(text, "=")
@@ -29,16 +22,21 @@ func (q *diagramQuery) loadSamples(cmd *cobra.Command, diagramPath string, g *da
 		if path == "" || len(set) == 0 || slices.ContainsFunc(set, func(name string) bool { return !slices.Contains(g.Observed(), name) }) {
 			return nil, usagef("--experiment %q must name the measured variables that were set, and then a file, as in X=trial.csv", text)
 		}
-		if path == "-" && (diagramPath == "-" || slices.Contains(paths, "-")) {
-			return nil, usagef("only one file can be standard input")
-		}
 		samples, paths = append(samples, effect.Experiment{Set: set}), append(paths, path)
 	}
 	for i, path := range paths {
+		if path == "-" && (diagramPath == "-" || slices.Contains(paths[:i], "-")) {
+			return nil, usagef("the diagram, --data and --experiment cannot share standard input; put all but one in files")
+		}
 		var variables []input.JointVariable
 		for _, name := range g.Observed() {
 			node, _ := g.Node(name)
-			variables = append(variables, input.JointVariable{Name: name, Size: node.Levels, Optional: !slices.Contains(samples[i].Set, name)})
+			optional := len(paths) > 1 && !slices.Contains(samples[i].Set, name)
+			variables = append(variables, input.JointVariable{Name: name, Size: node.Levels, Optional: optional})
+		}
+		// A column for a selected variable is read only to see that it agrees.
+		for _, name := range g.Selected() {
+			variables = append(variables, input.JointVariable{Name: name, Optional: true})
 		}
 		flags := *q.jointFlags
 		flags.path = path

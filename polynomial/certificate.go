@@ -27,21 +27,33 @@ type end struct {
 	Witness *witness         `json:"witness,omitempty"`
 }
 
+// reductions is the version of the reductions. A proof's rows are numbered by them, so it changes when they do.
+const reductions = 1
+
 type storedCertificate struct {
-	Lower   *end       `json:"lower"`
-	Upper   *end       `json:"upper"`
-	Unasked *bool      `json:"unasked"`
-	Fitted  *[][]share `json:"fitted"`
+	Reductions int       `json:"reductions"`
+	Lower      end       `json:"lower"`
+	Upper      end       `json:"upper"`
+	Unasked    bool      `json:"unasked,omitempty"`
+	Fitted     [][]share `json:"fitted,omitempty"`
 }
 
 // MarshalJSON implements [json.Marshaler].
 func (c *Certificate) MarshalJSON() ([]byte, error) {
-	return json.Marshal(storedCertificate{&c.ends[0], &c.ends[1], &c.unasked, &c.fitted})
+	return json.Marshal(storedCertificate{reductions, c.ends[0], c.ends[1], c.unasked, c.fitted})
 }
 
 // UnmarshalJSON implements [json.Unmarshaler].
 func (c *Certificate) UnmarshalJSON(text []byte) error {
-	return json.Unmarshal(text, &storedCertificate{&c.ends[0], &c.ends[1], &c.unasked, &c.fitted})
+	var stored storedCertificate
+	if err := json.Unmarshal(text, &stored); err != nil {
+		return err
+	}
+	if stored.Reductions != reductions {
+		return fmt.Errorf("its proofs follow version %d of the reductions, and not %d; verify it with the release that wrote it", stored.Reductions, reductions)
+	}
+	*c = Certificate{[2]end{stored.Lower, stored.Upper}, stored.Unasked, stored.Fitted}
+	return nil
 }
 
 // keepExtremes keeps the witnesses with the least and the greatest value. Some may be nil.

@@ -127,7 +127,8 @@ func (s *system) eliminate() (turns []int, sets [][]int, err error) {
 	size := func(r int) float64 {
 		n := 1.0
 		for other := range neighbours[r] {
-			if n *= float64(s.levelsOf(other)); n > MaxShares {
+			n *= float64(s.levelsOf(other))
+			if n > MaxShares {
 				return MaxShares + 1
 			}
 		}

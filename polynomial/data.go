@@ -63,7 +63,8 @@ func partition(records []record, variables []int) [][]record {
 
 func totalOf(records []record) exact.Q {
 	// Halving keeps the denominators short, since neighbours share their factors.
-	switch half := len(records) / 2; len(records) {
+	half := len(records) / 2
+	switch len(records) {
 	case 0:
 		return exact.Q{}
 	case 1:

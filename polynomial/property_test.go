@@ -161,9 +161,10 @@ func peopleOf(s *system, w *witness) []respondent {
 			var total exact.Q
 			for k, share := range w.Laws[i].Shares {
 				levels, fits := slices.Clone(p.levels), true
-				for at, r := range slices.Backward(c.responses) {
-					fits = fits && (levels[r] == none || levels[r] == k%c.sizes[at])
-					levels[r], k = k%c.sizes[at], k/c.sizes[at]
+				for at, level := range c.levelsAt(k) {
+					r := c.responses[at]
+					fits = fits && (levels[r] == none || levels[r] == level)
+					levels[r] = level
 				}
 				if fits {
 					fitting, total = append(fitting, respondent{levels, share}), total.Add(share)
@@ -173,7 +174,8 @@ func peopleOf(s *system, w *witness) []respondent {
 				next = append(next, respondent{f.levels, p.share.Mul(f.share).Quo(total)})
 			}
 		}
-		if people = next; len(people) > most {
+		people = next
+		if len(people) > most {
 			return nil
 		}
 	}

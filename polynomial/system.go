@@ -263,4 +263,3 @@ func responsesOf(event []literal) []int {
 	}
 	return responses
 }
-

@@ -77,7 +77,8 @@ func shownEnd(bound, inner bounds.Number) bounds.Number {
 	if math.Abs(float64(bound-inner)) > 1e-7*max(1, math.Abs(float64(inner))) {
 		return bound
 	}
-	if tidy := bounds.Number(math.Round(float64(inner)*steps) / steps); min(bound, inner) <= tidy && tidy <= max(bound, inner) {
+	tidy := bounds.Number(math.Round(float64(inner)*steps) / steps)
+	if min(bound, inner) <= tidy && tidy <= max(bound, inner) {
 		return tidy
 	}
 	return inner

@@ -49,7 +49,8 @@ func (s *search) descend(x []float64, within floatBox) {
 			return
 		}
 		if found != nil {
-			if !s.accept(found) && floor < 1e-3 && len(s.candidates) > 0 && slices.Equal(x, s.candidates[len(s.candidates)-1]) {
+			fromBest := len(s.candidates) > 0 && slices.Equal(x, s.candidates[len(s.candidates)-1])
+			if !s.accept(found) && floor < 1e-3 && fromBest {
 				return
 			}
 			x, share = found, 1000*floor

@@ -214,7 +214,10 @@ func (t *tableau) minimise(cost []floatTerm) bool {
 		t.pivot(row, column, target)
 	}
 	t.price(cost)
-	for step := 0; step < limit && !t.budget.spent() && t.improve(step); step++ {
+	for step := range limit {
+		if t.budget.spent() || !t.improve(step) {
+			break
+		}
 	}
 	return true
 }

@@ -217,7 +217,8 @@ func (s *rowSpace) add(row floatRow) {
 		floats.AddScaled(v, -floats.Dot(v, axis), axis)
 	}
 	*s.work += int64(2 * len(v) * len(s.basis))
-	if rest := floats.Norm(v, 2); rest > 1e-6*length {
+	rest := floats.Norm(v, 2)
+	if rest > 1e-6*length {
 		floats.Scale(1/rest, v)
 		s.basis = append(s.basis, v)
 		for j, a := range v {

@@ -237,7 +237,10 @@ func (d *descent) follow(multiplier, before, after float64) float64 {
 func (p *Problem) Approach(ctx context.Context, x []float64) []float64 {
 	const barrier, steps = 1e-4, 15
 	d := newDescent(p, x, barrier)
-	for step := 0; step < steps && len(p.Free) > 0 && ctx.Err() == nil && d.step() > barrier; step++ {
+	for range steps {
+		if len(p.Free) == 0 || ctx.Err() != nil || d.step() <= barrier {
+			break
+		}
 	}
 	return d.at.X
 }

@@ -3,11 +3,14 @@ package effect_test
 import (
 	"context"
 	"flag"
+	"math"
+	"math/big"
 	"math/rand/v2"
 	"testing"
 
 	"github.com/ivbounds/ivbounds/effect"
 	"github.com/ivbounds/ivbounds/infer"
+	"github.com/ivbounds/ivbounds/table"
 )
 
 var replicates = flag.Int("replicates", 3, "samples from each population in TestCoverage")
@@ -52,5 +55,38 @@ func TestCoverage(t *testing.T) {
 	}
 	if coverage := hits / samples; coverage < 0.94 || coverage > 0.985 {
 		t.Errorf("95%% intervals cover %v", coverage)
+	}
+}
+
+// Twelve villages are randomised, and each has a risk of its own. The true ratio is 2.
+func TestFormulaCoversInClusters(t *testing.T) {
+	const trials, villages, size = 200, 12, 60
+	r, covered, width := rand.New(rand.NewPCG(6, 1)), 0, 0.0
+	for range trials {
+		data := &table.Joint{Variables: []table.Variable{table.Numbered("X", 2), table.Numbered("Y", 2)}, Participants: villages * size,
+			Design: table.Design{Cluster: "village", Clusters: villages}, Records: new(table.JointRecords)}
+		for row := range 4 {
+			data.Rows = append(data.Rows, table.JointRow{Levels: []int{row / 2, row % 2}, Weight: new(big.Rat)})
+		}
+		for village := range villages {
+			risk := float64(1+village%2) * (0.1 + 0.2*r.Float64())
+			for range size {
+				row := 2 * (village % 2)
+				if r.Float64() < risk {
+					row++
+				}
+				data.Rows[row].Weight.Add(data.Rows[row].Weight, big.NewRat(1, 1))
+				data.Records.Row, data.Records.Cluster = append(data.Records.Row, int32(row)), append(data.Records.Cluster, int32(village))
+			}
+		}
+		i := must(effect.Query(t.Context(), diagram("X -> Y"), data, "E[Y(X=1)] / E[Y(X=0)]", effect.Options{})).Bounds[0].Interval
+		if i.Contains(2) {
+			covered++
+		}
+		width += math.Log(i.Upper/i.Lower) / trials
+	}
+	// A t interval on the villages' risks would be about 0.9 wide, in logarithms.
+	if covered < 0.92*trials || width > 1.1 {
+		t.Errorf("%d of %d intervals cover, and their mean width is %v", covered, trials, width)
 	}
 }

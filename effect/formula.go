@@ -41,7 +41,8 @@ func (s *Study) identify(question query.Expr) error {
 			return err
 		}
 	}
-	if s.table == nil && !s.recordsAll(question) {
+	// A formula cannot use covariates that are not in its diagram, but a linear program can.
+	if s.table == nil && (!s.recordsAll(question) || len(data.Design.Covariates) > 0) {
 		return formula.ErrNotIdentified
 	}
 	circuit, err := formula.Compile(g, data, question)

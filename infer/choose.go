@@ -2,6 +2,7 @@ package infer
 
 import (
 	"math"
+	"slices"
 
 	"gonum.org/v1/gonum/floats"
 
@@ -30,88 +31,146 @@ type chooser func(f *fold, w weights) choice
 type optimal struct {
 	*sampling
 	flow *bounds.Flow
-	// Each pair has a scorer for unconfounded tables and one for the fold's own. Those for
-	// the pooled table find the limits' multipliers, which the classes then take as given.
-	pooled, classes [2]*bounds.Scorer
+	// There is a scorer for each source. Those for whole tables find the limits'
+	// multipliers, which those for the classes then take as given.
+	whole, classes [sources]*bounds.Scorer
+}
+
+// The sources of scores, from the steadiest.
+const (
+	unconfoundedFit = iota // gives the natural bounds, which are sharp if there are no defiers
+	pooledFit
+	classFit
+	sources
+)
+
+// shared returns a source's table for all classes together.
+func (f *fold) shared(source int) []float64 {
+	if source == unconfoundedFit {
+		return f.unconfounded
+	}
+	return f.pooled
+}
+
+// source returns the table that a source has for a class.
+func (s *sampling) source(f *fold, c *class, source int) []float64 {
+	if source == classFit {
+		return c.fit
+	}
+	return s.masked(f.shared(source), c.stratum)
 }
 
 func newOptimal(s *sampling, flow *bounds.Flow) chooser {
 	o := &optimal{sampling: s, flow: flow}
-	for k := range o.pooled {
-		o.pooled[k] = flow.NewScorer(true)
-		o.classes[k] = o.pooled[k]
+	for source := range sources {
+		if source == classFit && len(s.strata) == 1 && s.covariates == nil {
+			break
+		}
+		o.whole[source] = flow.NewScorer(true)
+		o.classes[source] = o.whole[source]
 		if flow.HasLimits() {
-			o.classes[k] = flow.NewScorer(false)
+			o.classes[source] = flow.NewScorer(false)
 		}
 	}
 	return o.choose
 }
 
-// choose keeps the scores of the unconfounded fit, unless the fold's own beat them
-// by a standard error. They are steadier, and optimal if there are no defiers.
 func (o *optimal) choose(f *fold, w weights) choice {
-	natural, own := make([][]float64, len(f.classes)), choice{scores: make([][]float64, len(f.classes))}
-	objectives := [2]bounds.Objective{{Weights: w}, {Weights: w}}
-	scorers, alone := o.pooled, len(f.classes) == 1
-	if !alone {
-		scorers = o.classes
-		for k, shares := range [2][]float64{f.unconfounded, f.pooled} {
-			if o.flow.HasLimits() {
-				objectives[k].Limits = o.pooled[k].Solve(objectives[k], shares, f.unconfounded).Limits
-			}
-		}
-	}
-	arms := o.table.Shape().Arms
-	var overall, slopes []float64
-	if o.flow.UsesArms {
-		own.slopes, overall, slopes = make([]float64, len(f.classes)*arms), make([]float64, arms), make([]float64, arms)
-	}
-	for i, c := range f.classes {
-		if o.flow.UsesArms && !alone {
-			objectives[0].Arms, objectives[1].Arms = c.arms, c.arms
-		}
-		anchor := o.masked(f.unconfounded, c.stratum)
-		if i > 0 && !o.flow.UsesArms && c.stratum.absent == nil && f.classes[i-1].stratum.absent == nil {
-			natural[i] = natural[i-1]
-		} else {
-			natural[i] = scorers[0].Solve(objectives[0], anchor, anchor).Cells
-		}
-		own.scores[i] = scorers[1].Solve(objectives[1], c.fit, anchor).Cells
-		if o.flow.UsesArms {
-			clear(slopes)
-			inClass := own.slopes[i*arms:][:arms]
-			scorers[1].Slopes(inClass, slopes)
-			floats.AddConst(-floats.Dot(inClass, c.arms), inClass)
-			floats.AddScaled(overall, c.share, slopes)
-		}
-	}
-	for i := range own.slopes {
-		own.slopes[i] += overall[i%arms]
-	}
-	if !o.beats(f, own.scores, natural) {
-		own.scores = natural
-	}
-	return own
+	var slopes []float64
+	scores := o.steadiest(f, func(source int) (scores [][]float64) {
+		// The slopes that stay are the last source's, which knows the data best.
+		scores, slopes = o.solve(f, source, w)
+		return scores
+	})
+	return choice{scores, slopes}
 }
 
-// beats reports whether some scores give a higher bound than others on a fold's own
-// tables, by a standard error.
-func (s *sampling) beats(f *fold, scores, others [][]float64) bool {
-	gain, variance, size := 0.0, 0.0, 0.0
-	for i, c := range f.classes {
-		if &scores[i][0] == &others[i][0] {
+// solve finds each class's optimal scores for its table from one source.
+func (o *optimal) solve(f *fold, source int, w weights) (scores [][]float64, slopes []float64) {
+	objective, scorer, alone := bounds.Objective{Weights: w}, o.whole[source], len(f.classes) == 1
+	if !alone && o.flow.HasLimits() {
+		objective.Limits = scorer.Solve(objective, f.shared(source), f.unconfounded).Limits
+		scorer = o.classes[source]
+	}
+	arms := o.table.Shape().Arms
+	var overall, rescaled []float64
+	if o.flow.UsesArms {
+		slopes, overall, rescaled = make([]float64, len(f.classes)*arms), make([]float64, arms), make([]float64, arms)
+	}
+	scores = make([][]float64, len(f.classes))
+	for i := range f.classes {
+		c := &f.classes[i]
+		if i > 0 && source != classFit && !o.flow.UsesArms && c.stratum.absent == nil && f.classes[i-1].stratum.absent == nil {
+			scores[i] = scores[i-1]
 			continue
 		}
-		for sample, cells := range s.samples {
-			mean, square := 0.0, 0.0
-			for k := cells.from; k < cells.to; k++ {
-				difference := scores[i][k] - others[i][k]
-				mean, square = mean+c.fit[k]*difference, square+c.fit[k]*difference*difference
-				size += c.share * c.fit[k] * math.Abs(others[i][k])
-			}
-			gain += c.share * mean
-			variance += c.share * max(0, square-mean*mean) / (f.trained[sample] + 1)
+		if o.flow.UsesArms && !alone {
+			objective.Arms = c.arms
+		}
+		scores[i] = scorer.Solve(objective, o.source(f, c, source), o.source(f, c, unconfoundedFit)).Cells
+		if o.flow.UsesArms {
+			clear(rescaled)
+			own := slopes[i*arms:][:arms]
+			scorer.Slopes(own, rescaled)
+			floats.AddConst(-floats.Dot(own, c.arms), own)
+			floats.AddScaled(overall, c.share, rescaled)
 		}
 	}
-	return gain > math.Sqrt(variance)+1e-9*size
+	for i := range slopes {
+		slopes[i] += overall[i%arms]
+	}
+	return scores, slopes
+}
+
+// steadiest returns the scores of the steadiest source, unless a later one's beat them.
+func (s *sampling) steadiest(f *fold, from func(source int) [][]float64) [][]float64 {
+	chosen := from(unconfoundedFit)
+	for source := pooledFit; source < sources && (source != classFit || len(f.classes) > 1); source++ {
+		if scores := from(source); s.beats(f, source, scores, chosen) {
+			chosen = scores
+		}
+	}
+	return chosen
+}
+
+// beats reports whether a source's scores gain more on its own tables than fitting their
+// noise would. Each cell whose score they change may flatter them by about its standard error.
+func (s *sampling) beats(f *fold, source int, scores, others [][]float64) bool {
+	const optimism = 0.6
+	gain, noise, size := 0.0, 0.0, 0.0
+	changes := make([]float64, 0, 16)
+	for i := range f.classes {
+		c, own, other := &f.classes[i], scores[i], others[i]
+		if &own[0] == &other[0] {
+			continue
+		}
+		shares := s.source(f, c, source)
+		for sample, cells := range s.samples {
+			// A change common to a sample's cells has no noise, so measure from the median one.
+			changes = floats.SubTo(slices.Grow(changes[:0], cells.to-cells.from)[:cells.to-cells.from], within(own, cells), within(other, cells))
+			slices.Sort(changes)
+			sum := 0.0
+			for k := cells.from; k < cells.to; k++ {
+				sum += math.Abs(own[k]-other[k]-changes[len(changes)/2]) * math.Sqrt(shares[k]*max(0, 1-shares[k]))
+			}
+			noise += c.share * sum * s.fitError(f, c, source, sample)
+		}
+		for k, share := range shares {
+			gain, size = gain+c.share*share*(own[k]-other[k]), size+c.share*share*math.Abs(other[k])
+		}
+	}
+	return gain > optimism*noise+1e-9*size
+}
+
+// fitError is the standard error of a share in a source's table, over that of one person.
+func (s *sampling) fitError(f *fold, c *class, source, sample int) float64 {
+	people, prior := f.trained[sample], float64(s.samples[sample].to-s.samples[sample].from)
+	switch {
+	case source != classFit:
+	case s.covariates != nil:
+		people /= float64(s.covariates.inRow)
+	default:
+		people, prior = people*c.share, borrowed
+	}
+	return math.Sqrt(people) / (people + prior)
 }

@@ -302,12 +302,12 @@ func (t *trainer) occupied(shares []float64) []float64 {
 // growTree divides the predictions of a spread of rows. There are fewer classes if
 // the trial is small, or if each has a large program.
 func (t *trainer) growTree(predict func(into []float64, row int), width int) *tree {
-	const mostRows, peopleInClass, mostCells = 2048, 20, 1024
-	var points [][]float64
-	for row := 0; row < len(t.record); row += 1 + len(t.record)/mostRows {
-		points = append(points, make([]float64, width))
-		predict(points[len(points)-1], row)
-	}
+	const rowsInLeaf, peopleInClass, mostCells = 6, 20, 1024
 	leaves := min(int(t.table.Participants())/peopleInClass, max(8, mostCells/t.size()), max(2, 16*mostCells/t.size()/len(t.strata)))
+	rows := min(len(t.record), rowsInLeaf*max(1, leaves))
+	points := slices.Collect(slices.Chunk(make([]float64, rows*width), width))
+	for i, point := range points {
+		predict(point, i*len(t.record)/rows)
+	}
 	return newTree(points, leaves)
 }

@@ -92,8 +92,8 @@ func (x *crossFit) lowerEnd(ctx context.Context, choose chooser, w weights) (low
 	}
 	// The variance is the mean of those that each fold's scores would have on everyone.
 	// That of the mean score would be too small where duals tie. With many rows, a few folds tell it.
-	const enoughRows = 300_000
-	measured := min(len(x.folds), foldsInDeal*(1+enoughRows/foldsInDeal/len(x.record)))
+	const enoughRows = 600_000
+	measured := min(len(x.folds), max(1, enoughRows/len(x.record)))
 	mean, one := x.newSpread(), x.newSpread()
 	for k := range measured {
 		if k == 0 || x.covariates != nil || !slices.EqualFunc(choices[k].scores, choices[k-1].scores, x.alike) {

@@ -261,3 +261,43 @@ func TestDesignsThatAreRefused(t *testing.T) {
 		}
 	}
 }
+
+// Without defiers the natural bounds are sharp, so normal theory has a closed form: the
+// interval passes each bound by 1.96 standard errors of a difference between two means.
+func TestExcessIsNearNormalTheory(t *testing.T) {
+	const trials, inArm = 6, 500
+	rng := rand.New(rand.NewPCG(17, 1))
+	for _, c := range []struct{ strata, levels int }{{1, 100}, {20, 2}, {100, 2}, {10, 13}, {5, 30}} {
+		ratio := 0.0
+		for range trials {
+			data := must(table.New(table.Numbered("Z", 2), table.Numbered("X", 2), table.Numbered("Y", c.levels), table.Numbered("S", c.strata)))
+			var scores [2][2][]float64 // by end and arm
+			for i := range 2 * inArm {
+				z, habit := i%2, rng.Float64()
+				x := int(indicator(habit < 0.1 || z == 1 && habit < 0.8))
+				y := int(float64(c.levels) * (0.6*rng.Float64() + 0.2*habit + 0.2*float64(x)))
+				if err := data.Add(table.Cell{Stratum: i / 2 % c.strata, Z: z, X: x, Y: y}, 1); err != nil {
+					t.Fatal(err)
+				}
+				for end := range scores {
+					score := y
+					if x != z {
+						score = (c.levels - 1) * ((1 + end + z) % 2)
+					}
+					scores[end][z] = append(scores[end][z], float64(score))
+				}
+			}
+			got := must(analyse(data).Interval(t.Context(), parse(ace), Default, 0.95))
+			excess, theory := got.Upper-got.Lower, 0.0
+			for end, arms := range scores {
+				excess += float64(1-2*end) * (stat.Mean(arms[1], nil) - stat.Mean(arms[0], nil))
+				theory += 1.96 * math.Sqrt((stat.Variance(arms[0], nil)+stat.Variance(arms[1], nil))/inArm)
+			}
+			ratio += excess / theory / trials
+		}
+		t.Logf("%+v: %.2f times normal theory", c, ratio)
+		if ratio < 0.8 || ratio > 1.2 {
+			t.Errorf("%+v: the excess is out of line", c)
+		}
+	}
+}

@@ -25,14 +25,13 @@ func (a *Analysis) crossFittedNatural(ctx context.Context, high, low int, level 
 			means[1].addBest(scores, shares)
 			return scores
 		}
-		own, steady := make([][]float64, len(f.classes)), make([][]float64, len(f.classes))
-		for i, c := range f.classes {
-			own[i], steady[i] = scoresFor(c.fit), scoresFor(x.masked(f.unconfounded, c.stratum))
-		}
-		if x.beats(f, own, steady) {
-			return choice{scores: own}
-		}
-		return choice{scores: steady}
+		return choice{scores: x.steadiest(f, func(source int) [][]float64 {
+			scores := make([][]float64, len(f.classes))
+			for i := range f.classes {
+				scores[i] = scoresFor(x.source(f, &f.classes[i], source))
+			}
+			return scores
+		})}
 	}
 	answer, err := linear(ctx, x.ends(choose, choose), level)
 	scale := span{slices.Min(outcomes), slices.Max(outcomes)}

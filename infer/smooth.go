@@ -10,7 +10,7 @@ import (
 )
 
 // A Formula is an identified query: arithmetic on the conditional probabilities of
-// one multinomial sample.
+// one sample.
 type Formula interface {
 	// Limits is the number of one-sided limits that Enclose asks for.
 	Limits() int
@@ -22,8 +22,11 @@ type Formula interface {
 
 // A Smooth is a differentiable function of the probabilities of some cells.
 type Smooth interface {
-	// Counts has the participants in each cell.
+	// Counts has the participants in each cell, or their total weight.
 	Counts() []float64
+	// Columns are the variables that it uses, and Cell the cell of a row with these levels.
+	Columns() []int
+	Cell(levels []int) int
 	// Favour fills the empty strata, about which the data say nothing, so that sign
 	// times the value is greatest near cells. It must be called before Value.
 	Favour(cells []float64, sign float64)
@@ -31,20 +34,21 @@ type Smooth interface {
 	Value(cells []float64) float64
 	// Gradient sets slopes to sign times the gradient where Value was last called.
 	Gradient(slopes []float64, sign float64)
-	// SmallStrata is the factor, at least 1, by which small strata understate the variance.
-	SmallStrata() float64
+	// SmallStrata is the factor, at least 1, by which small strata understate the
+	// variance, given how many people a unit of weight is.
+	SmallStrata(people float64) float64
 }
 
 // FormulaInterval returns a confidence interval for an identified query. [Likelihood]
 // is the profile likelihood of the joint table, and is the default. It gives way to
 // [Exact], the formula over simultaneous Clopper–Pearson limits, where the formula
-// has no gradient or a denominator may vanish.
+// has no gradient or a denominator may vanish. With clusters or weights it is [Robust].
 func FormulaInterval(ctx context.Context, f Formula, data *table.Joint, method Method, level float64) (Interval, error) {
 	switch {
 	case data.Participants == 0:
 		return Interval{}, errProbabilities
-	case data.Records != nil:
-		return Interval{}, omitted(Design, "a formula has no interval for clusters or weights")
+	case data.Design.Cluster != "" || data.Design.Weighted():
+		return designedInterval(ctx, f.Smooth(), data, method, level)
 	}
 	alpha := (1 - level) / float64(f.Limits())
 	exact := Interval{Method: Exact, Level: level}
@@ -58,11 +62,30 @@ func FormulaInterval(ctx context.Context, f Formula, data *table.Joint, method M
 	if smooth == nil {
 		return exact, nil
 	}
-	search := &smoothSearch{Smooth: smooth, counts: smooth.Counts(), total: floats.Sum(smooth.Counts())}
+	search := newSmoothSearch(smooth)
 	z := normalQuantile(level)
-	limit := smooth.SmallStrata() * z * z
+	limit := smooth.SmallStrata(1) * z * z
 	lower, upper := search.extreme(ctx, -1, limit), search.extreme(ctx, 1, limit)
 	return Interval{Method: Likelihood, Level: level, Lower: lower, Upper: upper}, ctx.Err()
+}
+
+func designedInterval(ctx context.Context, smooth Smooth, data *table.Joint, method Method, level float64) (Interval, error) {
+	switch {
+	case method == Likelihood || method == Exact:
+		return Interval{}, errNotMultinomial(method, &data.Design)
+	case smooth == nil || data.Records == nil:
+		return Interval{}, omitted(Design, "with %s, a formula has an interval only for complete data, denominators clear of zero, and a few thousand cells at most", departure(&data.Design))
+	}
+	search := newSmoothSearch(smooth)
+	cutOffs, err := designedCutOffs(search, data, level)
+	if err != nil {
+		return Interval{}, err
+	}
+	return Interval{Robust, level, search.extreme(ctx, -1, cutOffs[0]), search.extreme(ctx, 1, cutOffs[1])}, ctx.Err()
+}
+
+func newSmoothSearch(smooth Smooth) *smoothSearch {
+	return &smoothSearch{Smooth: smooth, counts: smooth.Counts(), total: floats.Sum(smooth.Counts())}
 }
 
 // A smoothSearch finds the least and greatest value of a function over the

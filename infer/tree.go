@@ -1,8 +1,6 @@
 package infer
 
 import (
-	"slices"
-
 	"gonum.org/v1/gonum/floats"
 )
 
@@ -24,11 +22,11 @@ type treeNode struct {
 }
 
 func newTree(points [][]float64, leaves int) *tree {
-	t := &tree{nodes: []treeNode{newTreeNode(points, 0)}, leaves: 1}
+	t := &tree{nodes: append(make([]treeNode, 0, 2*leaves+1), newTreeNode(points, 0)), leaves: 1}
 	for t.leaves < leaves {
 		widest := 0
-		for i, n := range t.nodes {
-			if n.scatter > t.nodes[widest].scatter {
+		for i := range t.nodes {
+			if t.nodes[i].scatter > t.nodes[widest].scatter {
 				widest = i
 			}
 		}
@@ -36,13 +34,15 @@ func newTree(points [][]float64, leaves int) *tree {
 		if n.scatter < 1e-12 {
 			break
 		}
-		var sides [2][][]float64
-		for _, point := range n.points {
-			side := n.side(point)
-			sides[side] = append(sides[side], point)
+		points, below := n.points, 0
+		for i, point := range points {
+			if n.side(point) == 0 {
+				points[i], points[below] = points[below], points[i]
+				below++
+			}
 		}
 		n.below, n.scatter = len(t.nodes), 0
-		t.nodes = append(t.nodes, newTreeNode(sides[0], n.number), newTreeNode(sides[1], t.leaves))
+		t.nodes = append(t.nodes, newTreeNode(points[:below], n.number), newTreeNode(points[below:], t.leaves))
 		t.leaves++
 	}
 	return t
@@ -64,7 +64,7 @@ func newTreeNode(points [][]float64, number int) treeNode {
 		}
 	}
 	widest := floats.MaxIdx(squares)
-	n.scatter, n.normal = floats.Sum(squares), slices.Clone(squares)
+	n.scatter, n.normal = floats.Sum(squares), squares
 	clear(n.normal)
 	for _, point := range points {
 		floats.AddScaled(n.normal, point[widest]-mean[widest], point)

@@ -10,13 +10,14 @@ import (
 	"gonum.org/v1/gonum/stat/distuv"
 )
 
-// A worst-case person is given at least the first of these intraclass correlations,
-// and up to the second more as the adverse outcomes sit in fewer clusters. Half of that
-// is added when they are in fewClusters. Such a trial may well have missed the worst ones.
+// A worst-case person is given at least leastCorrelation with their cluster. If the adverse
+// outcomes sit in few clusters, the trial may well have missed the worst ones, and up to
+// rareCorrelation is added. That fades above manyOccupied clusters, and below fewOccupied,
+// where less suffices. The figures were set by simulation, at correlations up to 0.2.
 const (
-	leastCorrelation = 0.05
-	rareCorrelation  = 0.18
-	fewClusters      = 10
+	leastCorrelation          = 0.05
+	rareCorrelation           = 0.24
+	fewOccupied, manyOccupied = 4, 10
 )
 
 // Units are what was drawn independently: clusters, or else people. A thin stratum
@@ -76,7 +77,7 @@ func (s *sampling) checkClusters() error {
 	}
 	for _, b := range s.blocks {
 		if !several[b.arm] {
-			return &DesignError{fmt.Sprintf("the arm %s=%s has only one cluster of %s, which is too few to estimate a variance: each arm needs 2 or more, and 6 for a dependable interval",
+			return &DesignError{fmt.Sprintf("%s=%s has only one cluster of %s, which is too few to estimate a variance: each arm needs 2 or more, and 6 for a dependable interval",
 				s.table.Z.Name, s.table.Z.Levels[b.arm], s.table.Cluster)}
 		}
 	}
@@ -215,16 +216,21 @@ type spread struct {
 	byKind []float64
 	// independent has each sample's part of what the variance would be without clusters.
 	independent []float64
+	// adverse2 and adverse4 have each sample's sums of powers of the residuals that are below zero.
+	adverse2, adverse4 []float64
 	// gaps has how far each sample's mean score is above the lowest that anyone could have.
 	gaps []float64
 }
 
 func (s *sampling) newSpread() spread {
-	return spread{byKind: make([]float64, len(s.samples)+1), independent: make([]float64, len(s.samples)), gaps: make([]float64, len(s.samples))}
+	bySample := func() []float64 { return make([]float64, len(s.samples)) }
+	return spread{byKind: append(bySample(), 0), independent: bySample(), adverse2: bySample(), adverse4: bySample(), gaps: bySample()}
 }
 
 func (p *spread) add(weight float64, other spread) {
 	floats.AddScaled(p.byKind, weight, other.byKind)
+	floats.AddScaled(p.adverse2, weight, other.adverse2)
+	floats.AddScaled(p.adverse4, weight, other.adverse4)
 	floats.AddScaled(p.gaps, weight, other.gaps)
 	floats.AddScaled(p.independent, weight, other.independent)
 }
@@ -262,8 +268,15 @@ func (s *sampling) measure(into *spread, scores, levels []float64) {
 	clear(s.residuals)
 	clear(into.byKind)
 	clear(into.independent)
+	clear(into.adverse2)
+	clear(into.adverse4)
 	for _, b := range s.blocks {
 		whole := s.wholeInflation[b.stratum]
+		for row := b.rows.from; row < b.rows.to && s.records.Cluster != nil; row++ {
+			square := min(0, scores[row]) * scores[row]
+			into.adverse2[b.sample] += s.people[row] * square
+			into.adverse4[b.sample] += s.people[row] * square * square
+		}
 		for row := b.rows.from; row < b.rows.to; row++ {
 			plain, residual := scores[row]+levels[row], s.inflation[row]*scores[row]+levels[row]
 			into.independent[b.sample] += s.people[row] * plain * plain
@@ -324,22 +337,24 @@ func (s *sampling) end(estimate float64, p spread) lowerEnd {
 	}
 	for sample, gap := range p.gaps {
 		if s.total[sample] > 0 && gap > 0 {
-			e.shift = max(e.shift, gap*s.worstShare(sample, gap, p.independent[sample], designEffect))
+			e.shift = max(e.shift, gap*s.worstShare(p, sample, designEffect))
 		}
 	}
 	e.standardError = math.Sqrt(variance + e.shift*e.shift)
 	return e
 }
 
-// worstShare is the share of a sample that one more person would be, with those who go
-// with them. The sample's scores have this gap and, but for clusters, this variance.
-func (s *sampling) worstShare(sample int, gap, variance, designEffect float64) float64 {
+// worstShare is the share of a sample that one more person would be, with those who go with them.
+func (s *sampling) worstShare(p spread, sample int, designEffect float64) float64 {
 	total2 := s.total[sample] * s.total[sample]
 	person, cluster := s.people2[sample]/total2, s.clusters2[sample]/total2
-	// If a rate p of people had the lowest score and the rest the same, this would be p/(1−p).
-	odds := variance / person / (gap * gap)
-	occupied := odds / (odds*cluster + designEffect*person) // the effective number of clusters with any
-	rarity := (1 - occupied*cluster) / (1 + occupied*occupied/(fewClusters*fewClusters))
+	// For a binary score, these are the rate of the worse value and the effective number of clusters with any.
+	rate, noise := 0.0, 1e-9*p.gaps[sample]
+	if squares := p.adverse2[sample]; squares > person*noise*noise && p.adverse4[sample] > 0 {
+		rate = min(1, person*squares*(squares/p.adverse4[sample]))
+	}
+	occupied := rate / (rate*cluster + (1-rate)*designEffect*person)
+	rarity := (1 - occupied*cluster) * (1 + occupied) / (fewOccupied + occupied) / (1 + occupied*occupied/(manyOccupied*manyOccupied))
 	usual := max(person+leastCorrelation*(cluster-person), designEffect*person)
 	return min(1, usual+rareCorrelation*rarity*(cluster-person))
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"hash/crc32"
 	"math"
 	"math/rand/v2"
 	"slices"
@@ -106,7 +107,10 @@ func runCoverage(ctx context.Context, options CoverageOptions, plan []coverageCa
 	progress := &meter{report: options.Progress}
 	progress.total.Store(int64(len(plan)))
 	runs, err := gather(ctx, progress, len(plan), func(ctx context.Context, i int) (coverageRun, error) {
-		r := coverageRun{coverageCase: plan[i], options: options, threshold: study.Threshold, rng: rand.New(rand.NewPCG(options.Seed, uint64(i)))}
+		r := coverageRun{coverageCase: plan[i], options: options, threshold: study.Threshold}
+		// A case has the same trials whatever others are run.
+		name := crc32.ChecksumIEEE(fmt.Append(nil, r.setting()))
+		r.rng = rand.New(rand.NewPCG(options.Seed, uint64(name)))
 		if err := r.run(ctx); err != nil {
 			return r, fmt.Errorf("%s, %d an arm: %w", r.population.name, r.perArm, err)
 		}

@@ -33,6 +33,7 @@ var (
 	covTwoSided  = coverageTable("Two-sided noncompliance", table.Binary, 56, 24, 8, 12, 14, 6, 32, 48)
 	covSomeDefy  = coverageTable("5% defiers", table.Binary, 50, 20, 15, 15, 20, 25, 20, 35)
 	covRisk      = coverageTable("Perfect compliance, 5% against 0%", table.Binary, 100, 0, 0, 0, 0, 0, 95, 5)
+	covTenth     = coverageTable("Perfect compliance, 10% against 1%", table.Binary, 99, 1, 0, 0, 0, 0, 90, 10)
 	covHelps     = coverageTable("Effect 0.8", table.Binary, 90, 10, 0, 0, 9, 1, 9, 81)
 	covHarms     = coverageTable("Effect −0.8", table.Binary, 10, 90, 0, 0, 1, 9, 81, 9)
 	covUnlike    = coverageTable("Unlike arms", table.Binary, 45, 5, 5, 45, 5, 45, 45, 5)
@@ -169,7 +170,7 @@ func (l *coverageList) addClusters() {
 			l.addAt("clusters", size, nil, main, covLipid.clustered(clusters, correlation), covPerfect.clustered(clusters, correlation))
 			l.addAt("clusters", size, nil, ace, covEqual.clustered(clusters, correlation), covTwoSided.unequal().clustered(clusters, correlation))
 			l.addAt("rare clustered events", 2*size, nil, ace, covRisk.clustered(clusters, correlation), covRare.clustered(clusters, correlation),
-				covOneEvent.clustered(clusters, correlation))
+				covOneEvent.clustered(clusters, correlation), covTenth.clustered(clusters, correlation))
 		}
 		l.addAt("pairs and spanning clusters", size, nil, ace, covTwoSided.clustered(clusters, 0.1).paired(), covPerfect.clustered(clusters, 0.1).paired(),
 			covTwoSided.clustered(clusters, 0.1).spanning(), covPerfect.clustered(clusters, 0.1).spanning())

@@ -18,6 +18,7 @@ type smooth struct {
 	*Circuit
 	// counts has the data by cell: each combination of the columns that the circuit uses.
 	counts []float64
+	used   []int
 	// Each stratum has a run of sums, one for each level and then their total.
 	// entries says, for each margin, which sums each cell adds to.
 	start           map[*stratum]int
@@ -54,19 +55,13 @@ func (c *Circuit) Smooth() infer.Smooth {
 	if cells > maxSmoothCells {
 		return nil
 	}
-	position := func(columns, levels []int) (position int) {
-		for _, column := range columns {
-			position = position*len(variables[column].Levels) + levels[column]
-		}
-		return position
-	}
-	p := &smooth{Circuit: c, counts: make([]float64, int(cells)), start: map[*stratum]int{}, entries: make([][]entry, len(c.margins))}
+	p := &smooth{Circuit: c, used: columns, counts: make([]float64, int(cells)), start: map[*stratum]int{}, entries: make([][]entry, len(c.margins))}
 	for _, row := range c.data.Rows {
 		if slices.ContainsFunc(columns, func(column int) bool { return row.Levels[column] < 0 }) {
 			return nil
 		}
 		n, _ := row.Weight.Float64()
-		p.counts[position(columns, row.Levels)] += n
+		p.counts[c.position(columns, row.Levels)] += n
 	}
 	for _, m := range c.margins {
 		for _, s := range m.strata {
@@ -80,8 +75,8 @@ func (c *Circuit) Smooth() infer.Smooth {
 			row[column] = levels[i]
 		}
 		for i, m := range c.margins {
-			if s := m.byPosition[position(m.given, row)]; s != nil {
-				p.entries[i] = append(p.entries[i], entry{int32(position(columns, row)), int32(p.start[s] + row[m.column]), int32(p.start[s] + len(s.sure) - 1)})
+			if s := m.byPosition[c.position(m.given, row)]; s != nil {
+				p.entries[i] = append(p.entries[i], entry{int32(c.position(columns, row)), int32(p.start[s] + row[m.column]), int32(p.start[s] + len(s.sure) - 1)})
 			}
 		}
 	}
@@ -99,17 +94,31 @@ func (c *Circuit) Smooth() infer.Smooth {
 // Counts implements [infer.Smooth].
 func (p *smooth) Counts() []float64 { return p.counts }
 
+// Columns implements [infer.Smooth].
+func (p *smooth) Columns() []int { return p.used }
+
+// Cell implements [infer.Smooth].
+func (p *smooth) Cell(levels []int) int { return p.position(p.used, levels) }
+
+// position numbers the joint level of some columns, with the last running fastest.
+func (c *Circuit) position(columns, levels []int) (position int) {
+	for _, column := range columns {
+		position = position*len(c.data.Variables[column].Levels) + levels[column]
+	}
+	return position
+}
+
 // SmallStrata implements [infer.Smooth]. A stratum of n people shows only (n−1)/n of
 // its variance, and the smallest strata weigh most in the error.
-func (p *smooth) SmallStrata() float64 {
+func (p *smooth) SmallStrata(people float64) float64 {
 	factor := 1.0
 	for _, m := range p.margins {
 		var weight, shown float64
 		for _, s := range m.strata {
 			n, _ := s.sureTotal.Float64()
 			if n > 0 {
-				weight += 1 / n
-				shown += 1 / (n + 1)
+				weight += 1 / (n * people)
+				shown += 1 / (n*people + 1)
 			}
 		}
 		if shown > 0 {

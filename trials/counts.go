@@ -36,9 +36,12 @@ func (s Simulation) Counts(ctx context.Context) ([]Count, error) {
 		return nil, err
 	}
 	cells := cellCounts{index: map[string]*Count{}}
-	outcomes, err := s.Model.Distribution(scm.Names(columns...)...)
+	var outcomes []scm.Outcome
+	if !s.Clustering.clustered() {
+		outcomes, err = s.Model.Distribution(scm.Names(columns...)...)
+	}
 	switch {
-	case errors.Is(err, scm.ErrContinuous) || errors.Is(err, scm.ErrTooLarge):
+	case s.Clustering.clustered(), errors.Is(err, scm.ErrContinuous) || errors.Is(err, scm.ErrTooLarge):
 		err = s.tabulate(ctx, columns, &cells)
 	case err == nil:
 		weights := make([]*big.Rat, len(outcomes))
@@ -54,7 +57,9 @@ func (s Simulation) Counts(ctx context.Context) ([]Count, error) {
 	if err != nil {
 		return nil, err
 	}
-	cells.fill(s.Model, columns)
+	if !s.Clustering.clustered() {
+		cells.fill(s.Model, columns)
+	}
 	counts := make([]Count, 0, len(cells.index))
 	for count := range maps.Values(cells.index) {
 		counts = append(counts, *count)

@@ -1,6 +1,7 @@
 package trials
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"math"
@@ -30,12 +31,13 @@ const (
 // sizes drawn from a population, and one question analysed as a report would.
 type experiment struct {
 	// problem has the population as its table.
-	problem  bounds.Problem
-	question query.Expr
-	method   infer.Method
-	level    float64
-	seed     uint64
-	meter    *meter
+	problem    bounds.Problem
+	question   query.Expr
+	method     infer.Method
+	level      float64
+	seed       uint64
+	clustering Clustering
+	meter      *meter
 }
 
 // A replicate is what one run of an experiment reports.
@@ -65,7 +67,17 @@ func allocate(arms []table.Sample, n int64) []int64 {
 func (e experiment) repeat(ctx context.Context, n int64, replicates int) ([]replicate, error) {
 	population := e.problem.Table
 	arms := population.Samples()
-	sizes, cells := allocate(arms, n), make([]multinomial, len(arms))
+	sizes := e.clustering.allocate(arms, n)
+	if e.clustering.clustered() {
+		return gather(ctx, e.meter, replicates, func(ctx context.Context, k int) (replicate, error) {
+			t, err := e.clustering.drawTable(stream(e.seed, uint64(n), uint64(k)), population, sizes)
+			if err != nil {
+				return replicate{}, err
+			}
+			return e.analyse(ctx, t)
+		})
+	}
+	cells := make([]multinomial, len(arms))
 	for i, arm := range arms {
 		var weights []*big.Rat
 		for _, c := range arm.Cells {
@@ -84,26 +96,35 @@ func (e experiment) repeat(ctx context.Context, n int64, replicates int) ([]repl
 		if r, seen := known.Load(key); seen {
 			return r.(replicate), nil
 		}
-		r, err := e.analyse(ctx, arms, counts)
+		t, err := tableOf(population, arms, counts)
+		if err != nil {
+			return replicate{}, err
+		}
+		r, err := e.analyse(ctx, t)
 		known.Store(key, r)
 		return r, err
 	})
 }
 
-// analyse takes counts in the order of the arms' cells.
-func (e experiment) analyse(ctx context.Context, arms []table.Sample, counts []int64) (r replicate, err error) {
-	population := e.problem.Table
-	if e.problem.Table, err = table.New(population.Z, population.X, population.Y, population.Strata); err != nil {
-		return r, err
+// tableOf takes counts in the order of the arms' cells.
+func tableOf(population *table.Table, arms []table.Sample, counts []int64) (*table.Table, error) {
+	t, err := table.New(population.Z, population.X, population.Y, population.Strata)
+	if err != nil {
+		return nil, err
 	}
 	for _, arm := range arms {
 		for i, c := range arm.Cells {
-			if err := e.problem.Table.Add(c, counts[i]); err != nil {
-				return r, err
+			if err := t.Add(c, counts[i]); err != nil {
+				return nil, err
 			}
 		}
 		counts = counts[len(arm.Cells):]
 	}
+	return t, nil
+}
+
+func (e experiment) analyse(ctx context.Context, t *table.Table) (r replicate, err error) {
+	e.problem.Table = t
 	program, err := bounds.New(e.problem)
 	if err != nil {
 		return r, err
@@ -134,12 +155,20 @@ type Performance struct {
 }
 
 func (e experiment) performance(n int64, runs []replicate) Performance {
-	p := Performance{
-		Participants: n, Arms: allocate(e.problem.Table.Samples(), n), Replicates: len(runs), Method: infer.Likelihood,
-		Rejected: shareOf(runs, func(r replicate) bool { return r.rejected }),
+	return summarise(e.clustering.allocate(e.problem.Table.Samples(), n), runs)
+}
+
+func summarise(arms []int64, runs []replicate) Performance {
+	p := Performance{Arms: arms, Replicates: len(runs), Rejected: shareOf(runs, func(r replicate) bool { return r.rejected })}
+	for _, size := range arms {
+		p.Participants += size
 	}
-	if shareOf(runs, func(r replicate) bool { return r.Method == infer.Exact }).Value > 0.5 {
-		p.Method = infer.Exact
+	uses := map[infer.Method]int{}
+	for _, r := range runs {
+		uses[r.Method]++
+		if uses[r.Method] > uses[p.Method] {
+			p.Method = r.Method
+		}
 	}
 	var lowers, uppers, widths []float64
 	for _, r := range runs {
@@ -160,17 +189,21 @@ func checkCells(shape table.Shape) error {
 }
 
 // checkStudy refuses a population or sizes that cannot be simulated.
-func checkStudy(population *table.Table, sizes []int64) error {
-	if err := checkCells(population.Shape()); err != nil {
+func checkStudy(population *table.Table, sizes []int64, clustering Clustering) error {
+	if err := cmp.Or(clustering.check(), checkCells(population.Shape())); err != nil {
 		return err
 	}
-	arms := int64(len(population.Samples()))
-	if arms < 2 {
+	arms := population.Samples()
+	if len(arms) < 2 {
 		return fmt.Errorf("everyone has the same %s; a trial needs two arms or more", population.Z.Name)
 	}
+	least, most := clustering.sizeRange(arms)
 	for _, n := range sizes {
-		if n < arms || n > MaxStudySize {
-			return option.Errorf("a trial of %d participants cannot be simulated; give a total from %d to %d", n, arms, int64(MaxStudySize))
+		switch {
+		case n < least || n > most:
+			return option.Errorf("a trial of %d participants cannot be simulated; give a total from %d to %d", n, least, most)
+		case clustering.clustered() && n%clustering.Size != 0:
+			return option.Errorf("%d participants are not a whole number of clusters of %d; give ‹n› %d", n, clustering.Size, n-n%clustering.Size+clustering.Size)
 		}
 	}
 	return nil

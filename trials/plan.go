@@ -31,6 +31,8 @@ type PlanOptions struct {
 	// Dropout is the share whose outcome will be missing. They are lost at random,
 	// but the analysis does not assume so.
 	Dropout *big.Rat
+	// Clustering is for a cluster-randomised trial, whose sizes are whole numbers of clusters.
+	Clustering Clustering
 	// Power is the wanted power; zero means 0.8.
 	Power float64
 	// Sizes are total numbers of participants at which to give the power too.
@@ -51,11 +53,12 @@ type PlanResult struct {
 	Estimates   []iv.Estimate `json:"estimates"`
 	Assumptions []string      `json:"assumptions"`
 	// Broken is as in [ModelStudy]. It can be known only of a forecast from [Trial.Forecast].
-	Broken  []string `json:"broken,omitempty"`
-	Sampled bool     `json:"sampled,omitempty"`
-	Dropout float64  `json:"dropout"`
-	Level   float64  `json:"level"`
-	Seed    uint64   `json:"seed"`
+	Broken     []string   `json:"broken,omitempty"`
+	Sampled    bool       `json:"sampled,omitempty"`
+	Dropout    float64    `json:"dropout"`
+	Clustering Clustering `json:"clustering,omitzero"`
+	Level      float64    `json:"level"`
+	Seed       uint64     `json:"seed"`
 	// Against is no effect, or the margin if Margin is set. Side is effect.Above or
 	// effect.Below: where the interval must lie. It is empty if the effect itself lies on neither.
 	Against float64     `json:"against"`
@@ -64,8 +67,9 @@ type PlanResult struct {
 	// Attainable is set if Bounds lie on that side, so that a large enough trial succeeds.
 	Attainable  bool    `json:"attainable"`
 	WantedPower float64 `json:"wanted_power"`
-	// SampleSize is nil if no trial of up to MaxStudySize has the wanted power.
-	SampleSize *Power `json:"sample_size"`
+	// SampleSize is nil if no trial of up to LargestSize has the wanted power.
+	LargestSize int64  `json:"largest_size"`
+	SampleSize  *Power `json:"sample_size"`
 	// Sizes has the sizes asked for, SampleSize and some others, in ascending order.
 	Sizes []Power `json:"sizes"`
 	// ByCompliance has the bounds as noncompliance is removed, if the forecast has a compliant table.
@@ -120,6 +124,7 @@ type planner struct {
 	options  PlanOptions
 	expected experiment
 	against  *big.Rat
+	smallest int64 // the fewest participants that can be simulated
 	result   *PlanResult
 }
 
@@ -148,6 +153,9 @@ func (o *PlanOptions) settle(expected *table.Table) (err error) {
 	case !isShare(o.Dropout):
 		return errors.New("the dropout must be from 0 to 1")
 	}
+	if o.Replicates == 0 && o.Clustering.clustered() {
+		o.Replicates = clusteredReplicates
+	}
 	o.Replicates, err = settleReplicates(o.Replicates, expected.Shape())
 	return err
 }
@@ -159,7 +167,7 @@ func newPlanner(ctx context.Context, forecast Forecast, options PlanOptions) (*p
 	if err := options.settle(forecast.Expected); err != nil {
 		return nil, &option.Error{Err: err}
 	}
-	if err := checkStudy(forecast.Expected, options.Sizes); err != nil {
+	if err := checkStudy(forecast.Expected, options.Sizes, options.Clustering); err != nil {
 		return nil, err
 	}
 	population, err := forecast.population(new(big.Rat), options.Dropout)
@@ -185,7 +193,8 @@ func newPlanner(ctx context.Context, forecast Forecast, options PlanOptions) (*p
 	case bounds.Undefined:
 		return nil, fmt.Errorf("%v is undefined in the expected population: its denominator is zero", question.Expr)
 	}
-	p.expected = experiment{question: question.Expr, method: options.Interval, level: options.Level, seed: options.Seed, meter: &meter{report: options.Progress}}
+	p.expected = experiment{question: question.Expr, method: options.Interval, level: options.Level, seed: options.Seed,
+		clustering: options.Clustering, meter: &meter{report: options.Progress}}
 	if p.expected.problem, err = iv.NewProblem(population, options.Assume...); err != nil {
 		return nil, err
 	}
@@ -193,7 +202,9 @@ func newPlanner(ctx context.Context, forecast Forecast, options PlanOptions) (*p
 		Schema: effect.Schema, Bounds: endless.Bounds[0], Estimates: endless.Estimates, Assumptions: endless.Assumptions,
 		Sampled: forecast.Sampled, Dropout: lp.Float(options.Dropout), Level: options.Level, Seed: options.Seed,
 		Against: lp.Float(p.against), Margin: options.Margin != nil, WantedPower: options.Power, Population: population,
+		Clustering: options.Clustering,
 	}
+	p.smallest, p.result.LargestSize = options.Clustering.sizeRange(population.Samples())
 	return p, p.chooseSide(ctx)
 }
 
@@ -240,7 +251,8 @@ func (p *planner) chooseSide(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if p.result.Attainable = p.sideOf(r) != ""; !p.result.Attainable {
+	p.result.Attainable = p.sideOf(r) != ""
+	if !p.result.Attainable {
 		removed := new(big.Rat)
 		if p.forecast.Compliant != nil {
 			removed.SetInt64(1)
@@ -283,6 +295,9 @@ func (p *planner) addSizes(ctx context.Context) (err error) {
 		}
 	}
 	others := []int64{100, 1000, 10_000}
+	if r.Clustering.clustered() {
+		others = []int64{p.smallest, 4 * p.smallest, min(16*p.smallest, r.LargestSize)}
+	}
 	if r.SampleSize != nil {
 		r.Sizes, others = append(r.Sizes, *r.SampleSize), nil
 		for _, factor := range []float64{0.25, 0.5, 0.75, 1.5, 2} {

@@ -29,7 +29,8 @@ func (p *planner) try(ctx context.Context, e experiment, n int64, replicates int
 	}
 	clearances, successes := make([]float64, len(runs)), 0
 	for i, r := range runs {
-		if clearances[i] = math.Inf(-1); !r.rejected {
+		clearances[i] = math.Inf(-1)
+		if !r.rejected {
 			clearances[i] = p.clearance(r.Lower, r.Upper)
 		}
 		if clearances[i] > 0 {
@@ -41,9 +42,9 @@ func (p *planner) try(ctx context.Context, e experiment, n int64, replicates int
 
 // roundSize rounds a total up to about as many digits as simulation can fix, and to whole arms if they are equal.
 func (p *planner) roundSize(n float64) int64 {
-	arms := float64(len(p.result.Population.Samples()))
-	step := arms * max(1, math.Pow(10, math.Floor(math.Log10(n/arms/30))))
-	return int64(min(max(math.Ceil(n/step), 1)*step, MaxStudySize))
+	unit := float64(len(p.result.Population.Samples())) * float64(max(p.result.Clustering.Size, 1))
+	step := unit * max(1, math.Pow(10, math.Floor(math.Log10(n/unit/30))))
+	return int64(min(max(math.Ceil(n/step)*step, float64(p.smallest)), float64(p.result.LargestSize)))
 }
 
 // search returns a size whose simulated power is just at least the wanted one, or nil.
@@ -61,7 +62,8 @@ func (p *planner) search(ctx context.Context, e experiment, limit bounds.Span, r
 			return nil, err
 		}
 		factor, before := correction(reached), n
-		if n = p.roundSize(factor * float64(n)); n == before || math.Abs(math.Log(factor)) < 0.3 {
+		n = p.roundSize(factor * float64(n))
+		if n == before || math.Abs(math.Log(factor)) < 0.3 {
 			break
 		}
 	}

@@ -2,11 +2,14 @@ package trials
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"encoding/csv"
 	"errors"
+	"fmt"
 	"io"
 	"math"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -21,6 +24,10 @@ type Simulation struct {
 	// N is the number of participants.
 	N    int64
 	Seed uint64
+	// Clustering, if set, randomises the variable Z, by default "Z", by cluster, and adds
+	// [ClusterColumn]. The last cluster may be short.
+	Clustering Clustering
+	Z          string
 	// Progress, if not nil, is told how many participants have been drawn one by one.
 	Progress func(done, total int)
 }
@@ -33,11 +40,28 @@ func (s Simulation) columns() ([]string, error) {
 	if len(columns) == 0 {
 		return nil, errors.New("every variable is latent, so there is nothing to record")
 	}
-	return columns, checkParticipants(s.N)
+	if s.Clustering.clustered() {
+		if slices.ContainsFunc(columns, func(name string) bool { return strings.EqualFold(name, ClusterColumn) }) {
+			return nil, fmt.Errorf("the model has a variable called %s, which is the name of the clusters' column; rename it", ClusterColumn)
+		}
+		columns = append(slices.Clip(columns), ClusterColumn)
+	}
+	return columns, cmp.Or(s.Clustering.check(), checkParticipants(s.N))
+}
+
+func (s Simulation) assignment() string { return cmp.Or(s.Z, "Z") }
+
+func (s Simulation) report(done int64) {
+	if s.Progress != nil {
+		s.Progress(int(done), int(s.N))
+	}
 }
 
 // each draws the participants, and passes them to use in blocks.
 func (s Simulation) each(ctx context.Context, columns []string, use func(block [][]float64) error) error {
+	if s.Clustering.clustered() {
+		return s.eachClustered(ctx, columns, use)
+	}
 	var done int64
 	for block, err := range s.Model.Sample(s.N, s.Seed, scm.Names(columns...)...) {
 		if err == nil {
@@ -49,9 +73,8 @@ func (s Simulation) each(ctx context.Context, columns []string, use func(block [
 		if err != nil {
 			return err
 		}
-		if done += int64(len(block[0])); s.Progress != nil {
-			s.Progress(int(done), int(s.N))
-		}
+		done += int64(len(block[0]))
+		s.report(done)
 	}
 	return nil
 }
@@ -97,7 +120,8 @@ func startCSV(w io.Writer, names []string) (*bufio.Writer, error) {
 	header := make([]string, len(names))
 	for i, name := range names {
 		// An apostrophe stops a spreadsheet from running a name as a formula.
-		if header[i] = name; strings.ContainsAny(name[:1], "=+-@\t\r") {
+		header[i] = name
+		if strings.ContainsAny(name[:1], "=+-@\t\r") {
 			header[i] = "'" + name
 		}
 	}
@@ -106,8 +130,11 @@ func startCSV(w io.Writer, names []string) (*bufio.Writer, error) {
 }
 
 // appendValue writes twelve digits, which hides rounding, so that 0.1 + 0.2 and 0.3 are one level.
+// An undefined value is left blank.
 func appendValue(text []byte, x float64) []byte {
 	switch n := int64(x); {
+	case math.IsNaN(x):
+		return text
 	case float64(n) != x || math.Abs(x) > 1<<53:
 		return strconv.AppendFloat(text, x, 'g', 12, 64)
 	case 0 <= n && n <= 9:

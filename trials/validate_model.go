@@ -29,6 +29,8 @@ type ModelStudy struct {
 	Bounds    []TrueBound    `json:"bounds"`
 	Estimates []TrueEstimate `json:"estimates"`
 	Checks    []CheckOutcome `json:"checks"`
+	// Clustering is that of the Trials.
+	Clustering Clustering `json:"clustering,omitzero"`
 	// Trials follow Bounds[Followed] in trials of each size.
 	Followed int           `json:"followed"`
 	Trials   []TrialRecord `json:"trials"`
@@ -96,7 +98,7 @@ func (v *validator) studyModel(ctx context.Context, name string, trial Trial, op
 	if err != nil {
 		return ModelStudy{}, err
 	}
-	if err := checkStudy(a.population, options.Sizes); err != nil {
+	if err := checkStudy(a.population, options.Sizes, options.Clustering); err != nil {
 		return ModelStudy{}, err
 	}
 	if len(options.Targets)+len(options.Queries) == 0 {
@@ -131,44 +133,60 @@ func (v *validator) studyModel(ctx context.Context, name string, trial Trial, op
 }
 
 func (v *validator) addTrials(ctx context.Context, s *ModelStudy, e *examination, options ValidateOptions) error {
-	if s.Followed = slices.IndexFunc(e.questions, func(q iv.Question) bool { return q.Target != iv.Natural }); s.Followed < 0 {
-		s.Followed = 0 // the natural bounds' question is the average effect
+	// With only the natural bounds, the first will do, since its question is the average effect.
+	s.Followed = max(0, slices.IndexFunc(e.questions, func(q iv.Question) bool { return q.Target != iv.Natural }))
+	if options.Replicates == 0 && options.Clustering.clustered() {
+		options.Replicates = clusteredReplicates
 	}
 	replicates, err := settleReplicates(options.Replicates, s.Population.Shape())
 	if err != nil {
 		return err
 	}
 	sizes := slices.Compact(slices.Sorted(slices.Values(options.Sizes)))
-	if arms := int64(len(s.Population.Samples())); len(sizes) == 0 {
-		sizes = []int64{25 * arms, 100 * arms, 1000 * arms}
+	least, _ := options.Clustering.sizeRange(s.Population.Samples())
+	switch {
+	case len(sizes) > 0:
+	case options.Clustering.clustered():
+		sizes = []int64{least, 2 * least, 5 * least}
+	default:
+		sizes = []int64{25 * least, 100 * least, 1000 * least}
 	}
 	v.meter.total.CompareAndSwap(0, int64(len(sizes)*replicates))
-	followed := s.Bounds[s.Followed]
-	trials := experiment{problem: e.problem, question: e.questions[s.Followed].Expr, method: options.Interval, level: v.Level, seed: v.Seed, meter: v.meter}
+	s.Clustering = options.Clustering
+	// An approximate method that was asked for by name comes with no promise.
+	promised := s.Bounds[s.Followed].Target != string(iv.Natural) && options.Interval != infer.Likelihood
+	trials := experiment{problem: e.problem, question: e.questions[s.Followed].Expr, method: options.Interval, level: v.Level, seed: v.Seed,
+		clustering: options.Clustering, meter: v.meter}
 	for _, n := range sizes {
 		runs, err := trials.repeat(ctx, n, replicates)
 		if err != nil {
 			return err
 		}
-		holding := func(value bounds.Number) *Simulated {
-			if !value.Exists() {
-				return nil
-			}
-			return new(shareOf(runs, func(r replicate) bool { return r.Contains(float64(value)) }))
-		}
-		record := TrialRecord{trials.performance(n, runs), holding(followed.Truth), holding(followed.Lower), holding(followed.Upper)}
-		s.Trials = append(s.Trials, record)
-		if len(s.Broken) > 0 {
-			continue
-		}
-		setting := fmt.Sprintf("%s, %d participants", s.Name, n)
-		v.rates = append(v.rates, errorRate{TestSize, setting, record.Rejected.Value, replicates})
-		// An approximate method that was asked for by name comes with no promise.
-		if record.Lower != nil && followed.Target != string(iv.Natural) && options.Interval != infer.Likelihood {
-			v.rates = append(v.rates, errorRate{IntervalCoverage, setting, 1 - min(record.Lower.Value, record.Upper.Value), replicates})
-		}
+		v.addTrialRecord(s, trials.performance(n, runs), runs, promised)
 	}
 	return nil
+}
+
+// addTrialRecord sets trials of one size against the followed bounds, and counts their
+// errors against the guarantees that apply.
+func (v *validator) addTrialRecord(s *ModelStudy, performance Performance, runs []replicate, coveragePromised bool) {
+	holding := func(value bounds.Number) *Simulated {
+		if !value.Exists() {
+			return nil
+		}
+		return new(shareOf(runs, func(r replicate) bool { return r.Contains(float64(value)) }))
+	}
+	followed := s.Bounds[s.Followed]
+	record := TrialRecord{performance, holding(followed.Truth), holding(followed.Lower), holding(followed.Upper)}
+	s.Trials = append(s.Trials, record)
+	if len(s.Broken) > 0 {
+		return
+	}
+	setting := fmt.Sprintf("%s, %d participants", s.Name, record.Participants)
+	v.rates = append(v.rates, errorRate{TestSize, setting, record.Rejected.Value, len(runs)})
+	if record.Lower != nil && coveragePromised {
+		v.rates = append(v.rates, errorRate{IntervalCoverage, setting, 1 - min(record.Lower.Value, record.Upper.Value), len(runs)})
+	}
 }
 
 // A self-test's trials of scenarios and of spoiled models have this size.
@@ -187,6 +205,15 @@ func (v *validator) addScenarios(ctx context.Context) error {
 		study, err := v.studyModel(ctx, scenario.Name, scenario.Trial, ValidateOptions{Sizes: []int64{SelfTestPerArm * arms}, Replicates: scenarioReplicates})
 		if err != nil {
 			return fmt.Errorf("scenario %s: %w", scenario.Name, err)
+		}
+		v.result.Models = append(v.result.Models, study)
+	}
+	const standIn = 100_000
+	v.meter.total.Add(int64(len(outcomeScenarios) * scenarioReplicates))
+	for _, scenario := range outcomeScenarios {
+		study, err := v.studyOutcome(ctx, scenario, standIn, []int64{2 * SelfTestPerArm}, scenarioReplicates)
+		if err != nil {
+			return fmt.Errorf("scenario %s: %w", scenario.name, err)
 		}
 		v.result.Models = append(v.result.Models, study)
 	}

@@ -45,6 +45,7 @@ MODEL: a .scm file, or a scenario of "ivbounds simulate".`,
 		return err
 	})
 	addRateFlag(cmd, &options.Dropout, "dropout", "`share` whose outcome will be missing (default 0)")
+	addClusteringFlags(cmd, &options.Clustering)
 	var power *big.Rat
 	addRateFlag(cmd, &power, "power", "wanted power, as a `share` (default 0.8)")
 	cmd.Flags().Int64SliceVar(&options.Sizes, "n", nil, "also give the power at these total `sizes`")
@@ -62,7 +63,8 @@ MODEL: a .scm file, or a scenario of "ivbounds simulate".`,
 			return err
 		}
 		if power != nil {
-			if options.Power, _ = power.Float64(); options.Power == 0 {
+			options.Power, _ = power.Float64()
+			if options.Power == 0 {
 				return usagef("--power must be above 0")
 			}
 		}

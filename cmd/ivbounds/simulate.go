@@ -23,7 +23,7 @@ func newSimulateCommand() *cobra.Command {
 
 MODEL is a .scm file, or one of these built-in scenarios:
 
-  ` + strings.Join(trials.ScenarioNames(), "\n  ") + `
+  ` + strings.Join(slices.Concat(trials.ScenarioNames(), trials.OutcomeScenarioNames()), "\n  ") + `
 
 "ivbounds example NAME" prints a scenario's model, and "ivbounds query" gives its true effects.`,
 		Example: `  ivbounds simulate one-sided --n 500 --seed 7 --output trial.csv
@@ -38,6 +38,8 @@ MODEL is a .scm file, or one of these built-in scenarios:
 	cmd.Flags().Uint64Var(&s.Seed, "seed", 1, "seed for the random draws")
 	cmd.Flags().BoolVar(&counts, "counts", false, "write a table of counts, not a row for each participant")
 	cmd.Flags().StringSliceVar(&s.Columns, "columns", nil, "`variables` to record, latent ones included (default: all that are not latent)")
+	addClusteringFlags(cmd, &s.Clustering)
+	cmd.Flags().StringVar(&s.Z, "z", "Z", "the model's assignment `VARIABLE`, which a cluster shares")
 	out := addOutputFlags(cmd, formatCSV)
 	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
 		if s.N < 1 || s.N > table.MaxParticipants {

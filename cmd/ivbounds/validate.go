@@ -3,6 +3,8 @@ package main
 import (
 	"errors"
 	"fmt"
+	"os"
+	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -36,6 +38,7 @@ model: bounds and usual estimates against the truth, and coverage in simulated t
 	addRoleFlags(cmd, &trial)
 	addAssumeFlag(cmd, &options.Assume)
 	cmd.Flags().Int64SliceVar(&options.Sizes, "n", nil, "total `sizes` of the model's trials (default 25, 100 and 1000 an arm)")
+	addClusteringFlags(cmd, &options.Clustering)
 	out := addOutputFlags(cmd, reportFormats...).withPlot()
 	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
 		progress := startStudy("Validating")
@@ -57,13 +60,20 @@ func runValidation(cmd *cobra.Command, args []string, trial trials.Trial, option
 	result *trials.Validation, words func(*trials.Validation) *page.Document, err error,
 ) {
 	if len(args) == 0 {
-		if err = refuseFlags(cmd, "is for the study of one model; name a MODEL", "z", "x", "y", "target", "query", "contrast", "assume", "n", "interval"); err == nil {
+		if err = refuseFlags(cmd, "is for the study of one model; name a MODEL", "z", "x", "y", "target", "query", "contrast", "assume", "n", "interval", "cluster-size"); err == nil {
 			result, err = trials.Validate(cmd.Context(), options)
 		}
 		return result, report.SelfTest, err
 	}
 	if err = refuseFlags(cmd, "is for the self-test; leave out the MODEL, or raise --replicates", "full", "models"); err != nil {
 		return nil, nil, err
+	}
+	if _, noFile := os.Stat(args[0]); noFile != nil && slices.Contains(trials.OutcomeScenarioNames(), args[0]) {
+		err = refuseFlags(cmd, "is for a model with a categorical outcome", "z", "x", "y", "target", "query", "contrast", "assume", "interval", "cluster-size")
+		if err == nil {
+			result, err = trials.ValidateOutcome(cmd.Context(), args[0], options)
+		}
+		return result, report.ModelValidation, err
 	}
 	if trial.Model, err = readModel(cmd, args[0]); err != nil {
 		return nil, nil, err

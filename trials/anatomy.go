@@ -47,7 +47,7 @@ func (t Trial) exactAnatomy() (anatomy, error) {
 	if err != nil {
 		return anatomy{}, err
 	}
-	if err := checkStudy(population, nil); err != nil {
+	if err := checkStudy(population, nil, Clustering{}); err != nil {
 		return anatomy{}, err
 	}
 	z, x, y, shape := population.Z.Name, population.X.Name, population.Y.Name, population.Shape()

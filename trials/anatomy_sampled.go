@@ -61,7 +61,7 @@ func (t Trial) sampledAnatomy() (anatomy, error) {
 		}
 		a.types = append(a.types, kind)
 	}
-	return a, checkStudy(population, nil)
+	return a, checkStudy(population, nil, Clustering{})
 }
 
 // sampledLevels returns the levels that a variable declares, or else those that the stand-in population shows.

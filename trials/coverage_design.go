@@ -103,10 +103,8 @@ type urn struct {
 }
 
 func (u *urn) draw(rng *rand.Rand) float64 {
-	earlier := float64(len(u.drawn))
-	copied := rng.Float64() * (earlier + 1/u.correlation - 1)
-	if copied < earlier {
-		u.drawn = append(u.drawn, u.drawn[int(copied)])
+	if earlier, repeats := polyaDraw(rng, len(u.drawn), u.correlation); repeats {
+		u.drawn = append(u.drawn, u.drawn[earlier])
 	} else {
 		u.drawn = append(u.drawn, u.fresh())
 	}

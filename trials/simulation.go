@@ -130,11 +130,8 @@ func startCSV(w io.Writer, names []string) (*bufio.Writer, error) {
 }
 
 // appendValue writes twelve digits, which hides rounding, so that 0.1 + 0.2 and 0.3 are one level.
-// An undefined value is left blank.
 func appendValue(text []byte, x float64) []byte {
 	switch n := int64(x); {
-	case math.IsNaN(x):
-		return text
 	case float64(n) != x || math.Abs(x) > 1<<53:
 		return strconv.AppendFloat(text, x, 'g', 12, 64)
 	case 0 <= n && n <= 9:

@@ -127,7 +127,7 @@ func (s outcomeScenario) draw(model *scm.Model, n int64, seed uint64) (*table.Ta
 	}
 	if len(columns) > 4 {
 		for _, at := range columns[4] {
-			if math.IsNaN(at) {
+			if at < 0 {
 				at = math.Inf(1)
 			}
 			r.FollowUp.Switch = append(r.FollowUp.Switch, at)

@@ -1,4 +1,4 @@
-# Crossover: analyse it with --time Time --status Event --switch-time Switch --horizon 12
+# Crossover: analyse it with --time Time --status Event --switch-time Switch --na Switch=-1 --horizon 12
 latent Untreated, Progress, Crosses, Start, Life, Lost
 Z ~ bernoulli(0.5)
 Untreated ~ uniform(0, 20)   # survival without the drug
@@ -9,4 +9,4 @@ Life = Start + 2*(Untreated - Start)   # the drug doubles the time that is left
 Lost ~ uniform(6, 36)
 Time = min(Life, Lost)
 Event = Life <= Lost
-Switch = ifelse(!Z && Start < Time, Start, 0/0)   # no value for those who never switch
+Switch = ifelse(!Z && Start < Time, Start, -1)   # -1 is never

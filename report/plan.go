@@ -53,15 +53,20 @@ func (p plan) aim() page.Text {
 	return page.Textf("is %s %v", p.Side, p.reference())
 }
 
-func armSizes(arms []int64) string {
+// armSizes counts each arm's participants, or its clusters if they have a size.
+func armSizes(arms []int64, clusterSize int64) string {
 	words := make([]string, len(arms))
 	for i, n := range arms {
-		words[i] = page.Count(n).Show(0)
+		words[i] = page.Count(n / max(clusterSize, 1)).Show(0)
+	}
+	unit := ""
+	if clusterSize > 0 {
+		unit = fmt.Sprintf(" clusters of %d", clusterSize)
 	}
 	if slices.Min(arms) == slices.Max(arms) {
-		return words[0] + " an arm"
+		return words[0] + unit + " an arm"
 	}
-	return "arms of " + andList(words)
+	return "arms of " + andList(words) + unit
 }
 
 func (p plan) answer() page.Block {
@@ -74,9 +79,9 @@ func (p plan) answer() page.Block {
 	switch {
 	case p.SampleSize != nil:
 		parts = append(parts, page.Textf("%s %v participants (%s) give %v power to show that %v.",
-			sentenceCase(opening+"about"), page.Count(p.SampleSize.Participants), armSizes(p.SampleSize.Arms), power, aim))
+			sentenceCase(opening+"about"), page.Count(p.SampleSize.Participants), armSizes(p.SampleSize.Arms, p.Clustering.Size), power, aim))
 	case p.Attainable:
-		parts = append(parts, page.Textf("%s of up to %v participants has %v power to show that %v.", sentenceCase(opening+"no trial"), page.Count(int64(trials.MaxStudySize)), power, aim))
+		parts = append(parts, page.Textf("%s of up to %v participants has %v power to show that %v.", sentenceCase(opening+"no trial"), page.Count(p.LargestSize), power, aim))
 	default:
 		parts = append(parts, page.Textf("%s will show that %v: even an endless trial leaves %v within its bounds.", sentenceCase(opening+"no sample size"), aim, p.reference()), p.remedy())
 	}
@@ -243,7 +248,7 @@ func (p plan) notes() page.Notes {
 	if p.Dropout > 0 {
 		notes = append(notes, page.Textf("%v of outcomes are lost at random, and the analysis assumes nothing of why.", page.Given(p.Dropout).Percent()))
 	}
-	return append(notes, page.Words("Participants are taken to be randomised one by one; clusters need more."))
+	return append(notes, clusteringNote(p.Clustering))
 }
 
 func (p plan) records() page.Data {
@@ -279,4 +284,11 @@ func (p plan) records() page.Data {
 		add("remedy", c, c.SampleSize)
 	}
 	return page.Data(t)
+}
+
+func clusteringNote(c trials.Clustering) page.Text {
+	if c.Size == 0 {
+		return page.Words("Participants are randomised one by one; clusters would need more.")
+	}
+	return page.Textf("Clusters of %v are randomised whole, with an intraclass correlation of %v.", page.Count(c.Size), page.Given(c.Correlation))
 }

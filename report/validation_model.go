@@ -33,6 +33,9 @@ func ModelValidation(result *trials.Validation) *page.Document {
 	d.Add(m.estimates(), m.forest())
 	d.Add(page.Heading("In simulated trials"), m.trials(), page.Paragraphf("Each row has %v trials (seed %d), with the %v interval for %s. A figure after ± is a Monte Carlo standard error.",
 		page.Count(s.Trials[0].Replicates), v.Seed, page.Given(v.Level).Percent(), m.subject(s.Bounds[s.Followed].Entry)))
+	if s.Clustering.Size > 0 {
+		d.Add(page.Notes{clusteringNote(s.Clustering)})
+	}
 	if s.Sampled {
 		d.Add(page.Notes{standInNote()})
 	}

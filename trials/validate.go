@@ -37,6 +37,8 @@ type ValidateOptions struct {
 	Interval infer.Method
 	// Sizes are the total sizes of its simulated trials; by default 25, 100 and 1000 an arm.
 	Sizes []int64
+	// Clustering, if set, randomises them by cluster.
+	Clustering Clustering
 
 	// Replicates is the number of trials in each setting; zero suits the setting.
 	Replicates int

@@ -136,7 +136,9 @@ func (v validation) scenarios() []page.Block {
 		t.Add(name, page.Estimate(float64(ace.Truth)), bare.boundsCell(ace.Entry),
 			estimateOf(s, iv.ITT), estimateOf(s, iv.AsTreated), estimateOf(s, iv.PerProtocol), estimateOf(s, iv.Wald))
 		trialsOf.Add(name, s.Shape, simulatedShare(run.Truth), simulatedMean(run.Width), simulatedShare(&run.Rejected))
-		forest.Rows = append(forest.Rows, chart.Row{Label: name, Value: pointAt(ace.Truth), Interval: bare.chartSpan(ace.Span)})
+		if scale := s.Population.Scale; scale == nil || scale.Timed() { // a measurement's units would squash the rest
+			forest.Rows = append(forest.Rows, chart.Row{Label: name, Value: pointAt(ace.Truth), Interval: bare.chartSpan(ace.Span)})
+		}
 	}
 	return []page.Block{
 		t, page.Paragraphf("The average effect in an endless trial. * Assignment is not an instrument here, so no guarantee applies.%s", fittedLegend(entries)),

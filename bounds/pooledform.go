@@ -2,6 +2,7 @@ package bounds
 
 import (
 	"context"
+	"math"
 	"math/big"
 	"math/rand/v2"
 	"sync"
@@ -65,7 +66,10 @@ func (p *Program) trialForm(part *part, question response.Ratio, held *int) (for
 	if err != nil {
 		return nil, err
 	}
-	return newPooledForm(t, network), p.hold(held, network.Size(), part.strata[0])
+	// Each end holds its witness, which has a flow for each route of some profiles.
+	profiles := min(2*float64(t.occupied), math.Pow(float64(t.shape.Outcomes), float64(t.shape.Treatments)))
+	steps := network.Size() + int(profiles)*t.shape.Arms*t.shape.Treatments
+	return newPooledForm(t, network), p.hold(held, steps, part.strata[0])
 }
 
 func newPooledForm(t *trial, network *response.Network) *pooledForm {
@@ -100,6 +104,9 @@ func (f *pooledForm) search(side int) *pooledSearch {
 func (f *pooledForm) minimise(ctx context.Context, side int, o objective, near bool) (solution, error) {
 	s := f.search(side)
 	s.begin(o, near)
+	if len(f.program.parts) > 1 {
+		f.sides[side] = nil // many strata's working memory would be too much to keep
+	}
 	for attempt := 0; !s.byCuts; attempt++ {
 		if found, err := s.attempt(ctx, attempt); found != nil || err != nil {
 			return found, err

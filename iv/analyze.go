@@ -1,6 +1,7 @@
 package iv
 
 import (
+	"cmp"
 	"context"
 	"math"
 	"slices"
@@ -186,7 +187,8 @@ func (a *analysis) addDesignNotes() {
 		a.note("unordered-arms", "The arms have no order, so what needs one is left out: ITT, per-protocol, Wald and monotonicity. List the arms, lowest first, to get them.")
 	}
 	if p := a.Prevalence(); p != nil {
-		a.note("case-control", "Case-control data: the cells are reweighted so that P(Y=%s) is %v.", a.Y.Levels[len(a.Y.Levels)-1], query.Number{Value: p})
+		a.note("case-control", "Case-control data: the cells are reweighted so that the share with %s = %s is %v.",
+			cmp.Or(a.Y.Label, a.Y.Name), a.Y.Levels[len(a.Y.Levels)-1], query.Number{Value: p})
 	}
 	if len(a.Covariates) > 0 {
 		a.note("adjusted", "The bounds, ITT and Wald ratio are adjusted for %s. If assignment was not randomised, they also assume that "+
@@ -194,11 +196,11 @@ func (a *analysis) addDesignNotes() {
 	}
 	account := a.Account.OrEmpty()
 	if y, _ := account.Column(table.RoleY); len(y.Cuts) > 0 {
-		a.note("categories", "Y is the number of the category that %s falls in, from 0 to %d, so effects are in categories and not in its own units. "+
+		a.note("categories", "The outcome is the number of the category that %s falls in, from 0 to %d, so effects are in categories and not in its own units. "+
 			"For those, give the ends of its scale in place of cuts.", y.Name, len(y.Cuts))
 	}
 	if a.TwoSample() {
-		a.note("two-sample", "X and Y come from separate samples, which are taken to be from one population.")
+		a.note("two-sample", "The treatment and the outcome come from separate samples, which are taken to be from one population.")
 	}
 	if a.HasCounts() && a.Cluster == "" && a.options.Interval != effect.NoInterval {
 		a.note("independent-participants", "Intervals and p-values treat participants as independent; they do not allow for clusters.")

@@ -78,10 +78,14 @@ func (a *analysis) noteWeakInstrument() {
 	if !found || len(a.result.Uptake) == 0 || a.result.Uptake[0].PValue == nil {
 		return
 	}
+	among := ""
+	if wald.CompleteCases {
+		among = " among those with no missing value"
+	}
 	switch uptake := a.result.Uptake[0]; {
 	case uptake.Interval.Contains(0) || math.IsInf(wald.Interval.Upper-wald.Interval.Lower, 0):
-		a.note(WeakInstrument, "The Wald ratio is meaningless here: it divides by the difference in uptake, "+
-			"which cannot be told from zero. The bounds and the intention-to-treat estimate are not affected.")
+		a.note(WeakInstrument, "The Wald ratio is meaningless here: it divides by the difference in uptake%s, "+
+			"which cannot be told from zero. The bounds and the intention-to-treat estimate remain valid.", among)
 	case *uptake.PValue > weakest:
 		a.note(WeakInstrument, "The instrument is weak: the difference in uptake is small for its sampling error, "+
 			"so the Wald ratio is unstable. Rely on its interval, and not on its value.")

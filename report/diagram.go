@@ -134,7 +134,7 @@ func (r Implications) Document() *page.Document {
 			moreThan(r.Complete), n, byNumber(n, "independence", "independencies")), list)
 	}
 	if !r.Complete {
-		d.Add(page.Warningf("The list stops at %d; raise --limit for more.", n))
+		d.Add(page.Warningf("The list stops at %d; raise the limit for more.", n))
 	}
 	d.Add(r.notes(), noteTexts(r.Notes))
 	return d

@@ -10,9 +10,10 @@ import (
 )
 
 // Query words the result of [effect.Query].
-func Query(r *effect.Result) *page.Document {
+func Query(r *effect.Result, style Style) *page.Document {
 	e := r.Bounds[0]
-	d := page.New("A query on a diagram")
+	u := style.queryUnit(e.Query)
+	d := style.document("A query on a diagram")
 	d.Add(misfit(r))
 	if e.Inner != nil {
 		e.Lower, e.Upper = shownEnd(e.Lower, e.Inner.Lower), shownEnd(e.Upper, e.Inner.Upper)
@@ -22,11 +23,11 @@ func Query(r *effect.Result) *page.Document {
 		subject = "At the best fit, " + subject
 	}
 	if rejectedByTest(r) {
-		d.Add(page.Paragraphf("For reference only: %v", answerWords(subject, e, "")))
+		d.Add(page.Paragraphf("For reference only: %v", u.answerWords(subject, e, "")))
 	} else {
-		d.Add(page.Answerf("%v", answerWords(subject, e, statusWords(e))))
+		d.Add(page.Answerf("%v", u.answerWords(subject, e, statusWords(e))))
 	}
-	d.Add(gapWords(r.Search, e)...)
+	d.Add(gapWords(r.Search, e, u)...)
 	var failed page.List
 	for _, c := range r.Checks {
 		if !c.Holds && c.Name != effect.IndependenceCheck && r.Search == nil {
@@ -85,16 +86,16 @@ func shownEnd(bound, inner bounds.Number) bounds.Number {
 }
 
 // gapWords says how much of some outer bounds is known to be needed, and why no more is.
-func gapWords(search *effect.Search, e effect.Entry) []page.Block {
+func gapWords(search *effect.Search, e effect.Entry, u unit) []page.Block {
 	if search == nil || e.Status != bounds.Outer {
 		return nil
 	}
 	parts := []page.Text{page.Words("No population that fits was found.")}
 	if e.Inner != nil {
-		parts[0] = page.Textf("Populations that fit reach %v and %v.", page.Estimate(float64(e.Inner.Lower)), page.Estimate(float64(e.Inner.Upper)))
+		parts[0] = page.Textf("Populations that fit reach %v and %v.", u.value(e.Inner.Lower), u.value(e.Inner.Upper))
 	}
 	if search.Stopped {
-		parts = append(parts, page.Textf("The search stopped at its limit; --effort %v allows ten times the work.", 10*search.Effort))
+		parts = append(parts, page.Textf("The search stopped at its limit; an effort of %v allows ten times the work.", 10*search.Effort))
 	}
 	if search.Relaxed {
 		parts = append(parts, page.Words("The latent causes overlap in a way that the bounds use only in part."))

@@ -60,7 +60,7 @@ func (r Adjustment) Document() *page.Document {
 		d.Add(page.Answerf("There are %s%d minimal sets that block every back-door path. Any one is sufficient.", moreThan(r.Complete), n), sets)
 	}
 	if !r.Complete {
-		d.Add(page.Warningf("The list stops at %d; raise --limit for more, or find the cheapest of all with --cost.", len(r.Sets)))
+		d.Add(page.Warningf("The list stops at %d; raise the limit for more, or give costs to find the cheapest of all.", len(r.Sets)))
 	}
 	notes := r.selectionNote("The effect is that in the whole population.")
 	if len(r.Adjusted) > 0 && n > 0 {
@@ -123,7 +123,7 @@ func (r Instruments) Document() *page.Document {
 		d.Add(page.Answerf("The diagram has %d %s.", n, byNumber(n, "instrument", "instruments")), list)
 	}
 	if !r.Complete {
-		d.Add(page.Warningf("Every instrument is listed, but not every set; raise --limit for more."))
+		d.Add(page.Warningf("Every instrument is listed, but not every set; raise the limit for more."))
 	}
 	d.Add(r.selectionNote("An instrument is for the effect among them."))
 	return d

@@ -78,7 +78,7 @@ func longFormula() page.Block {
 }
 
 func boundsAdvice() page.Block {
-	return page.Paragraphf(`With the present variables, "ivbounds query" with --data gives bounds.`)
+	return page.Paragraphf("With the present variables, a query on data gives bounds.")
 }
 
 // Identification is the result of "graph identify" for an effect.

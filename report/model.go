@@ -81,7 +81,7 @@ func (v ModelValue) Document() *page.Document {
 	case mc != nil:
 		standardError = page.Upper(mc.StandardError)
 		d.Add(page.Answerf("%s is about %v, with a standard error of %v.", entry.Query, value, standardError),
-			page.Paragraphf("This is a Monte Carlo estimate from %v draws, with seed %s. More --draws narrow it.",
+			page.Paragraphf("This is a Monte Carlo estimate from %v draws, with seed %s. More draws narrow it.",
 				page.Count(mc.Draws), strconv.FormatUint(mc.Seed, 10)))
 	default:
 		d.Add(page.Answerf("%s = %v", entry.Query, value), entry.exactness())

@@ -135,8 +135,8 @@ func (p posterior) question(i int) []page.Block {
 		shown = shown[:2]
 	}
 	for _, d := range shown {
-		t.Add(d.name, u.value(d.Median), u.span(d.Span), chanceWords(chance(d.Distribution)),
-			fmt.Sprintf("%.3f", d.RHat), page.Count(int(min(d.Bulk, d.Tail))))
+		t.Add(d.name, u.value(d.Median), u.span(d.Span), page.Figures{Text: chanceWords(chance(d.Distribution))},
+			page.Figures{Text: page.Textf("%.3f", d.RHat)}, page.Count(int(min(d.Bulk, d.Tail))))
 		forest.Rows = append(forest.Rows, chart.Row{Label: d.name, Value: u.chartSpan(bounds.Span{Lower: d.Median, Upper: d.Median}), Interval: u.chartSpan(d.Span)})
 	}
 	if q.Against != nil {

@@ -65,7 +65,7 @@ func (u unit) labelled(label string) string {
 
 // axis adds the unit to the title of an axis.
 func (u unit) axis(title string) string {
-	return title + map[unit]string{percentage: " (%)", points: " (percentage points)"}[u]
+	return title + map[unit]string{percentage: " (%)", points: ", in percentage points"}[u]
 }
 
 // plotted is where a value goes on an axis.

@@ -118,10 +118,6 @@ func (u unit) answerWords(subject string, e effect.Entry, afterBounds string) pa
 	return answer
 }
 
-func answerWords(subject string, e effect.Entry, afterBounds string) page.Text {
-	return bare.answerWords(subject, e, afterBounds)
-}
-
 // isSign reports whether a verdict is on the sign of an effect.
 func isSign(v *effect.Verdict) bool { return !v.Margin && v.Against == 0 }
 

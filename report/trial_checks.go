@@ -17,7 +17,7 @@ func Checks(result *iv.Result, style Style) *page.Document {
 	d := style.document(fmt.Sprintf("Checks of %s as an instrument for the %s", t.z.name(), t.topic()))
 	alpha := page.Given(t.Checks[0].Alpha)
 	if !t.Rejected() {
-		d.Add(page.Answerf("No check rejects what is assumed. These checks can find only gross failures."))
+		d.Add(page.Answerf("No check rejects what is assumed."))
 	} else if t.ModelCheck().PValue.Exists() {
 		d.Add(page.Warningf("The data reject what is assumed, at the level %v.", alpha))
 	} else {
@@ -117,7 +117,10 @@ func (w trialWords) termText(term effect.Term) string {
 	default:
 		event = append(event, w.y.is(*term.Y))
 	}
-	given := w.z.is(term.Z)
+	given := w.z.short(term.Z)
+	if given == term.Z {
+		given = "arm " + given
+	}
 	if term.Stratum != nil {
 		given += ", " + variable{Variable: w.table.Strata}.is(*term.Stratum)
 	}

@@ -121,8 +121,8 @@ func (w trialWords) groupAnswer(summary *iv.Summary, firsts []effect.Entry) page
 		answer = page.Textf("%s has bounds above %v in %s, below it in %d, and on neither side in %d.",
 			subject, reference, counted(above, "group"), below, len(firsts)-above-below-unfitted)
 		if heading := intervalHeading(intervalsOf(firsts)...); heading != "" {
-			answer = page.Textf("%s has a %s that excludes %v in %d of %s, with no adjustment for their number. Its bounds are above it in %d and below it in %d.",
-				subject, heading, reference, excluding, counted(len(firsts), "group"), above, below)
+			answer = page.Textf("%s has a %s that excludes %v in %d of %s, with no adjustment for their number. "+
+				"Its bounds are above %[3]v in %[6]d, and below in %[7]d.", subject, heading, reference, excluding, counted(len(firsts), "group"), above, below)
 		}
 	}
 	if unfitted > 0 {

@@ -211,14 +211,14 @@ func (t trial) intervalLegend(entries []effect.Entry) string {
 	if len(methods) == 0 {
 		return ""
 	}
-	legend := fmt.Sprintf("Intervals: %s method", methods[0])
+	legend := fmt.Sprintf("Intervals for bounds: %s method", methods[0])
 	for _, method := range methods[1:] {
 		legend += fmt.Sprintf(" (%s: %s)", strings.Join(labels[method], ", "), method)
 	}
 	if t.table.Cluster != "" {
-		return legend + " for bounds; all allow for clusters."
+		return legend + ". All allow for clusters."
 	}
-	return legend + " for bounds; all for independent participants."
+	return legend + ". All assume independent participants."
 }
 
 func isDifference(e effect.Entry) bool { return iv.Target(e.Target).ComparesMeans() }

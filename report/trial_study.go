@@ -81,9 +81,9 @@ var armTestWords = map[infer.Method]string{
 }
 
 var testWords = map[infer.Method]string{
-	infer.Fisher:     "one-sided Fisher tests of its inequalities (Wang, Robins and Richardson 2017)",
-	infer.Likelihood: "a likelihood-ratio test",
-	infer.Exact:      "an exact test based on simultaneous limits of Clopper and Pearson (1934)",
+	infer.Fisher:       "one-sided Fisher tests of its inequalities (Wang, Robins and Richardson 2017)",
+	infer.Likelihood:   "a likelihood-ratio test",
+	infer.Inequalities: "the largest violation among them, with Bonferroni's correction and standard errors that follow the design",
 }
 
 // methods describes what was done, for a paper or a study report, and lists the works that it cites.
@@ -179,8 +179,11 @@ func (t trial) inferenceMethods() []string {
 		sentences = append(sentences, "Participants were taken to be independent.")
 	}
 	sentences = append(sentences, t.ittMethods()...)
-	checked := "The model's testable implications (Pearl 2003) were checked exactly in the sample"
-	if test := t.ModelCheck(); test.PValue.Exists() && (!test.Holds || test.Method == infer.Fisher) {
+	if t.switching() {
+		return sentences
+	}
+	checked := "The model's testable implications (Pearl 2003) were checked in the sample"
+	if test := t.ModelCheck(); test.PValue.Exists() && testWords[test.Method] != "" {
 		checked += ", and tested by " + testWords[test.Method]
 	}
 	return append(sentences, checked+".")

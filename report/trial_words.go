@@ -116,7 +116,7 @@ func (w trialWords) subject(e effect.Entry) string {
 	case iv.RMST, iv.Median:
 		return "the " + effectOn
 	case iv.RR:
-		return fmt.Sprintf("the ratio, for %s, of %s", w.compared(e.Contrast), w.measure())
+		return fmt.Sprintf("the ratio of %s under %s to that under %s", w.measure(), w.x.short(e.Contrast[0]), w.x.short(e.Contrast[1]))
 	case iv.ATT:
 		return fmt.Sprintf("the average %s among those who took %s", effectOn, w.x.short(e.Contrast[0]))
 	case iv.CACE:

@@ -35,7 +35,7 @@ is used. An identified query gets its estimate and formula, and any other gets b
 	var options scm.Options
 	cmd.Flags().Uint64Var(&options.Seed, "seed", 1, "seed for Monte Carlo, or with --data for the folds of crossfit")
 	cmd.Flags().Int64Var(&options.Draws, "draws", 0, "`number` of Monte Carlo draws (default 1000000, or fewer for a large model)")
-	out := addOutputFlags(cmd, reportFormats...)
+	out := addOutputFlags(cmd, reportFormats...).withPercent()
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		if withData.given() {
 			withData.options.Seed = options.Seed
@@ -43,6 +43,9 @@ is used. An identified query gets its estimate and formula, and any other gets b
 		}
 		if err := withData.checkUnused(cmd, args[0]); err != nil {
 			return err
+		}
+		if out.style.Percent {
+			return usagef("--percent applies to an answer from --data; for a model, multiply the query by 100")
 		}
 		if cmd.Flags().Changed("draws") && (options.Draws < scm.MinDraws || options.Draws > scm.MaxDraws) {
 			return usagef("--draws must be from %d to %d", scm.MinDraws, int64(scm.MaxDraws))

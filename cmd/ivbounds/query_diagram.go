@@ -66,5 +66,5 @@ func (q *diagramQuery) run(cmd *cobra.Command, path, text string, out *output) e
 	if err != nil {
 		return err
 	}
-	return out.emit(answer, func() *page.Document { return report.Query(answer) })
+	return out.emit(answer, func() *page.Document { return report.Query(answer, out.style) })
 }

@@ -151,8 +151,8 @@ func TestLessWorkGivesWiderBoundsAndTheSameEachTime(t *testing.T) {
 		first = r
 	}
 	stopped, cancel := context.WithCancel(context.Background())
-	cancel()
-	if _, err := Solve(stopped, p, question, Options{}); full.Status != Sharp || !errors.Is(err, context.Canceled) {
+	defer cancel()
+	if _, err := Solve(stopped, p, question, Options{Progress: func(float64) { cancel() }}); full.Status != Sharp || !errors.Is(err, context.Canceled) {
 		t.Errorf("got %s, and %v when cancelled", full.Status, err)
 	}
 }

@@ -89,19 +89,15 @@ func (p *Program) Minimise(ctx context.Context, options Options) (Result, error)
 	if len(p.Products) == 0 {
 		return p.minimiseLinear(ctx)
 	}
-	s := &search{relaxation: newRelaxation(p, budget{ctx: ctx, limit: options.Work}), Options: options}
+	s := &search{relaxation: newRelaxation(p, budget{ctx: ctx, limit: options.Work, progress: options.Progress}), Options: options}
 	root := &node{box: s.whole.clone(), bound: math.Inf(-1)}
 	open := queue{root}
-	for reported := int64(0); len(open) > 0 && (s.cases == 0 || !s.spent() && !s.closed(open[0]) && !s.abandoned()); {
+	for len(open) > 0 && (s.cases == 0 || !s.spent() && !s.closed(open[0]) && !s.abandoned()) {
 		n := heap.Pop(&open).(*node)
 		s.cases++
 		if s.examine(n) {
 			heap.Push(&open, n.below)
 			heap.Push(&open, n.above)
-		}
-		if s.Progress != nil {
-			s.Progress(s.work - reported)
-			reported = s.work
 		}
 	}
 	if err := ctx.Err(); err != nil {

@@ -1,7 +1,6 @@
 package bilinear
 
 import (
-	"context"
 	"math"
 	"slices"
 
@@ -14,14 +13,6 @@ const (
 	pivotTolerance       = 1e-9
 	pivotOverhead        = 1000 // a pivot's fixed cost, in units of work
 )
-
-// A budget counts work against a limit, and ends with its context.
-type budget struct {
-	ctx         context.Context
-	work, limit int64
-}
-
-func (b *budget) spent() bool { return b.work >= b.limit || b.ctx.Err() != nil }
 
 // A tableau is a small dense linear program with bounded variables, for the
 // thousands of near copies that branching solves. Its variables are the

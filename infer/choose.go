@@ -168,7 +168,7 @@ func (s *sampling) fitError(f *fold, c *class, source, sample int) float64 {
 	switch {
 	case source != classFit:
 	case s.covariates != nil:
-		people /= float64(s.covariates.inRow)
+		people /= float64(s.covariates.terms)
 	default:
 		people, prior = people*c.share, borrowed
 	}

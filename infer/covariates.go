@@ -1,6 +1,7 @@
 package infer
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -11,12 +12,15 @@ import (
 	"github.com/ivbounds/ivbounds/table"
 )
 
-// Covariates are the rows' features in the working models. Each covariate gives a
-// row one feature: its standardised number, its level, or a mark that it is missing.
+// Covariates are the rows' features in the working models. Each covariate gives a row
+// its standardised number, its level, or a mark that it is missing. A number in either
+// tail has a further slope of its own there, so that a skewed one is not extrapolated.
 type covariates struct {
-	// features has inRow entries for each row. They have count different indices.
-	features     []feature
-	inRow, count int
+	// A row's features are those from its start up to the next row's.
+	features []feature
+	starts   []int
+	// count is the number of different indices, and terms that of covariates, with the intercept.
+	count, terms int
 }
 
 type feature struct {
@@ -24,24 +28,21 @@ type feature struct {
 	value float32
 }
 
-func (c *covariates) of(row int) []feature { return c.features[row*c.inRow : (row+1)*c.inRow] }
+func (c *covariates) of(row int) []feature { return c.features[c.starts[row]:c.starts[row+1]] }
 
 // mostModelledStrata is the most strata that each get a term in the working models.
 const mostModelledStrata = 50
 
 func newCovariates(s *sampling, all []table.Covariate) *covariates {
-	c := &covariates{inRow: len(all) + 1, count: 1}
-	c.features = make([]feature, c.inRow*len(s.record))
-	for _, b := range s.blocks {
-		intercept := feature{0, 1}
-		if len(s.strata) <= mostModelledStrata {
-			intercept.index, c.count = int32(b.stratum), b.stratum+1
-		}
-		for row := b.rows.from; row < b.rows.to; row++ {
-			c.of(row)[0] = intercept
-		}
+	c := &covariates{terms: len(all) + 1, count: 1, starts: make([]int, 1, len(s.record)+1)}
+	if len(s.strata) <= mostModelledStrata {
+		c.count = len(s.strata)
 	}
-	values := make([]float64, len(s.record))
+	// A number's features are its slope, then those of its two tails.
+	const numberFeatures = 3
+	values, firsts, columns := make([]float64, len(s.record)), make([]int32, len(all)+1), make([][]float32, len(all))
+	length := len(s.record) * c.terms
+	firsts[0] = int32(c.count)
 	for k, covariate := range all {
 		for row, record := range s.record {
 			values[row] = covariate.Values[record]
@@ -49,18 +50,33 @@ func newCovariates(s *sampling, all []table.Covariate) *covariates {
 		if covariate.Levels == nil {
 			s.standardScores(values)
 		}
-		first, missing := int32(c.count), int32(c.count+max(1, len(covariate.Levels)))
+		columns[k] = make([]float32, len(values))
 		for row, value := range values {
-			switch f := &c.of(row)[k+1]; {
-			case math.IsNaN(value):
-				*f = feature{missing, 1}
-			case covariate.Levels != nil:
-				*f = feature{first + int32(value), 1}
-			default:
-				*f = feature{first, float32(value)}
-			}
+			columns[k][row] = float32(value)
+			length += int(indicator(covariate.Levels == nil && math.Abs(value) > 1))
 		}
-		c.count = int(missing) + 1
+		firsts[k+1] = firsts[k] + int32(cmp.Or(len(covariate.Levels), numberFeatures)) + 1
+	}
+	c.count, c.features = int(firsts[len(all)]), make([]feature, 0, length)
+	for _, b := range s.blocks {
+		for row := b.rows.from; row < b.rows.to; row++ {
+			c.features = append(c.features, feature{min(int32(b.stratum), firsts[0]-1), 1})
+			for k, column := range columns {
+				switch value, first := column[row], firsts[k]; {
+				case math.IsNaN(float64(value)):
+					c.features = append(c.features, feature{firsts[k+1] - 1, 1})
+				case all[k].Levels != nil:
+					c.features = append(c.features, feature{first + int32(value), 1})
+				case value > 1:
+					c.features = append(c.features, feature{first, value}, feature{first + 1, value - 1})
+				case value < -1:
+					c.features = append(c.features, feature{first, value}, feature{first + 2, value + 1})
+				default:
+					c.features = append(c.features, feature{first, value})
+				}
+			}
+			c.starts = append(c.starts, len(c.features))
+		}
 	}
 	return c
 }
@@ -124,7 +140,7 @@ func (s *sampling) weighByPropensity() error {
 	if s.records.Cluster != nil {
 		people = min(people, float64(s.table.Clusters))
 	}
-	if prior := 10 * float64(s.covariates.inRow) / people; prior > weakPrior || s.records.Cluster != nil {
+	if prior := 10 * float64(s.covariates.terms) / people; prior > weakPrior || s.records.Cluster != nil {
 		m.fit(max(prior, weakPrior)/people, tolerance)
 	}
 	s.propensity = m

@@ -272,7 +272,7 @@ func (s *sampling) measure(into *spread, scores, levels []float64) {
 	clear(into.adverse4)
 	for _, b := range s.blocks {
 		whole := s.wholeInflation[b.stratum]
-		for row := b.rows.from; row < b.rows.to && s.records.Cluster != nil; row++ {
+		for row := b.rows.from; row < b.rows.to && (s.records.Cluster != nil || s.weighted()); row++ {
 			square := min(0, scores[row]) * scores[row]
 			into.adverse2[b.sample] += s.people[row] * square
 			into.adverse4[b.sample] += s.people[row] * square * square
@@ -339,10 +339,17 @@ func (s *sampling) end(estimate float64, p spread) lowerEnd {
 		if s.total[sample] > 0 && gap > 0 {
 			e.shift = max(e.shift, gap*s.worstShare(p, sample, designEffect))
 		}
+		// Those with adverse outcomes may weigh more than the rest, and so would one more of them.
+		if s.weighted() && p.adverse2[sample] > 0 {
+			e.shift = max(e.shift, math.Sqrt(p.adverse4[sample]/p.adverse2[sample]))
+		}
 	}
 	e.standardError = math.Sqrt(variance + e.shift*e.shift)
 	return e
 }
+
+// weighted reports whether the people of one block may differ in weight by design or by their covariates.
+func (s *sampling) weighted() bool { return s.table.Weighted() || s.covariates != nil }
 
 // worstShare is the share of a sample that one more person would be, with those who go with them.
 func (s *sampling) worstShare(p spread, sample int, designEffect float64) float64 {

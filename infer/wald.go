@@ -58,7 +58,7 @@ func (d *differences) ratioLimits(ctx context.Context, scores []float64, level f
 			return d.ends(ctx, side, w.negated())
 		}
 	}
-	answer, err := r.answer(ctx, level, true)
+	answer, err := r.answer(ctx, level, false)
 	return answer.limits, err
 }
 

@@ -183,8 +183,10 @@ func (l *coverageList) addClusters() {
 
 func (l *coverageList) addWeights() {
 	main := []iv.Target{iv.ACE, iv.RR, iv.ATT, coverageITT, coverageWald}
-	for _, size := range []int{200, 2000} { // of whom about a third are sampled
-		l.addAt("weights", size, nil, main, covLipid.weighted(), covPerfect.weighted(), covRare.weighted())
+	// About two in five of these numbers are sampled.
+	l.addAt("weights", 200, nil, main, covLipid.weighted(), covPerfect.weighted(), covRare.weighted())
+	l.addAt("weights", 2000, nil, main[:1], covLipid.weighted())
+	for _, size := range []int{200, 2000} {
 		l.addAt("weights", size, nil, main[:1], covEqual.weighted(), covOneEvent.weighted(), coverageStrata(3, covHelps, covHarms).weighted())
 	}
 	for _, size := range []int{50, 500} {

@@ -19,13 +19,13 @@ iv_sensitivity <- function(x = NULL, data = NULL, ..., over, subset = NULL) {
   if (missing(over)) abort("`over` must say what to vary, as in over = \"defiers\".", "over")
   options <- c(list(over = over), named_options(...))
   job <- further_job("sensitivity", x, data, options, substitute(subset), parent.frame(),
-                     keep = c("target", "query", "contrast", "margin", "level", "interval"))
+                     keep = c("target", "query", "contrast", "margin", "level", "interval", "percent"))
   new_result(job, "iv_sensitivity")
 }
 
 iv_posterior <- function(x = NULL, data = NULL, ..., subset = NULL) {
   job <- further_job("posterior", x, data, named_options(...), substitute(subset), parent.frame(),
-                     keep = c("target", "query", "contrast", "margin", "level"))
+                     keep = c("target", "query", "contrast", "margin", "level", "percent"))
   new_result(job, "iv_posterior")
 }
 

@@ -55,7 +55,7 @@ as.data.frame.ivbounds <- function(x, ..., section = "bounds") {
     abort(paste0("`section` must be among ", toString(dQuote(sections, FALSE)), "."), "section")
   }
   table <- table[table$section %in% section, ]
-  if (identical(section, "bounds")) table[c("section", "label", "estimate", "p.value")] <- NULL
+  if (identical(section, "bounds")) table[c("section", "label", "estimate", "p.value", "participants")] <- NULL
   row.names(table) <- NULL
   table
 }

@@ -124,7 +124,8 @@ further_job <- function(command, x, data, options, subset, caller, keep = charac
   }
   job <- x$job
   job$command[1] <- command
-  questions <- c("target", "query", "contrast", "margin", "level", "interval", "ladder", "curves", "solver", "title")
+  questions <- c("target", "query", "contrast", "margin", "level", "interval", "ladder", "curves", "solver",
+                 "title", "percent")
   job$options[setdiff(questions, keep)] <- NULL
   with_options(job, options)
 }

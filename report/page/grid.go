@@ -60,19 +60,20 @@ const columnGap = "  "
 // fit breaks the headers and the cells of words into lines, narrowing the
 // widest columns first, until the table fits the width or nothing can give.
 func (g grid) fit(width int) {
-	const narrowestWords = 14
+	const narrowestWords = 11
 	widths, floors := make([]int, len(g.header)), make([]int, len(g.header))
 	excess := len(columnGap)*(len(widths)-1) - width
 	for column, name := range g.header {
+		longestWord := 0
 		for _, row := range g.rows {
 			widths[column] = max(widths[column], plain.Columns(row[column]))
+			longestWord = max(longestWord, widestWord(row[column]))
 		}
-		if floors[column] = widths[column]; !g.numeric[column] {
-			floors[column] = min(widths[column], narrowestWords)
+		floors[column] = widths[column]
+		if !g.numeric[column] {
+			floors[column] = min(widths[column], max(longestWord, narrowestWords))
 		}
-		for word := range strings.FieldsSeq(name) {
-			floors[column] = max(floors[column], plain.Columns(word))
-		}
+		floors[column] = max(floors[column], widestWord(name))
 		widths[column] = max(widths[column], plain.Columns(name))
 		excess += widths[column]
 	}

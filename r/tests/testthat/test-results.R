@@ -55,6 +55,8 @@ test_that("errors name R's arguments and rows", {
 })
 
 test_that("a fit's data serve the further calls", {
+  fit <- ivbounds(y ~ x | z, lipid, title = "Lipid", percent = TRUE, ladder = TRUE, level = 0.9)
+  expect_false(as.data.frame(iv_check(fit))$rejected[1])
   curve <- as.data.frame(iv_sensitivity(fit, over = "direct-effect", points = 3))
   expect_equal(c(curve$lower[1], curve$upper[1]), lipid_bounds)
   posterior <- as.data.frame(iv_posterior(fit))

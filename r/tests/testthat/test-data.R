@@ -43,7 +43,8 @@ test_that("haven's labels and missing codes are read", {
 
   scale <- data.frame(z = rep(0:1, each = 4), x = rep(0:1, each = 4))
   scale$y <- haven::labelled(c(0, 0, 10, 100, 10, 10, 100, 100), c(none = 0, some = 10, full = 100))
-  expect_equal(ends(ivbounds(y ~ x | z, scale, n = ~I(rep(20, 8)), y_levels = c("none", "some", "full"))), rep(55 - 27.5, 2))
+  scale$n <- 20
+  expect_equal(ends(ivbounds(y ~ x | z, scale, n = ~n, y_levels = c("none", "some", "full"))), rep(55 - 27.5, 2))
 })
 
 test_that("a participant with no outcome stays in, and widens the bounds", {

@@ -105,7 +105,8 @@ func (t *Table) quantiles(count float64) []Knot {
 		if before >= count || math.Floor(passed/spacing) == before {
 			continue
 		}
-		const digits = 6
+		// Short labels, but fine enough for a scale that lies far from zero.
+		digits := 6 + int(max(0, math.Log10(math.Abs(o.value)/(ends[1].Value-ends[0].Value))))
 		value, _ := strconv.ParseFloat(strconv.FormatFloat(o.value, 'g', digits, 64), 64)
 		if inside(value) {
 			knots = append(knots, Knot{value, At})

@@ -238,6 +238,9 @@ func (s *cutSource) Price(duals []float64, costWeight float64, offer func(lp.Key
 		s.law[profile] = rounded(max(0, -duals[profile]))
 		total += s.law[profile]
 	}
+	if s.offerNatural(offer) {
+		return
+	}
 	for i := range s.routed {
 		a := &s.routed[i]
 		s.search.reset(a.roadMap, s.costs[i].rounded)
@@ -249,6 +252,29 @@ func (s *cutSource) Price(duals []float64, costWeight float64, offer func(lp.Key
 			offer(key)
 		}
 	}
+}
+
+// offerNatural offers the cuts of the natural bounds that the law breaks, and reports
+// whether there are any. They need no transport, and are most of those that bind.
+func (s *cutSource) offerNatural(offer func(lp.Key)) (broken bool) {
+	margins := make([]rounded, len(s.fullest))
+	for j, profile := range s.profiles {
+		for x, y := range profile[s.shape.Arms:] {
+			margins[x*s.shape.Outcomes+int(y)] += s.law[j]
+		}
+	}
+	for complete, at := range s.fullest {
+		if float64(margins[complete]) < at.share-10*lp.PriceTolerance {
+			// Those without this outcome are confined to the other cells.
+			s.key = append(s.key[:0], confinementCut, int32(at.sample))
+			for range s.arms[at.sample].Cells {
+				s.key = append(s.key, 1)
+			}
+			s.key[2+at.cell], broken = 0, true
+			offer(s.key)
+		}
+	}
+	return broken
 }
 
 // transportExactly sends the law in the duals to an arm. Amounts are in units

@@ -38,9 +38,9 @@ type pooledForm struct {
 const (
 	// The form of types is quickest for two arms, and up to this many cells, where it also warm-starts better.
 	fewCells = 48
-	// With many arms, cuts are quickest up to fewProfiles. They are up to
-	// someProfiles if the table leaves so little freedom that it is hard to fit.
-	fewProfiles, someProfiles = 64, 256
+	// With many arms, cuts are quickest up to fewProfiles. They are up to someProfiles if
+	// empty cells leave the population little freedom, and to half that if it proves hard to fit.
+	fewProfiles, someProfiles = 64, 640
 )
 
 // trialForm returns nil if the form of types must serve, or promises to be quicker.
@@ -53,14 +53,19 @@ func (p *Program) trialForm(part *part, question response.Ratio, held *int) (for
 	if t == nil {
 		return nil, nil
 	}
-	if !p.alwaysPool && (t.shape.Arms >= 3*t.shape.Outcomes || cells <= fewCells) {
-		profiles, _ := t.separation.Profiles(min(fewProfiles, t.occupied), t.banned)
-		if profiles != nil && (!t.hasRouteCosts() || len(profiles)+len(t.arms) <= maxRowsTwice) {
-			return newProfileForm(t, profiles), p.hold(held, len(profiles)*len(profiles[0]), part.strata[0])
-		}
-		if cells <= fewCells {
-			return nil, nil
-		}
+	most := 0
+	switch {
+	case p.alwaysPool:
+	case 5*t.occupied < 4*cells:
+		most = someProfiles
+	case t.shape.Arms >= 3*t.shape.Outcomes || cells <= fewCells:
+		most = fewProfiles
+	}
+	if f := t.profileForm(most); f != nil {
+		return f, p.hold(held, len(f.profiles)*len(f.profiles[0]), part.strata[0])
+	}
+	if cells <= fewCells && !p.alwaysPool {
+		return nil, nil
 	}
 	network, err := p.space.NetworkAvoiding(t.banned, t.quantities...)
 	if err != nil {
@@ -81,12 +86,10 @@ func newPooledForm(t *trial, network *response.Network) *pooledForm {
 		return profiles
 	})
 	f.cuts = sync.OnceValue(func() *profileForm {
-		profiles := f.allProfiles()
-		if t.program.alwaysPool || profiles == nil || len(profiles) > min(someProfiles, t.occupied) ||
-			2*t.shape.Arms < 3*t.shape.Outcomes || (t.hasRouteCosts() && len(profiles)+len(t.arms) > lp.MaxRows) {
+		if t.program.alwaysPool {
 			return nil
 		}
-		return newProfileForm(t, profiles)
+		return t.profileForm(someProfiles / 2)
 	})
 	return f
 }

@@ -37,38 +37,29 @@ func (p pooling) separate() {
 }
 
 // addNaturalRows adds the rows on which the natural bounds rest: for each treatment
-// and outcome, one for its cell in the free arm where it is most common. If
-// several arms tie, the row is their sum, so that its dual is shared among them.
+// and outcome, one for its cell in the arm where it is most common, if that is free.
+// If several arms tie, the row is their sum, so that its dual is shared among them.
 func (f *pooledForm) addNaturalRows() {
-	each := func(visit func(i, cell, complete int)) {
-		for i := range f.arms {
-			a := &f.arms[i]
-			for cell, c := range a.Cells {
-				if f.separation.Free[a.Z] && a.isOccupied(cell) && !c.Partial() {
-					visit(i, cell, c.X*f.shape.Outcomes+c.Y)
-				}
-			}
-		}
-	}
-	greatest := make([]float64, f.shape.Treatments*f.shape.Outcomes)
-	each(func(i, cell, complete int) { greatest[complete] = max(greatest[complete], f.arms[i].targets[cell]) })
 	f.rhs = []*big.Rat{everyoneRow: one}
 	for _, a := range f.arms {
 		f.naturalRows = append(f.naturalRows, make([]int, len(a.Cells)))
 	}
-	rows := make([]int, len(greatest))
-	each(func(i, cell, complete int) {
-		a := &f.arms[i]
-		if a.targets[cell] < greatest[complete] {
-			return
+	rows := make([]int, len(f.fullest))
+	for i, a := range f.arms {
+		for cell, c := range a.Cells {
+			if !a.isOccupied(cell) || c.Partial() {
+				continue
+			}
+			complete := c.X*f.shape.Outcomes + c.Y
+			if a.targets[cell] < f.fullest[complete].share || !f.separation.Free[a.Z] {
+				continue
+			}
+			if rows[complete] == everyoneRow {
+				rows[complete], f.rhs = len(f.rhs), append(f.rhs, zero)
+			}
+			f.rhs[rows[complete]], f.naturalRows[i][cell] = plus(f.rhs[rows[complete]], a.shares.At(cell)), rows[complete]
 		}
-		if rows[complete] == everyoneRow {
-			rows[complete], f.rhs = len(f.rhs), append(f.rhs, a.shares.At(cell))
-		} else {
-			f.rhs[rows[complete]] = plus(f.rhs[rows[complete]], a.shares.At(cell))
-		}
-		f.naturalRows[i][cell] = rows[complete]
-	})
+	}
 }
 
 // split divides the pools that a set of an arm's cells cuts across, and reports whether it cut any.

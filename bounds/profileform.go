@@ -36,7 +36,12 @@ type routedArm struct {
 	costRow int
 }
 
-func newProfileForm(t *trial, profiles []response.Type) *profileForm {
+// profileForm returns nil if the profiles are more than most, or than the occupied cells.
+func (t *trial) profileForm(most int) *profileForm {
+	profiles, _ := t.separation.Profiles(min(most, t.occupied), t.banned)
+	if profiles == nil || (t.hasRouteCosts() && len(profiles)+len(t.arms) > lp.MaxRows) {
+		return nil
+	}
 	f := &profileForm{trial: t, profiles: profiles, rows: len(profiles)}
 	valuesOf := func(quantities []response.Quantity, person response.Type) [2]*big.Rat {
 		return [2]*big.Rat{quantities[numerator].Exact(person), quantities[denominator].Exact(person)}

@@ -18,8 +18,15 @@ type trial struct {
 	arms       []arm  // one for each sample
 	banned     []bool // each complete cell
 	occupied   int
+	fullest    []place // the cell in which each treatment and outcome is most common
 	quantities []response.Quantity
 	separation *response.Separation
+}
+
+// A place is a cell of a sample, with its share.
+type place struct {
+	sample, cell int
+	share        float64
 }
 
 type arm struct {
@@ -42,6 +49,7 @@ func (p *Program) newTrial(part *part, question response.Ratio) *trial {
 	if tied := len(t.separation.Slots) - t.shape.Treatments; tied > t.shape.Arms/2 {
 		return nil
 	}
+	t.fullest = make([]place, t.shape.Treatments*t.shape.Outcomes)
 	unsampled := slices.Clone(t.separation.Extras)
 	for _, s := range part.samples {
 		t.addArm(s)
@@ -65,6 +73,12 @@ func (t *trial) addArm(s sample) {
 			a.targets[i] = s.shares.Float(i)
 			admitted(t.shape, c, func(cell int) { a.recorded[cell%inArm] = append(a.recorded[cell%inArm], int32(i)) })
 			t.occupied++
+		}
+		if c.Partial() {
+			continue
+		}
+		if fullest := &t.fullest[c.X*t.shape.Outcomes+c.Y]; a.targets[i] > fullest.share {
+			*fullest = place{len(t.arms), i, a.targets[i]}
 		}
 	}
 	for complete, cells := range a.recorded {

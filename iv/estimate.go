@@ -74,6 +74,8 @@ const WeakInstrument = "weak-instrument"
 func (a *analysis) noteWeakInstrument() {
 	// The p-value of a first-stage F statistic of 10, the usual threshold (Staiger and Stock 1997).
 	const weakest = 0.001565
+	// A tiny trial has such a p-value even if everyone complies.
+	const ample = 0.5
 	wald, found := a.result.Estimate(Wald)
 	if !found || len(a.result.Uptake) == 0 || a.result.Uptake[0].PValue == nil {
 		return
@@ -86,7 +88,7 @@ func (a *analysis) noteWeakInstrument() {
 	case uptake.Interval.Contains(0) || math.IsInf(wald.Interval.Upper-wald.Interval.Lower, 0):
 		a.note(WeakInstrument, "The Wald ratio is meaningless here: it divides by the difference in uptake%s, "+
 			"which cannot be told from zero. The bounds and the intention-to-treat estimate remain valid.", among)
-	case *uptake.PValue > weakest:
+	case *uptake.PValue > weakest && math.Abs(float64(uptake.Value)) < ample:
 		a.note(WeakInstrument, "The instrument is weak: the difference in uptake is small for its sampling error, "+
 			"so the Wald ratio is unstable. Rely on its interval, and not on its value.")
 	}

@@ -39,7 +39,7 @@ func sweepWordsFor(over string) sweepWords {
 func Sensitivity(result *iv.SensitivityResult, style Style) *page.Document {
 	read := newTrial(&iv.Result{Result: effect.Result{Data: result.Data}, Table: result.Table, Outcomes: result.Table.OutcomeSummaries()}, style)
 	s := sweep{result, read.trialWords, sweepWordsFor(result.Over)}
-	d := style.document(s.title+": the "+s.topic(), page.Brief{page.Paragraphf("%v", read.source())})
+	d := style.document(s.title + ": the " + s.topic())
 	if len(s.Assumptions) > 0 {
 		d.Add(page.Paragraphf("Assumed throughout: %s.", assumptionList(s.Assumptions)))
 	}
@@ -69,6 +69,7 @@ func Sensitivity(result *iv.SensitivityResult, style Style) *page.Document {
 			(*page.Table)(&records).Add(row...)
 		}
 	}
+	d.Add(page.Brief{page.Paragraphf("%v", read.source())})
 	d.AddFull(page.Heading("Participants"), read.participants(true))
 	d.Add(noteTexts(s.Notes), records)
 	return d
@@ -208,7 +209,7 @@ func (s sweep) figure(c iv.Curve) page.Figure {
 		lines.Bands = []chart.Band{confidence, band}
 	}
 	if until := 100 * float64(c.IntervalHoldsUntil); until > band.X[0] && until < band.X[len(band.X)-1] {
-		lines.XMarks = append(lines.XMarks, chart.Mark{At: until, Label: "interval tips"})
+		lines.XMarks = append(lines.XMarks, chart.Mark{At: until, Label: "tipping point of the interval"})
 	}
 	if c.Margin {
 		lines.YMarks = []chart.Mark{{At: u.plotted(float64(c.Against)), Label: "margin"}}

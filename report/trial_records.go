@@ -55,7 +55,9 @@ func (t trial) records() page.Data {
 		}
 	}
 	none := bounds.Span{Lower: bounds.Number(math.NaN()), Upper: bounds.Number(math.NaN())}
-	addAll("bounds", strings.Join(t.Assumptions, "; "), t.Bounds)
+	for _, e := range t.Bounds {
+		add("bounds", strings.Join(t.Assumptions, "; "), e, nil, nil, participantsField(t.Data.Participants))
+	}
 	addAll("any-censoring", strings.Join(t.Assumptions, "; "), t.besideCensoring())
 	for _, e := range slices.Concat(t.Estimates, t.Uptake) {
 		section, label := "estimates", ""
@@ -67,14 +69,11 @@ func (t trial) records() page.Data {
 		} else if e.Target != "" {
 			section += "-" + string(e.Target)
 		}
-		var p, participants page.Text
+		var p page.Text
 		if e.PValue != nil {
 			p = page.PValue(*e.PValue)
 		}
-		if e.Participants > 0 {
-			participants = page.Count(e.Participants)
-		}
-		add(section, label, effect.Entry{Target: e.Name, Contrast: e.Contrast, Span: none, Interval: e.Interval}, page.Estimate(float64(e.Value)), p, participants)
+		add(section, label, effect.Entry{Target: e.Name, Contrast: e.Contrast, Span: none, Interval: e.Interval}, page.Estimate(float64(e.Value)), p, participantsField(e.Participants))
 	}
 	for _, c := range t.Checks {
 		add("checks", checkOutcome(c), effect.Entry{Target: c.Name, Span: none}, nil, page.PValue(float64(c.PValue)))
@@ -92,4 +91,12 @@ func (t trial) records() page.Data {
 		add("binding", "upper", effect.Entry{Target: string(iv.Query), Query: first.Binding.Upper, Span: none})
 	}
 	return records
+}
+
+// participantsField is empty for probabilities.
+func participantsField(n int64) page.Text {
+	if n == 0 {
+		return nil
+	}
+	return page.Count(n)
 }

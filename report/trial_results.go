@@ -161,7 +161,7 @@ func (t trial) armsLegend() string {
 	case len(t.z.Levels) > 2:
 		return fmt.Sprintf("Intention to treat and uptake compare arms of %s.", t.z.name())
 	}
-	return fmt.Sprintf("Intention to treat compares %s with %s.", t.z.is(itt.Arms[0]), t.z.short(itt.Arms[1]))
+	return fmt.Sprintf("Intention to treat compares %s with %s.", t.z.short(itt.Arms[0]), t.z.short(itt.Arms[1]))
 }
 
 // randomWords says in what sense assignment is random.

@@ -99,12 +99,13 @@ func TestAPointIsOneNumberInEveryFormat(t *testing.T) {
 }
 
 func TestAWeakInstrumentIsAWarning(t *testing.T) {
-	for want, counts := range map[string][]int64{
-		"meaningless": {40, 40, 10, 10, 36, 40, 12, 12}, // uptake 20% and 24%
-		"unstable":    {40, 40, 10, 10, 32, 32, 18, 18}, // 20% and 36%: F is 6.3
-		"":            {40, 40, 10, 10, 28, 28, 22, 22}, // 20% and 44%: F is 13
+	for counts, want := range map[[8]int64]string{
+		{40, 40, 10, 10, 36, 40, 12, 12}: "meaningless", // uptake 20% and 24%
+		{40, 40, 10, 10, 32, 32, 18, 18}: "unstable",    // 20% and 36%: F is about 6.5
+		{40, 40, 10, 10, 28, 28, 22, 22}: "",            // 20% and 44%: F is about 14
+		{2, 2, 0, 0, 0, 0, 1, 3}:         "",            // everyone complies
 	} {
-		bundle := must(page.NewBundle(analysis(t, iv.Options{}, report.Style{}, counts...), page.Options{}))
+		bundle := must(page.NewBundle(analysis(t, iv.Options{}, report.Style{}, counts[:]...), page.Options{}))
 		if got := strings.Join(bundle.Warnings, ""); !strings.Contains(got, want) || (want == "") != (got == "") {
 			t.Errorf("%v: got the warnings %q, want %q", counts, got, want)
 		}

@@ -52,10 +52,12 @@ func (v variable) level(label string) string {
 // is says that the variable has a level, as in "died=1" or "dose>=80".
 func (v variable) is(label string) string {
 	level := v.level(label)
-	switch byRule := v.column.Rule != "" && v.Label == ""; {
-	case byRule && level == "yes":
+	// R computes a comparison itself, and names the column after it.
+	comparison := v.Label == "" && (v.column.Rule != "" || strings.ContainsAny(v.Name, "<>="))
+	switch {
+	case comparison && (level == "yes" || level == "TRUE"):
 		return v.Name
-	case byRule && level == "no":
+	case comparison && (level == "no" || level == "FALSE"):
 		return "not " + v.Name
 	}
 	if first, size := utf8.DecodeRuneInString(level); strings.ContainsRune("<>≤≥", first) && !strings.HasPrefix(level[size:], "=") && isNumber(level[size:]) {

@@ -262,6 +262,11 @@ func (o *output) pageOptions() (options page.Options, err error) {
 func isTerminal(f *os.File) bool { return term.IsTerminal(int(f.Fd())) && os.Getenv("TERM") != "dumb" }
 
 func (o *output) drawPlot(d *page.Document) error {
+	// The title is the plot's too, unless it is for a report's file.
+	if figure, found := d.MainFigure(); found && o.path == "" {
+		figure.Caption = cmp.Or(o.style.Title, figure.Caption)
+		d = page.New(d.Title, figure)
+	}
 	return writeFile(o.cmd.Context(), o.plot, func(w io.Writer) error {
 		err := report.Write(w, d, report.Format(extension(o.plot)), report.Options{})
 		if errors.Is(err, report.ErrNoPlot) {

@@ -32,7 +32,8 @@ func (a *Analysis) Wald(ctx context.Context, c Contrast, level float64) (*Estima
 	if a.checkInterval(level) != nil {
 		return e, nil
 	}
-	method, limits := Robust, everywhere
+	method := Robust
+	var limits span
 	if a.isPlain() {
 		method, limits = Fieller, newWaldData(a.table, outcomes, uptake).limits(normalQuantile(level))
 	} else if limits, err = d.ratioLimits(ctx, scoresOf(a.table.Y), level); err != nil {

@@ -16,11 +16,12 @@ func Checks(result *iv.Result, style Style) *page.Document {
 	t := newTrial(result, style)
 	d := style.document(fmt.Sprintf("Checks of %s as an instrument for the %s", t.z.name(), t.topic()))
 	alpha := page.Given(t.Checks[0].Alpha)
-	if !t.Rejected() {
+	switch {
+	case !t.Rejected():
 		d.Add(page.Answerf("No check rejects what is assumed."))
-	} else if t.ModelCheck().PValue.Exists() {
+	case t.ModelCheck().PValue.Exists():
 		d.Add(page.Warningf("The data reject what is assumed, at the level %v.", alpha))
-	} else {
+	default:
 		d.Add(page.Warningf("The data do not fit what is assumed. With no p-value, that counts as a rejection."))
 	}
 	d.Add(t.checks(), page.Brief{t.participants(false)}, page.Full{t.participants(true)}, t.inequalities())

@@ -83,7 +83,7 @@ func (d design) populate(r *rand.Rand) (p population, marked string, assume []st
 }
 
 // TestPolynomialCoverage counts how often each end of the interval passes that of the population's
-// own bounds, and how often the test of fit rejects. The manual's figures are from -replicates 40.
+// own bounds, and how often the test of fit rejects. The manual's figures are from -replicates 20.
 func TestPolynomialCoverage(t *testing.T) {
 	populations, sizes := 10, []int{100, 1000, 10000}
 	if *replicates < 10 {

@@ -2,12 +2,14 @@ package infer
 
 import (
 	"context"
+	"math"
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat/distuv"
 
 	"github.com/ivbounds/ivbounds/bounds"
+	"github.com/ivbounds/ivbounds/table"
 )
 
 // heldOutPValue tests the inequality that each fold violates most, on the other folds.
@@ -34,8 +36,24 @@ func (a *Analysis) heldOutPValue(ctx context.Context) (float64, error) {
 	if err != nil || sum.estimate <= 1+rounding {
 		return 1, err
 	}
+	// The one more person that the estimate allows for may be among the last still followed.
+	shift := sum.shift * s.greatestCensoringWeight()
+	standardError := math.Sqrt(sum.standardError*sum.standardError + (shift-sum.shift)*(shift+sum.shift))
 	t := distuv.StudentsT{Sigma: 1, Nu: min(sum.freedom, 1e5)}
-	return t.CDF((1 + sum.shift - sum.estimate) / max(sum.standardError, rounding*rounding)), nil
+	return t.CDF((1 + shift - sum.estimate) / max(standardError, rounding*rounding)), nil
+}
+
+func (s *sampling) greatestCensoringWeight() float64 {
+	greatest, shape, strata := 1.0, s.table.Shape(), make([]int, len(s.strata))
+	for i := range strata {
+		strata[i] = i
+	}
+	for z := range shape.Arms {
+		for x := range shape.Treatments {
+			greatest = max(greatest, s.censoringWeight(strata, map[int]float64{z: 1}, table.Cell{X: x, Y: shape.Outcomes - 1}))
+		}
+	}
+	return greatest
 }
 
 // A violationChooser picks inequalities by [bounds.Program.Covering].

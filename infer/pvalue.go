@@ -115,6 +115,8 @@ func (a *Analysis) scanShare() float64 {
 		return 0.3
 	case t.Shape() == table.Binary && t.NumStrata() == 1 && t.Scale == nil && len(t.Covariates) == 0 && !t.HasMissing():
 		return 1
+	case t.Shape().Arms == 2 && t.Shape().Treatments == 2 && t.Scale != nil:
+		return 0.9
 	}
 	return 0.8
 }

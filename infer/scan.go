@@ -16,9 +16,8 @@ const (
 	slackChance = 0.85
 	// examined is how many of the worst inequalities get a p-value. The rest can only add to the multiplicity.
 	examined = 4
-	// continuity is the part of a person by which two counts are drawn together. With it, the
-	// signed root of the deviance is near Fisher's mid-p, even for 5 people against none.
-	continuity = 0.3
+	// roundingError is the share below which a sum of many weights may be nobody at all.
+	roundingError = 1e-11
 )
 
 // A scan tests a trial's inequalities one by one. Each says that the share of some
@@ -44,8 +43,8 @@ type armTally struct {
 	arms map[int]float64
 	// shares adds up people's weights, and squares the squares of those.
 	shares, squares runningTotals
-	// size is the effective number of people (Kish).
-	size float64
+	// size is the effective number of people (Kish), and heaviest the greatest weight.
+	size, heaviest float64
 }
 
 // A candidate is one inequality: first's share of the one event is at most second's outside the other.
@@ -92,13 +91,14 @@ func (s *sampling) atQuantiles() (*sampling, error) {
 func newScan(s *sampling) *scan {
 	weights, squares := floats.MulTo(make([]float64, len(s.record)), s.people, s.standardised), make([]float64, len(s.record))
 	floats.MulTo(squares, weights, s.standardised)
-	byBlock, present := make([][2]runningTotals, len(s.blocks)), map[int]bool{}
+	byBlock, present := make([]armTally, len(s.blocks)), map[int]bool{}
 	for i, b := range s.blocks {
-		for k, each := range [2][]float64{weights, squares} {
+		tally := func(each []float64) runningTotals {
 			totals := make([]float64, len(s.cells))
 			s.vectors.Tally(within(s.record, b.rows), within(each, b.rows), totals)
-			byBlock[i][k] = newRunningTotals(s.table.Shape(), s.cells, totals)
+			return newRunningTotals(s.table.Shape(), s.cells, totals)
 		}
+		byBlock[i] = armTally{shares: tally(weights), squares: tally(squares), heaviest: slices.Max(within(s.standardised, b.rows))}
 		present[b.arm] = true
 	}
 	c := &scan{sampling: s}
@@ -119,7 +119,7 @@ func newScan(s *sampling) *scan {
 }
 
 // newScope takes strata that have the same arms.
-func (c *scan) newScope(strata []int, weight float64, byBlock [][2]runningTotals) scope {
+func (c *scan) newScope(strata []int, weight float64, byBlock []armTally) scope {
 	const run = 4
 	share, blocks := c.share(strata), c.strata[strata[0]].blocks
 	arms := make([]armTally, blocks.to-blocks.from)
@@ -148,10 +148,10 @@ func (c *scan) share(strata []int) (share float64) {
 	return share
 }
 
-func (t *armTally) add(part float64, totals [2]runningTotals) {
-	t.shares.add(part, totals[0])
-	t.squares.add(part*part, totals[1])
-	t.size = 1 / t.squares.everyone
+func (t *armTally) add(part float64, other armTally) {
+	t.shares.add(part, other.shares)
+	t.squares.add(part*part, other.squares)
+	t.size, t.heaviest = 1/t.squares.everyone, max(t.heaviest, part*other.heaviest)
 }
 
 func mergeArms(some []armTally) armTally {
@@ -160,7 +160,7 @@ func mergeArms(some []armTally) armTally {
 		size += t.size
 	}
 	for _, t := range some {
-		merged.add(t.size/size, [2]runningTotals{t.shares, t.squares})
+		merged.add(t.size/size, t)
 		for arm, part := range t.arms {
 			merged.arms[arm] = part * t.size / size
 		}
@@ -181,7 +181,7 @@ func (p proportion) complement() proportion { return proportion{1 - p.share, p.v
 // designEffect is the ratio of a difference's variance to that for simple samples of the effective sizes.
 func designEffect(p, q proportion, variance float64) float64 {
 	simple := p.share*(1-p.share)/p.size + q.share*(1-q.share)/q.size
-	if rounding := 1e-15 * (1/p.size + 1/q.size); simple <= rounding || variance <= 1e-9*simple {
+	if simple <= roundingError*(1/p.size+1/q.size) || variance <= roundingError*simple {
 		return 1
 	}
 	return variance / simple
@@ -189,16 +189,27 @@ func designEffect(p, q proportion, variance float64) float64 {
 
 // pValue is Bonferroni's, over the inequalities of the instrument or of no defiers.
 func (c *scan) pValue(ctx context.Context, monotone bool) (float64, error) {
-	worst, counted, err := c.screen(ctx, newFamily(c.table.Shape(), monotone))
+	found, err := c.screen(ctx, newFamily(c.table.Shape(), monotone))
 	least := 1.0
-	for _, one := range worst {
-		least = min(least, c.examine(one)*counted/slackChance/one.weight)
+	for _, one := range found.worst {
+		if deviate := c.examine(one); deviate > 0 {
+			// One more counts, since a violation makes its opposite look slack.
+			multiplicity := min(found.possible, (found.near+one.weight)/slackChance) / one.weight
+			multiplicity = 1 + (multiplicity-1)*unshared(c.table.Shape().Outcomes, deviate)
+			least = min(least, multiplicity*distuv.UnitNormal.CDF(-deviate))
+		}
 	}
 	return least, err
 }
 
-// screen returns the candidates that look worst by Pearson's test, and the weight of all that are not plainly slack.
-func (c *scan) screen(ctx context.Context, family []inequality) (worst []candidate, counted float64, err error) {
+// A screening has the candidates that look worst by Pearson's test, with the weight
+// of all that the data could have violated, and of those that are not plainly slack.
+type screening struct {
+	worst          []candidate
+	possible, near float64
+}
+
+func (c *scan) screen(ctx context.Context, family []inequality) (found screening, err error) {
 	slack := distuv.UnitNormal.Quantile(1-slackChance) * c.widening()
 	var firsts, seconds []proportion
 	for i := range c.scopes {
@@ -207,34 +218,54 @@ func (c *scan) screen(ctx context.Context, family []inequality) (worst []candida
 			pairs := float64(len(arms)*(len(arms)-1)/2) * float64(len(here.tiers))
 			for k := range family {
 				if err := ctx.Err(); err != nil {
-					return nil, 0, err
+					return found, err
 				}
 				one := candidate{scope: here, inequality: &family[k], weight: here.weight * family[k].weight / pairs}
 				firsts, seconds = firsts[:0], seconds[:0]
 				for z := range arms {
 					firsts, seconds = append(firsts, arms[z].proportion(one.one)), append(seconds, arms[z].proportion(one.other).complement())
 				}
-				logWeight := math.Log(one.weight)
-				for z, p := range firsts {
-					others := stretch{z + 1, len(arms)}
-					if one.descending {
-						others = stretch{0, z}
-					}
-					for other := others.from; other < others.to; other++ {
-						score := pearson(p, seconds[other])
-						if score > slack {
-							counted += one.weight
-						}
-						if one.rank = score*score/2 + logWeight; score > 0 && (len(worst) < examined || one.rank > worst[examined-1].rank) {
-							one.first, one.second = &arms[z], &arms[other]
-							worst = insertByRank(worst, one)
-						}
-					}
-				}
+				found.addPairs(one, arms, firsts, seconds, slack)
 			}
 		}
 	}
-	return worst, counted, nil
+	return found, nil
+}
+
+// addPairs screens one inequality in each pair of arms, given their shares on either side of it.
+func (found *screening) addPairs(one candidate, arms []armTally, firsts, seconds []proportion, slack float64) {
+	logWeight := math.Log(one.weight)
+	for z, p := range firsts {
+		others := stretch{z + 1, len(arms)}
+		if one.descending {
+			others = stretch{0, z}
+		}
+		for other := others.from; other < others.to; other++ {
+			score, possible := pearson(p, seconds[other])
+			if !possible {
+				continue
+			}
+			found.possible += one.weight
+			if score > slack {
+				found.near += one.weight
+			}
+			if score > 0 {
+				one.first, one.second, one.rank = &arms[z], &arms[other], score*score/2+logWeight
+				found.keep(one)
+			}
+		}
+	}
+}
+
+func (found *screening) keep(one candidate) {
+	place := len(found.worst)
+	for place > 0 && found.worst[place-1].rank < one.rank {
+		place--
+	}
+	if place < examined {
+		found.worst = slices.Insert(found.worst, place, one)
+		found.worst = found.worst[:min(examined, len(found.worst))]
+	}
 }
 
 // widening is about the most by which clusters multiply a standard error.
@@ -243,94 +274,12 @@ func (c *scan) widening() float64 {
 	return math.Sqrt(1 - correlation + correlation*floats.Sum(c.clusters2)/floats.Sum(c.people2))
 }
 
-func insertByRank(worst []candidate, one candidate) []candidate {
-	place := len(worst)
-	for place > 0 && worst[place-1].rank < one.rank {
-		place--
-	}
-	worst = slices.Insert(worst, place, one)
-	return worst[:min(examined, len(worst))]
-}
-
-// pearson is the excess of one proportion over another in standard errors, or −∞ if it could have none.
-func pearson(p, q proportion) float64 {
-	const rounding = 1e-15
-	if p.share < rounding || q.share > 1-rounding {
-		return math.Inf(-1)
-	}
+// pearson is the excess of one proportion over another in standard errors. None is
+// possible if nobody in either sample is in the event, or nobody is outside it.
+func pearson(p, q proportion) (score float64, possible bool) {
 	pooled := (p.share*p.size + q.share*q.size) / (p.size + q.size)
-	return (p.share - q.share) / math.Sqrt(designEffect(p, q, p.variance+q.variance)*pooled*(1-pooled)*(1/p.size+1/q.size))
-}
-
-// examine returns the p-value of one candidate alone. It is that of the likelihood-ratio test
-// of two proportions, with the counts divided by their design effect (Rao and Scott 1981).
-func (c *scan) examine(one candidate) float64 {
-	p, q := one.first.proportion(one.one), one.second.proportion(one.other).complement()
-	variance, freedom := p.variance+q.variance, math.Inf(1)
-	if !c.table.Multinomial() {
-		variance, freedom = c.designVariance(one)
+	if pooled < roundingError || pooled > 1-roundingError {
+		return 0, false
 	}
-	effect := designEffect(p, q, variance)
-	// A few people say little of the weights of those like them, unless their cell fixes that.
-	const few = 5
-	if c.unevenWeights() && min(p.rarer(), q.rarer()) < few {
-		effect = max(1, effect)
-	}
-	n, m := p.size/effect, q.size/effect
-	first, second := p.share*n-continuity, q.share*m+continuity
-	if first/n <= second/m {
-		return 1
-	}
-	pooled := (first + second) / (n + m)
-	root := math.Sqrt(2 * (deviance(first, n*pooled) + deviance(n-first, n*(1-pooled)) + deviance(second, m*pooled) + deviance(m-second, m*(1-pooled))))
-	if freedom > 1e4 {
-		return distuv.UnitNormal.CDF(-root)
-	}
-	return distuv.StudentsT{Sigma: 1, Nu: freedom}.CDF(-root)
-}
-
-// rarer is the effective number of people in an event or outside it, whichever is less.
-func (p proportion) rarer() float64 {
-	share := min(p.share, 1-p.share)
-	return share * share / max(p.variance, math.SmallestNonzeroFloat64)
-}
-
-func (c *scan) unevenWeights() bool {
-	return c.table.Prevalence() == nil && (c.table.Weighted() || c.covariates != nil || len(c.strata) > 1 || c.table.Scale.Timed())
-}
-
-// designVariance is that of a candidate's difference, with its degrees of freedom.
-func (c *scan) designVariance(one candidate) (variance, freedom float64) {
-	scores, dual := make([]float64, len(c.record)), make([]float64, len(c.cells))
-	share, shape := c.share(one.strata), c.table.Shape()
-	var clusters [2]float64
-	for _, i := range one.strata {
-		for _, b := range within(c.blocks, c.strata[i].blocks) {
-			side, part, e, outside := 0, one.first.arms[b.arm], one.one, 0.0
-			if part == 0 {
-				side, part, e, outside = 1, one.second.arms[b.arm], one.other, -1
-			}
-			if part == 0 {
-				continue
-			}
-			for k, cell := range c.cells {
-				if dual[k] = outside; e.holds(shape, cell) {
-					dual[k]++
-				}
-			}
-			floats.Scale(part/share, dual)
-			c.vectors.Score(within(c.record, b.rows), dual, within(scores, b.rows))
-			c.eachCluster(b, func(stretch, float64) { clusters[side]++ })
-		}
-	}
-	measured := c.newSpread()
-	c.measure(&measured, scores, make([]float64, len(scores)))
-	if c.records.Cluster == nil {
-		return floats.Sum(measured.independent), math.Inf(1)
-	}
-	freedom = c.end(0, measured).freedom
-	if len(one.strata) < len(c.strata) {
-		freedom = max(1, min(freedom, clusters[0]-1, clusters[1]-1))
-	}
-	return max(floats.Sum(measured.independent), floats.Sum(measured.byKind)), freedom
+	return (p.share - q.share) / math.Sqrt(designEffect(p, q, p.variance+q.variance)*pooled*(1-pooled)*(1/p.size+1/q.size)), true
 }

@@ -1,6 +1,8 @@
 package infer
 
 import (
+	"math"
+
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/ivbounds/ivbounds/table"
@@ -69,6 +71,8 @@ func (r *runningTotals) of(e event) (total float64) {
 type inequality struct {
 	one, other event
 	descending bool
+	// last is the last cell of its run of outcomes.
+	last table.Cell
 	// weight is its share of the family's error rate.
 	weight float64
 }
@@ -88,7 +92,7 @@ func newFamily(shape table.Shape, monotone bool) []inequality {
 			add := func(descending bool, withOne, withOther stretch) {
 				one := event{{first + run.from, first + run.to}, withOne}
 				other := event{{first, first + run.from}, {first + run.to, end}, withOther}
-				family, total = append(family, inequality{one, other, descending, run.weight}), total+run.weight
+				family, total = append(family, inequality{one, other, descending, table.Cell{X: x, Y: run.to - 1}, run.weight}), total+run.weight
 			}
 			// Those that are left out repeat another, or cannot fail.
 			switch {
@@ -131,4 +135,14 @@ func outcomeRuns(levels int) []weightedRun {
 		}
 	}
 	return append(runs, weightedRun{stretch{0, levels}, 0.5})
+}
+
+// unshared is about the chance that a run which passes a deviate is not joined by the run most like
+// it. Only that part need count in Bonferroni's sum (Worsley 1982, in the form of Efron 1997).
+func unshared(levels int, deviate float64) float64 {
+	const fewest, correlation = 6, 0.8
+	if levels < fewest {
+		return 1
+	}
+	return math.Erf(deviate * math.Acos(correlation) / 2 / math.Sqrt2)
 }

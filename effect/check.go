@@ -35,7 +35,8 @@ type Check struct {
 	Name string `json:"name"`
 	// Assumed is set if the bounds rest on this model.
 	Assumed bool `json:"assumed"`
-	// Holds is set if some population reproduces the table exactly.
+	// Holds is set if some population reproduces the table exactly. The test may
+	// still reject, if it has covariates or a measured outcome to go on.
 	Holds bool `json:"holds"`
 	// PValue allows for sampling error, by the test that Method names. It may have no value.
 	PValue bounds.Number `json:"p_value"`
@@ -215,6 +216,10 @@ func (l *linearSolver) test(ctx context.Context, c *Check) error {
 		return l.study.Omit(err)
 	}
 	c.PValue, c.Method = bounds.Number(test.PValue), test.Method
+	if c.Holds && test.PValue <= l.study.options.Alpha && test.Worst != "" {
+		l.study.notes.Addf("check-departure", "The %s check finds the arms most at odds among those with %s. "+
+			"The table behind the bounds does not show this, because it is coarser or unadjusted.", c.Name, test.Worst)
+	}
 	for _, part := range test.Inequalities {
 		if c.Inequalities != nil {
 			c.Inequalities[2*part.X+part.Y].PValue = &part.PValue

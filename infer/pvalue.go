@@ -20,6 +20,8 @@ type Test struct {
 	PValue float64
 	// Inequalities are the four parts of a Fisher test, in x, y order.
 	Inequalities []CellTest
+	// Worst may name the treatment and outcomes at which the data depart most, such as "X=1 and Y from 3 to 8".
+	Worst string
 }
 
 // A CellTest is Fisher's one-sided test of one inequality of a binary trial. For
@@ -77,33 +79,39 @@ func (a *Analysis) test(ctx context.Context) (Test, error) {
 			return Test{Method: Likelihood, PValue: chiSquare.Survival(l.best.deviance)}, nil
 		}
 	}
-	p, err := a.inequalitiesPValue(ctx, fits)
-	return Test{Method: Inequalities, PValue: p}, err
+	return a.testInequalities(ctx, fits)
 }
 
-// inequalitiesPValue shares the error rate between a scan of the trial's simple
+// testInequalities shares the error rate between a scan of the trial's simple
 // inequalities and a search for any other, which is needless if the table fits.
-func (a *Analysis) inequalitiesPValue(ctx context.Context, fits bool) (float64, error) {
-	share, p := a.scanShare(), 1.0
+func (a *Analysis) testInequalities(ctx context.Context, fits bool) (Test, error) {
+	share, test := a.scanShare(), Test{Method: Inequalities, PValue: 1}
 	if share > 0 {
 		s, err := a.scanned()
 		if err != nil {
-			return 0, err
+			return Test{}, err
 		}
-		if p, err = s.pValue(ctx, a.program.Monotone()); err != nil {
-			return 0, err
+		if test, err = s.test(ctx, a.program.Monotone()); err != nil {
+			return Test{}, err
 		}
-		p = min(1, p/share)
+		test.PValue = min(1, test.PValue/share)
 	}
 	if fits || share == 1 {
-		return p, nil
+		return test, nil
 	}
 	searched, err := a.searchedPValue(ctx)
-	if share > 0 && isOmitted(omitIfTooLarge(err)) {
-		return p, nil
+	// The scan can stand alone only if it has the model's main inequalities.
+	if isOmitted(omitIfTooLarge(err)) && (!a.program.AssumesMore() && share > 0 || test.PValue < surelyRejected) {
+		return test, nil
 	}
-	return min(p, searched/(1-share)), err
+	if p := searched / (1 - share); p < test.PValue {
+		test.PValue, test.Worst = p, ""
+	}
+	return test, err
 }
+
+// surelyRejected is a p-value below any level in use.
+const surelyRejected = 1e-4
 
 // scanShare is the scan's share of the error rate: the more of the model's inequalities it has, the greater.
 func (a *Analysis) scanShare() float64 {

@@ -2,6 +2,7 @@ package infer
 
 import (
 	"context"
+	"fmt"
 	"math"
 	"slices"
 
@@ -87,7 +88,7 @@ func (s *sampling) atQuantiles() (*sampling, error) {
 	return &fine, err
 }
 
-// newScan gives half the error rate to the strata together, and half to each alone.
+// newScan gives half the error rate to the strata together, and shares half among them.
 func newScan(s *sampling) *scan {
 	weights, squares := floats.MulTo(make([]float64, len(s.record)), s.people, s.standardised), make([]float64, len(s.record))
 	floats.MulTo(squares, weights, s.standardised)
@@ -103,19 +104,36 @@ func newScan(s *sampling) *scan {
 	}
 	c := &scan{sampling: s}
 	var complete []int
+	total := 0.0
 	for i, here := range s.strata {
-		c.scopes = append(c.scopes, c.newScope([]int{i}, here.share, byBlock))
+		if len(s.strata) == 1 || s.standsAlone(here) {
+			c.scopes, total = append(c.scopes, c.newScope([]int{i}, here.share, byBlock)), total+here.share
+		}
 		if here.blocks.to-here.blocks.from == len(present) {
 			complete = append(complete, i)
 		}
 	}
 	if len(complete) > 1 {
-		for i := range c.scopes {
-			c.scopes[i].weight /= 2
-		}
-		c.scopes = append(c.scopes, c.newScope(complete, 0.5, byBlock))
+		c.scopes, total = append(c.scopes, c.newScope(complete, 1, byBlock)), total+1
+	}
+	for i := range c.scopes {
+		c.scopes[i].weight /= total
 	}
 	return c
+}
+
+// standsAlone is false if a stratum has too few clusters for a variance of its own, as a matched pair has.
+func (s *sampling) standsAlone(here stratum) bool {
+	const fewest = 3
+	arms := 0
+	for _, b := range within(s.blocks, here.blocks) {
+		clusters := 0
+		s.eachCluster(b, func(stretch, float64) { clusters++ })
+		if clusters >= fewest || s.records.Cluster == nil {
+			arms++
+		}
+	}
+	return arms > 1
 }
 
 // newScope takes strata that have the same arms.
@@ -187,19 +205,44 @@ func designEffect(p, q proportion, variance float64) float64 {
 	return variance / simple
 }
 
-// pValue is Bonferroni's, over the inequalities of the instrument or of no defiers.
-func (c *scan) pValue(ctx context.Context, monotone bool) (float64, error) {
+// test is Bonferroni's, over the inequalities of the instrument or of no defiers.
+func (c *scan) test(ctx context.Context, monotone bool) (Test, error) {
 	found, err := c.screen(ctx, newFamily(c.table.Shape(), monotone))
-	least := 1.0
+	test := Test{Method: Inequalities, PValue: 1}
 	for _, one := range found.worst {
-		if deviate := c.examine(one); deviate > 0 {
-			// One more counts, since a violation makes its opposite look slack.
-			multiplicity := min(found.possible, (found.near+one.weight)/slackChance) / one.weight
-			multiplicity = 1 + (multiplicity-1)*unshared(c.table.Shape().Outcomes, deviate)
-			least = min(least, multiplicity*distuv.UnitNormal.CDF(-deviate))
+		deviate := c.examine(one)
+		// One more counts, since a violation makes its opposite look slack.
+		multiplicity := min(found.possible, (found.near+one.weight)/slackChance) / one.weight
+		multiplicity = 1 + (multiplicity-1)*unshared(c.table.Shape().Outcomes, deviate)
+		if p := multiplicity * distuv.UnitNormal.CDF(-deviate); deviate > 0 && p < test.PValue {
+			test.PValue, test.Worst = p, c.describe(one)
 		}
 	}
-	return least, err
+	return test, err
+}
+
+func (c *scan) describe(one candidate) string {
+	t := c.table
+	lowest, highest := t.Y.Levels[one.one[0].from%len(t.Y.Levels)], t.Y.Levels[one.last.Y]
+	words := fmt.Sprintf("%s=%s and %s", t.X.Name, t.X.Levels[one.last.X], t.Y.Name)
+	switch {
+	case lowest != highest:
+		words += fmt.Sprintf(" from %s to %s", lowest, highest)
+	case t.Scale != nil:
+		words += " near " + lowest
+	default:
+		words += "=" + lowest
+	}
+	if len(one.strata) == 1 && len(c.strata) > 1 {
+		words += fmt.Sprintf(", in the stratum %s", t.Strata.Levels[c.stratumLevel(one.strata[0])])
+	}
+	return words
+}
+
+// stratumLevel is the table's number for a stratum that has anyone.
+func (s *sampling) stratumLevel(i int) int {
+	first := s.blocks[s.strata[i].blocks.from].rows.from
+	return s.records.Cell(int(s.record[first])).Stratum
 }
 
 // A screening has the candidates that look worst by Pearson's test, with the weight

@@ -65,10 +65,9 @@ func (s *sampling) censoringWeight(strata []int, arms map[int]float64, at table.
 	masses, followed := make([]float64, s.table.Shape().Outcomes), make([]float64, s.table.Shape().Outcomes)
 	for _, i := range strata {
 		for _, b := range within(s.blocks, s.strata[i].blocks) {
-			stratum := s.records.Cell(int(s.record[b.rows.from])).Stratum
 			for _, c := range s.cells {
 				if c.X == at.X && arms[b.arm] > 0 {
-					c.Stratum, c.Z = stratum, b.arm
+					c.Stratum, c.Z = s.stratumLevel(i), b.arm
 					masses[c.LowestY()] += lp.Float(s.table.Weight(c))
 					followed[c.LowestY()] += float64(s.table.Count(c))
 				}

@@ -29,6 +29,7 @@ func SelfTest(result *trials.Validation) *page.Document {
 	d.Add(v.scenarios()...)
 	d.Add(page.Heading("What the checks catch"))
 	d.Add(v.detection()...)
+	d.AddFull(v.checkDetail())
 	d.Add(page.Heading("How far the usual estimates are from the true effect"))
 	d.Add(v.estimates()...)
 	d.Add(page.Heading("Intervals and tests"))
@@ -68,6 +69,8 @@ func (v validation) claim(name string) page.Text {
 		return page.Words("The certificate proves that no population passes the bounds")
 	case trials.Soundness:
 		return page.Words("A check holds in a population that satisfies it")
+	case trials.TestPower:
+		return page.Words(fmt.Sprintf("A test finds a gross violation in at least %.6g%% of trials", 100*trials.LeastPower))
 	case trials.IntervalCoverage:
 		return page.Words(fmt.Sprintf("A %.6g%% interval holds each bound in at least %.6g%% of trials", 100*v.Level, 100*(1-allowed)))
 	}
@@ -164,6 +167,14 @@ func (v validation) detection() []page.Block {
 		t.Add(sentenceCase(brokenWords(d.Violation)), page.Count(d.Models), simulatedShare(&d.Caught), simulatedShare(&d.Rejected), simulatedShare(&d.Misled))
 	}
 	return []page.Block{t, page.Paragraphf("Some violations leave no trace in the table, so a check that holds does not show that the model is true.")}
+}
+
+func (v validation) checkDetail() page.Table {
+	t := page.Table{Columns: []string{"Model", "Trial", "In each arm", "Trials", "Rejected on the boundary", "Gross violation found"}}
+	for _, r := range v.Checks {
+		t.Add(sentenceCase(r.Model), r.Design, page.Count(r.PerArm), page.Count(r.Replicates), simulatedShare(&r.Size), simulatedShare(&r.Power))
+	}
+	return t
 }
 
 func (v validation) estimates() []page.Block {

@@ -50,6 +50,12 @@ func (v validation) records() page.Data {
 		m.participants = trials.SelfTestPerArm
 		m.simulated("rejected", &d.Rejected)
 	}
+	for _, r := range v.Checks {
+		m := t.of("check", r.Design, r.Model, r.Replicates)
+		m.participants = float64(r.PerArm)
+		m.simulated("size", &r.Size)
+		m.simulated("power", &r.Power)
+	}
 	for _, e := range v.Estimates {
 		m := t.of("estimate", e.Family, e.Name, e.Models)
 		m.exact("median_error", page.Estimate(e.Median))

@@ -67,6 +67,7 @@ type Validation struct {
 	// The rest belongs to a self-test.
 	Families  []Family         `json:"random_models,omitempty"`
 	Detection []Detection      `json:"detection,omitempty"`
+	Checks    []CheckRecord    `json:"checks,omitempty"`
 	Estimates []EstimateRecord `json:"estimates,omitempty"`
 	Coverage  *CoverageStudy   `json:"coverage,omitempty"`
 }
@@ -92,8 +93,8 @@ func Validate(ctx context.Context, options ValidateOptions) (*Validation, error)
 	if options.Full {
 		coverageSteps = 600_000
 	}
-	v.meter.total.Store(int64(options.Models + len(spoilers)*v.spoiledModels() + len(ScenarioNames())*scenarioReplicates + coverageSteps))
-	for _, step := range []func(context.Context) error{v.addRandomModels, v.addDetection, v.addScenarios} {
+	v.meter.total.Store(int64(options.Models + len(spoilers)*v.spoiledModels() + len(ScenarioNames())*scenarioReplicates + v.checkSteps() + coverageSteps))
+	for _, step := range []func(context.Context) error{v.addRandomModels, v.addDetection, v.addChecks, v.addScenarios} {
 		if err := step(ctx); err != nil {
 			return nil, err
 		}

@@ -29,6 +29,8 @@ const (
 	IntervalCoverage = "coverage"
 	// TestSize is that a check rejects a true model no more often than its level says.
 	TestSize = "size"
+	// TestPower is that a check finds a gross violation in at least [LeastPower] of trials.
+	TestPower = "power"
 )
 
 // A Guarantee is a claim, with the record of the attempts to break it.
@@ -46,7 +48,7 @@ const maxExamples = 3
 type ledger []Guarantee
 
 func newLedger() ledger {
-	return ledger{{Name: Containment}, {Name: Attainment}, {Name: Proof}, {Name: Soundness}, {Name: IntervalCoverage}, {Name: TestSize}}
+	return ledger{{Name: Containment}, {Name: Attainment}, {Name: Proof}, {Name: Soundness}, {Name: IntervalCoverage}, {Name: TestSize}, {Name: TestPower}}
 }
 
 // record counts a case. The words describe it, should it have failed.

@@ -142,7 +142,13 @@ func (b *Batch) reuse(counts []int64) (ends [2]fraction, status Status) {
 				return ends, ""
 			}
 		}
-		if b.sizes[z] = size; size == 0 || float64(scale)*float64(size) >= maxExact {
+		if b.sizes[z] = size; size == 0 {
+			return ends, ""
+		}
+		if size == scale {
+			continue
+		}
+		if float64(scale)*float64(size) >= maxExact {
 			return ends, ""
 		}
 		scale *= size
@@ -172,7 +178,7 @@ func (b *Batch) Bound(ctx context.Context, t *table.Table) (Range, error) {
 		return Range{}, fmt.Errorf("the batch is for %v tables, not %v ones", b.shape, t.Shape())
 	}
 	b.counts = b.counts[:0]
-	if t.NumStrata() == 1 && t.Prevalence() == nil && !t.TwoSample() {
+	if t.NumStrata() == 1 && t.Tallied() && !t.TwoSample() {
 		var complete int64
 		for i := range b.shape.Cells() {
 			b.counts = append(b.counts, t.Count(b.shape.Cell(i)))

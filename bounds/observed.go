@@ -4,6 +4,7 @@ import (
 	"math/big"
 	"slices"
 
+	"github.com/ivbounds/ivbounds/lp"
 	"github.com/ivbounds/ivbounds/response"
 	"github.com/ivbounds/ivbounds/table"
 )
@@ -21,7 +22,7 @@ func (p *Program) observe(quantity response.Linear) *observed {
 		return nil
 	}
 	shape, o := p.problem.Table.Shape(), new(observed)
-	sum := fractionSum{positions: map[string]int{}}
+	var sum lp.Sum
 	for _, part := range p.divide(true) {
 		weights, constant, ok := p.space.Observed(quantity[part.strata[0]])
 		if !ok || constant.Sign() != 0 {
@@ -37,7 +38,7 @@ func (p *Program) observe(quantity response.Linear) *observed {
 					return nil
 				}
 				o.weights = append(o.weights, WeightedCell{c, weight})
-				sum.add(new(big.Int).Mul(weight.Num(), &s.shares.Num[i]), new(big.Int).Mul(weight.Denom(), s.shares.Den))
+				sum.Add(new(big.Int).Mul(weight.Num(), &s.shares.Num[i]), new(big.Int).Mul(weight.Denom(), s.shares.Den))
 			}
 			inArm := shape.Treatments * shape.Outcomes
 			clear(weights[s.Z*inArm : (s.Z+1)*inArm])
@@ -46,7 +47,7 @@ func (p *Program) observe(quantity response.Linear) *observed {
 			return nil // it is about an arm with nobody in it
 		}
 	}
-	o.value = sum.total()
+	o.value = sum.Total()
 	return o
 }
 

@@ -43,7 +43,8 @@ type Program struct {
 	problem Problem
 	space   *response.Space
 	samples []sample
-	strata  []int // those with data
+	arms    []lp.Vector // from armShares
+	strata  []int       // those with data
 	// Parts share no row, so each is solved alone: the strata, unless limits tie them in one.
 	parts  []*part
 	region []Event
@@ -56,7 +57,7 @@ type Program struct {
 
 // A sample is a multinomial with its cells' shares.
 type sample struct {
-	table.Sample
+	*table.Sample
 	shares lp.Vector
 }
 
@@ -70,7 +71,17 @@ type part struct {
 }
 
 // New prepares a problem. An arm or a stratum with nobody in it says nothing.
-func New(problem Problem) (*Program, error) {
+func New(problem Problem) (*Program, error) { return newProgram(problem, nil, nil) }
+
+// Sibling is [New], but shares p's memory if the problem has the same table.
+func (p *Program) Sibling(problem Problem) (*Program, error) {
+	if problem.Table == p.problem.Table {
+		return newProgram(problem, p.samples, p.arms)
+	}
+	return New(problem)
+}
+
+func newProgram(problem Problem, samples []sample, arms []lp.Vector) (*Program, error) {
 	if problem.Table == nil {
 		return nil, errors.New("the problem has no table")
 	}
@@ -83,22 +94,27 @@ func New(problem Problem) (*Program, error) {
 	if model, data := problem.Model.Shape(), problem.Table.Shape(); model != data {
 		return nil, fmt.Errorf("the model is for a %v table, not a %v one", model, data)
 	}
-	p := &Program{problem: problem}
-	samples := problem.Table.Samples()
-	p.samples = make([]sample, 0, len(samples))
-	for _, s := range samples {
-		p.samples = append(p.samples, sample{s, cellShares(problem.Table, s)})
+	if samples == nil {
+		samples = samplesOf(problem.Table)
 	}
+	p := &Program{problem: problem, samples: samples, arms: arms}
 	if len(samples) == 0 {
 		return nil, errors.New("the table is empty")
 	}
-	p.space = response.NewSpace(problem.Model, p.armShares())
+	if p.arms == nil {
+		p.arms = p.armShares()
+	}
+	p.space = response.NewSpace(problem.Model, p.arms)
 	for _, assumption := range problem.Assumptions {
 		if err := p.space.Assume(assumption); err != nil {
 			return nil, err
 		}
 	}
-	p.strata = p.divide(false)[0].strata
+	for i, s := range samples {
+		if i == 0 || s.Stratum != samples[i-1].Stratum {
+			p.strata = append(p.strata, s.Stratum)
+		}
+	}
 	// A few small strata are quickest in one program.
 	const mostTogether = 128
 	limits, cells := len(p.space.Limits()), len(p.strata)*problem.Table.Shape().Cells()
@@ -113,16 +129,31 @@ func New(problem Problem) (*Program, error) {
 // Problem returns the program's problem, with its model filled in.
 func (p *Program) Problem() Problem { return p.problem }
 
+// UsesArms reports whether a question, an earlier one or an assumption may depend on the arms' shares.
+func (p *Program) UsesArms(question query.Expr) bool {
+	_, err := p.space.Question(question)
+	return err != nil || p.space.UsesArms()
+}
+
+func samplesOf(t *table.Table) []sample {
+	own := t.Samples()
+	samples := make([]sample, len(own))
+	for i := range own {
+		samples[i] = sample{&own[i], cellShares(t, own[i])}
+	}
+	return samples
+}
+
 func cellShares(t *table.Table, s table.Sample) lp.Vector {
 	if t.Tallied() {
-		numbers, words := make([]big.Int, len(s.Cells)+1), make([]big.Word, len(s.Cells)+1)
+		numbers, words := make([]big.Int, len(s.Cells)), make([]big.Word, len(s.Cells))
 		for i := range numbers {
 			numbers[i].SetBits(words[i : i : i+1])
 		}
 		for i, c := range s.Cells {
 			numbers[i].SetInt64(t.Count(c))
 		}
-		return lp.Vector{Num: numbers[:len(s.Cells)], Den: numbers[len(s.Cells)].SetInt64(s.Size)}
+		return lp.Vector{Num: numbers, Den: s.Total.Num()}
 	}
 	weights := make([]*big.Rat, len(s.Cells))
 	for i, c := range s.Cells {
@@ -151,7 +182,17 @@ func (p *Program) armShares() []lp.Vector {
 			*total = new(big.Rat).Add(*total, s.Total)
 		}
 	}
-	all := proportions(totals)
+	var all lp.Vector
+	if t := p.problem.Table; t.Tallied() {
+		all = lp.Vector{Num: make([]big.Int, len(totals)), Den: big.NewInt(t.Participants())}
+		for i, total := range totals {
+			if total != nil {
+				all.Num[i].SetBits(total.Num().Bits())
+			}
+		}
+	} else {
+		all = proportions(totals)
+	}
 	shares := make([]lp.Vector, p.problem.Table.NumStrata())
 	for i := range shares {
 		shares[i] = lp.Vector{Num: all.Num[i*arms : (i+1)*arms], Den: all.Den}
@@ -161,17 +202,17 @@ func (p *Program) armShares() []lp.Vector {
 
 // divide groups the strata that have data into one part each, or all into one.
 func (p *Program) divide(separately bool) []*part {
-	var parts []*part
-	for i, s := range p.samples {
-		newStratum := i == 0 || s.Stratum != p.samples[i-1].Stratum
-		if i == 0 || (separately && newStratum) {
-			parts = append(parts, new(part))
+	if !separately {
+		return []*part{{strata: p.strata, samples: p.samples}}
+	}
+	parts, own, rest := make([]*part, len(p.strata)), make([]part, len(p.strata)), p.samples
+	for i, stratum := range p.strata {
+		end := 1
+		for end < len(rest) && rest[end].Stratum == stratum {
+			end++
 		}
-		last := parts[len(parts)-1]
-		if newStratum {
-			last.strata = append(last.strata, s.Stratum)
-		}
-		last.samples = p.samples[i-len(last.samples) : i+1]
+		own[i] = part{strata: p.strata[i : i+1], samples: rest[:end]}
+		parts[i], rest = &own[i], rest[end:]
 	}
 	return parts
 }

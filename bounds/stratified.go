@@ -210,7 +210,7 @@ func (part *part) commonShares(into *lp.Vector) {
 // in the cells' shares, and terms over the same denominator are added as integers.
 func (s *stratifiedSolution) sum(quantity int) *big.Rat {
 	slopes := map[*lp.Vertex]lp.Vector{}
-	sums := fractionSum{positions: map[string]int{}}
+	var sums lp.Sum
 	var num, den, product big.Int
 	for i, part := range s.program.parts {
 		slope, known := slopes[s.vertices[i]]
@@ -227,35 +227,11 @@ func (s *stratifiedSolution) sum(quantity int) *big.Rat {
 			row = row[len(sample.Cells):]
 			if num.Sign() != 0 {
 				den.Mul(product.Mul(slope.Den, sample.shares.Den), whole.Denom())
-				sums.add(product.Mul(&num, whole.Num()), &den)
+				sums.Add(product.Mul(&num, whole.Num()), &den)
 			}
 		}
 	}
-	return sums.total()
-}
-
-// A fractionSum adds up many fractions, of which many have the same denominator.
-type fractionSum struct {
-	positions map[string]int
-	terms     [][2]*big.Int
-	key       []byte
-}
-
-func (f *fractionSum) add(num, den *big.Int) {
-	f.key = den.FillBytes(resize(f.key, (den.BitLen()+7)/8))
-	if at, known := f.positions[string(f.key)]; known {
-		f.terms[at][0].Add(f.terms[at][0], num)
-		return
-	}
-	f.positions[string(f.key)], f.terms = len(f.terms), append(f.terms, [2]*big.Int{new(big.Int).Set(num), new(big.Int).Set(den)})
-}
-
-func (f *fractionSum) total() *big.Rat {
-	terms := make([]*big.Rat, len(f.terms))
-	for i, term := range f.terms {
-		terms[i] = new(big.Rat).SetFrac(term[0], term[1])
-	}
-	return total(terms)
+	return sums.Total()
 }
 
 func (s *stratifiedSolution) value() *big.Rat {

@@ -42,7 +42,7 @@ type Entry struct {
 	// there for the first question about a small trial.
 	Binding *Binding `json:"binding,omitempty"`
 
-	unrounded *bounds.Range // kept even where the JSON leaves Exact out
+	unrounded *bounds.Range // kept where the JSON leaves Exact out
 }
 
 // A Binding names the term of a formula that attains each end.
@@ -52,10 +52,11 @@ type Binding struct {
 }
 
 func newEntry(question query.Expr, r bounds.Range, withFractions bool) Entry {
-	entry := Entry{Target: "query", Query: question.String(), Status: r.Status, Span: r.Span(),
-		unrounded: &bounds.Range{Lower: r.Lower, Upper: r.Upper}}
+	entry := Entry{Target: "query", Query: question.String(), Status: r.Status, Span: r.Span()}
 	if withFractions {
 		entry.Exact = r.Fractions()
+	} else {
+		entry.unrounded = &bounds.Range{Lower: r.Lower, Upper: r.Upper}
 	}
 	return entry
 }

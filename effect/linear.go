@@ -52,7 +52,11 @@ func (as Assumptions) Problem(t *table.Table) (bounds.Problem, error) {
 
 func (s *Study) newLinear(problem bounds.Problem, names [3]string) (*linearSolver, error) {
 	problem.Solver, problem.Progress = s.options.Solver, s.options.Progress
-	program, err := bounds.New(problem)
+	newProgram := bounds.New
+	if s.first != nil {
+		newProgram = s.first.Program().Sibling
+	}
+	program, err := newProgram(problem)
 	if err == nil {
 		inference := infer.New(program)
 		if s.first != nil {

@@ -49,6 +49,9 @@ func New(program *bounds.Program) *Analysis {
 	return &Analysis{Seed: DefaultSeed, program: program, table: t, samples: t.Samples(), regions: map[float64]*bounds.Program{}, drawn: new(drawn)}
 }
 
+// Program returns the program that is analysed.
+func (a *Analysis) Program() *bounds.Program { return a.program }
+
 // DefaultSeed is the seed of a new [Analysis].
 const DefaultSeed = 1
 
@@ -175,17 +178,31 @@ func changesSign(err error) bool { return errors.Is(err, bounds.ErrNegativeDenom
 // wholeRange returns the values that a question can take whatever the data, or
 // NaN if the assumptions allow no population at all.
 func (a *Analysis) wholeRange(ctx context.Context, question query.Expr) (lower, upper float64, err error) {
-	if a.anything == nil {
-		if a.anything, err = a.program.Within(nil); err != nil {
-			return 0, 0, err
-		}
+	anything, err := a.unconstrained(question)
+	if err != nil {
+		return 0, 0, err
 	}
-	r, err := a.anything.Bound(ctx, question)
+	r, err := anything.Bound(ctx, question)
 	if r.Status == bounds.Undefined {
 		return math.Inf(-1), math.Inf(1), nil
 	}
 	lower, upper = r.Floats()
 	return lower, upper, err
+}
+
+// unconstrained returns the program of every population of the model. Strata then
+// differ only in their arms' shares, so if those do not matter, one stands for all.
+func (a *Analysis) unconstrained(question query.Expr) (anything *bounds.Program, err error) {
+	if a.table.NumStrata() > 1 {
+		one, err := a.withTable(a.table.Stratum(a.samples[0].Stratum))
+		if err == nil && !one.UsesArms(question) {
+			return one.Within(nil)
+		}
+	}
+	if a.anything == nil {
+		a.anything, err = a.program.Within(nil)
+	}
+	return a.anything, err
 }
 
 // withTable returns the program with other data.

@@ -82,7 +82,7 @@ func (g Groups) Summarise(ctx context.Context, options Options) (*Summary, error
 		return nil, err
 	}
 	summary := &Summary{Like: first.Table, Assumptions: first.assumed().Texts(), Margin: first.result.Margin, Groups: make([]GroupSummary, g.Len)}
-	batchable := options.Interval == effect.NoInterval && first.allLinear() && !first.assumed().Has(effect.MissingGap)
+	batchable := first.batchable()
 	err = inOrder(ctx, g, func() func(*table.Table) (GroupSummary, error) {
 		quick := &quickWorker{analysis: first, batches: make([]*bounds.Batch, len(first.questions))}
 		return func(t *table.Table) (GroupSummary, error) {
@@ -191,15 +191,17 @@ func (w *quickWorker) summarise(ctx context.Context, t *table.Table) (GroupSumma
 		var r bounds.Range
 		var err error
 		if q.Target != Natural && w.batches[i] == nil {
-			w.batches[i], err = w.batch(q)
+			w.batches[i], err = w.batch(w.assumed(), q)
 		}
 		switch {
 		case err != nil:
 		case q.Target == Natural:
+			var lower, upper, scale int64
 			if plain {
-				e.Span, e.Status = naturalOfCounts(shape, w.counts, contrastOf(t, q.Contrast))
+				lower, upper, scale, e.Status = naturalOfCounts(t, 0, w.armSize, contrastOf(t, q.Contrast))
+				e.Span = bounds.Span{Lower: bounds.Number(float64(lower) / float64(scale)), Upper: bounds.Number(float64(upper) / float64(scale))}
 			}
-			if e.Status == "" {
+			if e.Status != bounds.Outer {
 				r = naturalBounds(t, contrastOf(t, q.Contrast))
 			}
 		case plain:
@@ -219,8 +221,22 @@ func (w *quickWorker) summarise(ctx context.Context, t *table.Table) (GroupSumma
 	return group, nil
 }
 
-func (a *analysis) batch(q Question) (*bounds.Batch, error) {
-	problem, err := a.assumed().Problem(a.Table)
+// armSize adds up one arm of the counts in hand.
+func (w *quickWorker) armSize(z int) (size int64) {
+	inArm := len(w.counts) / len(w.Z.Levels)
+	for _, n := range w.counts[z*inArm : (z+1)*inArm] {
+		size += n
+	}
+	return size
+}
+
+// batchable reports whether batches can answer the questions on other tables of plain counts.
+func (a *analysis) batchable() bool {
+	return a.options.Interval == effect.NoInterval && !a.assumed().Has(effect.MissingGap) && a.allLinear()
+}
+
+func (a *analysis) batch(assumed effect.Assumptions, q Question) (*bounds.Batch, error) {
+	problem, err := assumed.Problem(a.Table)
 	if err != nil {
 		return nil, err
 	}

@@ -8,6 +8,7 @@ import (
 	"github.com/ivbounds/ivbounds/bounds"
 	"github.com/ivbounds/ivbounds/effect"
 	"github.com/ivbounds/ivbounds/infer"
+	"github.com/ivbounds/ivbounds/lp"
 	"github.com/ivbounds/ivbounds/table"
 )
 
@@ -69,56 +70,72 @@ func fittedNatural(ctx context.Context, study *effect.Study, c contrast) (*bound
 // effect. Each arm bounds E[Y(x)] by giving the worst and best outcome to all who
 // did not take x, and the tightest arm wins. If two arms disagree, no population fits.
 func naturalBounds(t *table.Table, c contrast) bounds.Range {
-	shares, scores := t.Shares(), t.Y.Scores()
+	shares := t.Shares()
+	var lower, upper lp.Sum
+	var num, den big.Int
+	for stratum := range t.NumStrata() {
+		own := naturalInStratum(t, shares, stratum, c)
+		if own.Status == bounds.Incompatible {
+			return own
+		}
+		share := shares.Stratum(stratum)
+		lower.Add(num.Mul(own.Lower.Num(), share.Num()), den.Mul(own.Lower.Denom(), share.Denom()))
+		upper.Add(num.Mul(own.Upper.Num(), share.Num()), den.Mul(own.Upper.Denom(), share.Denom()))
+	}
+	return bounds.Range{Status: bounds.Outer, Lower: lower.Total(), Upper: upper.Total()}
+}
+
+func naturalInStratum(t *table.Table, shares *table.Shares, stratum int, c contrast) bounds.Range {
+	samples := shares.SamplesOf(stratum)
+	if len(samples) == len(t.Z.Levels) {
+		switch lower, upper, scale, status := naturalOfCounts(t, stratum, func(z int) int64 { return samples[z].Size }, c); status {
+		case bounds.Outer:
+			return bounds.Range{Status: status, Lower: big.NewRat(lower, scale), Upper: big.NewRat(upper, scale)}
+		case bounds.Incompatible:
+			return bounds.Range{Status: status}
+		}
+	}
+	scores := t.Y.Scores()
 	negated := make([]*big.Rat, len(scores))
 	for y, score := range scores {
 		negated[y] = new(big.Rat).Neg(score)
 	}
-	r := bounds.Range{Status: bounds.Outer, Lower: new(big.Rat), Upper: new(big.Rat)}
-	for stratum, share := range shares.Strata {
-		var least, most [2]*big.Rat
-		for i, x := range [2]int{c.hi, c.lo} {
-			least[i], most[i] = leastMean(t, shares, stratum, x, scores), leastMean(t, shares, stratum, x, negated)
-			most[i].Neg(most[i])
-			if most[i].Cmp(least[i]) < 0 {
-				return bounds.Range{Status: bounds.Incompatible}
-			}
+	var least, most [2]*big.Rat
+	for i, x := range [2]int{c.hi, c.lo} {
+		least[i], most[i] = leastMean(t, shares, stratum, x, scores), leastMean(t, shares, stratum, x, negated)
+		most[i].Neg(most[i])
+		if most[i].Cmp(least[i]) < 0 {
+			return bounds.Range{Status: bounds.Incompatible}
 		}
-		lower, upper := new(big.Rat).Sub(least[0], most[1]), new(big.Rat).Sub(most[0], least[1])
-		r.Lower.Add(r.Lower, lower.Mul(lower, share))
-		r.Upper.Add(r.Upper, upper.Mul(upper, share))
 	}
-	return r
+	return bounds.Range{Status: bounds.Outer, Lower: new(big.Rat).Sub(least[0], most[1]), Upper: new(big.Rat).Sub(most[0], least[1])}
 }
 
-// naturalOfCounts is [naturalBounds] in integers, for many tables of complete
-// counts. It returns no status unless Y is binary and the fractions are short.
-func naturalOfCounts(shape table.Shape, counts []int64, c contrast) (bounds.Span, bounds.Status) {
-	inArm, scale := shape.Treatments*shape.Outcomes, int64(1)
-	sizes := make([]int64, 0, 8)
-	for arm := range slices.Chunk(counts, inArm) {
-		var size int64
-		for _, n := range arm {
-			size += n
-		}
-		if shape.Outcomes != 2 || size == 0 || float64(scale)*float64(size) >= 1<<52 {
-			return bounds.Span{}, ""
-		}
-		sizes, scale = append(sizes, size), scale*size
+// naturalOfCounts is [naturalInStratum] in integers over a scale, given the size of each arm.
+// It returns no status unless one sample counts a binary Y, and the fractions are short.
+func naturalOfCounts(t *table.Table, stratum int, size func(z int) int64, c contrast) (lower, upper, scale int64, status bounds.Status) {
+	if !t.Tallied() || t.TwoSample() || len(t.Y.Levels) != 2 || t.Y.Points != nil {
+		return 0, 0, 0, ""
 	}
-	var known [2][2]int64 // the greatest share in any arm, over scale, by treatment and outcome
+	scale = 1
+	for z := range t.Z.Levels {
+		if size(z) == 0 || float64(scale)*float64(size(z)) >= 1<<52 {
+			return 0, 0, 0, ""
+		}
+		scale *= size(z)
+	}
+	var known [2][2]int64 // the greatest share in any arm, by treatment and outcome
 	for i, x := range [2]int{c.hi, c.lo} {
-		for z, size := range sizes {
+		for z := range t.Z.Levels {
 			for y := range 2 {
-				known[i][y] = max(known[i][y], counts[z*inArm+2*x+y]*(scale/size))
+				known[i][y] = max(known[i][y], t.Count(table.Cell{Stratum: stratum, Z: z, X: x, Y: y})*(scale/size(z)))
 			}
 		}
 		if known[i][0]+known[i][1] > scale {
-			return bounds.Range{Status: bounds.Incompatible}.Span(), bounds.Incompatible
+			return 0, 0, 0, bounds.Incompatible
 		}
 	}
-	share := func(n int64) bounds.Number { return bounds.Number(float64(n) / float64(scale)) }
-	return bounds.Span{Lower: share(known[0][1] + known[1][0] - scale), Upper: share(scale - known[0][0] - known[1][1])}, bounds.Outer
+	return known[0][1] + known[1][0] - scale, scale - known[0][0] - known[1][1], scale, bounds.Outer
 }
 
 // leastMean is the greatest of the arms' lower bounds on the mean score under

@@ -299,13 +299,14 @@ func (v *verifier) stratum(ctx context.Context, s Stratum) error {
 		}
 	}
 	i, found := v.stratumOf[s.Label]
-	if !found || v.shares.Strata[i].Sign() == 0 || s.Participants != v.Table.Stratum(i).Participants() || !bounds.Rounded(v.shares.Strata[i]).Matches(s.Share) {
+	if !found || len(v.shares.SamplesOf(i)) == 0 || s.Participants != v.Table.Stratum(i).Participants() || !bounds.Rounded(v.shares.Stratum(i)).Matches(s.Share) {
 		return fmt.Errorf("the table has no stratum %q of this size", s.Label)
 	}
-	study, outer, err := v.analysis.stratum(i, v.shares.Strata[i])
+	study, err := v.analysis.stratum(i, v.shares.Stratum(i))
 	if err != nil {
 		return err
 	}
+	outer := v.analysis.hasLimits()
 	for _, e := range s.Bounds {
 		q, err := v.question(e)
 		switch {

@@ -1,6 +1,8 @@
 package table
 
 import (
+	"bytes"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"math/big"
@@ -29,8 +31,32 @@ type Data struct {
 	// Design is there if it says anything.
 	Design *Design `json:"design,omitempty"`
 	// Records counts the records behind the cells, if there were any. They are not stored.
-	Records int         `json:"records,omitempty"`
-	Cells   []DataCount `json:"cells,omitempty"`
+	Records int `json:"records,omitempty"`
+	// Cells is nil for a Table of over [MaxListedCells]. Its JSON still has them all.
+	Cells []DataCount `json:"cells,omitempty"`
+
+	unlisted *Table
+}
+
+// MaxListedCells is the largest [Table], over all strata, whose [Data] has its Cells in memory.
+const MaxListedCells = 1 << 14
+
+// MarshalJSON writes the data with all their cells.
+func (d Data) MarshalJSON() ([]byte, error) {
+	type fields Data
+	d.Cells = d.allCells()
+	var text bytes.Buffer
+	encoder := json.NewEncoder(&text)
+	encoder.SetEscapeHTML(false) // that is for the caller's encoder to choose
+	err := encoder.Encode(fields(d))
+	return text.Bytes(), err
+}
+
+func (d Data) allCells() []DataCount {
+	if d.unlisted != nil {
+		return d.unlisted.listCells()
+	}
+	return d.Cells
 }
 
 // A Place names a cell by its labels. X or Y is nil if it is missing or unmeasured.
@@ -72,6 +98,21 @@ func (t *Table) Data() Data {
 		d.Records = t.Records.Len()
 	}
 	for c := range t.Cells() {
+		if c.X == Missing || c.Y == Missing {
+			d.Missing += t.Count(c)
+		}
+	}
+	if t.NumStrata()*t.Shape().Cells() > MaxListedCells {
+		d.unlisted = t
+	} else {
+		d.Cells = t.listCells()
+	}
+	return d
+}
+
+func (t *Table) listCells() []DataCount {
+	cells := make([]DataCount, 0, t.NumStrata()*t.Shape().Cells())
+	for c := range t.Cells() {
 		count := DataCount{Place: new(t.Place(c))}
 		switch {
 		case !t.counted:
@@ -82,12 +123,9 @@ func (t *Table) Data() Data {
 		default:
 			count.N, count.Exact = new(t.Count(c)), t.Weight(c)
 		}
-		if c.X == Missing || c.Y == Missing {
-			d.Missing += t.Count(c)
-		}
-		d.Cells = append(d.Cells, count)
+		cells = append(cells, count)
 	}
-	return d
+	return cells
 }
 
 // OrEmpty returns the account, or an empty one for data that were built by hand.
@@ -209,7 +247,7 @@ func (d Data) Table() (*Table, error) {
 		return nil, err
 	}
 	var weights []*big.Rat
-	for i, count := range d.Cells {
+	for i, count := range d.allCells() {
 		c, err := t.restore(locate, count)
 		if err != nil {
 			return nil, fmt.Errorf("cell %d: %w", i+1, err)

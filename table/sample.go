@@ -1,6 +1,10 @@
 package table
 
-import "math/big"
+import (
+	"math/big"
+	"slices"
+	"sync"
+)
 
 // A Sample is one multinomial draw: an arm within a stratum, and in two-sample
 // data within one of the two samples.
@@ -64,29 +68,57 @@ func (t *Table) appendCells(cells []Cell, stratum, z int, part measured) []Cell 
 	return cells
 }
 
+// knownSamples are those of one table, and not of the copies that are made of it.
+type knownSamples struct {
+	of   *Table
+	once sync.Once
+	list []Sample
+}
+
+func (t *Table) forgetSamples() {
+	if t.NumStrata() > 1 && (t.known == nil || t.known.of != t || t.known.list != nil) {
+		t.known = &knownSamples{of: t}
+	}
+}
+
 // Samples returns the table's multinomial samples by stratum and arm, leaving
-// out those with nobody in them.
+// out those with nobody in them. They may be shared, and must not be modified.
 func (t *Table) Samples() []Sample {
-	var samples []Sample
+	if t.known == nil || t.known.of != t || t.weights != nil {
+		return t.listSamples()
+	}
+	t.known.once.Do(func() { t.known.list = t.listSamples() })
+	return t.known.list
+}
+
+func (t *Table) listSamples() []Sample {
+	most := t.NumStrata() * len(t.Z.Levels) * len(t.parts())
+	samples, totals, words := make([]Sample, 0, most), make([]big.Rat, most), make([]big.Word, most)
+	cells := make([]Cell, 0, t.NumStrata()*t.Shape().Cells())
+	var own []Cell
 	for stratum := range t.NumStrata() {
 		for z := range t.Z.Levels {
 			for _, part := range t.parts() {
-				s := Sample{Stratum: stratum, Z: z, Total: new(big.Rat)}
-				s.Cells = t.appendCells(make([]Cell, 0, len(t.X.Levels)*len(t.Y.Levels)), stratum, z, part)
-				for _, c := range s.Cells {
+				i := len(samples)
+				s := Sample{Stratum: stratum, Z: z, Total: &totals[i]}
+				own = t.appendCells(own[:0], stratum, z, part)
+				for _, c := range own {
 					s.Size += t.Count(c)
 					if t.weights != nil {
 						s.Total.Add(s.Total, t.Weight(c))
 					}
 				}
 				if t.weights == nil {
-					s.Total.SetInt64(s.Size)
+					s.Total.Num().SetBits(words[i : i : i+1]).SetInt64(s.Size)
 				}
-				if s.Total.Sign() > 0 {
-					samples = append(samples, s)
+				if s.Total.Sign() == 0 {
+					continue
 				}
+				cells = append(cells, own...)
+				s.Cells = slices.Clip(cells[len(cells)-len(own):])
+				samples = append(samples, s)
 			}
 		}
 	}
-	return samples
+	return slices.Clip(samples)
 }

@@ -1,47 +1,65 @@
 package table
 
-import "math/big"
+import (
+	"cmp"
+	"math/big"
+	"slices"
+)
 
 // Shares are the totals that turn a table's cells into probabilities.
 type Shares struct {
 	// Samples are those of [Table.Samples].
 	Samples []Sample
-	// Strata has each stratum's share of the whole.
-	Strata []*big.Rat
 
-	table  *Table
-	totals map[Cell]*big.Rat // by sampleOf
+	table *Table
+	whole *big.Rat
 }
 
-// Shares adds up the table's samples and strata.
+// Shares adds up the table's samples.
 func (t *Table) Shares() *Shares {
-	s := &Shares{Samples: t.Samples(), table: t, totals: map[Cell]*big.Rat{}}
-	for range t.NumStrata() {
-		s.Strata = append(s.Strata, new(big.Rat))
-	}
-	whole := new(big.Rat)
-	for _, sample := range s.Samples {
-		s.totals[sampleOf(sample.Cells[0])] = sample.Total
-		s.Strata[sample.Stratum].Add(s.Strata[sample.Stratum], sample.Total)
-		whole.Add(whole, sample.Total)
-	}
-	for _, share := range s.Strata {
-		if share.Sign() > 0 {
-			share.Quo(share, whole)
-		}
-	}
+	s := &Shares{Samples: t.Samples(), table: t}
+	s.whole = s.total(s.Samples)
 	return s
 }
 
-// sampleOf is the same for all cells of one sample.
-func sampleOf(c Cell) Cell {
-	if c.X != Unmeasured {
-		c.X = 0
+func (s *Shares) total(samples []Sample) *big.Rat {
+	total, people := new(big.Rat), int64(0)
+	for _, sample := range samples {
+		people += sample.Size
+		if s.table.weights != nil {
+			total.Add(total, sample.Total)
+		}
 	}
-	if c.Y != Unmeasured {
-		c.Y = 0
+	if s.table.weights == nil {
+		total.SetInt64(people)
 	}
-	return c
+	return total
+}
+
+// from returns the samples from one arm of one stratum onwards.
+func (s *Shares) from(stratum, z int) []Sample {
+	first, _ := slices.BinarySearchFunc(s.Samples, z, func(sample Sample, z int) int {
+		return cmp.Or(sample.Stratum-stratum, sample.Z-z)
+	})
+	return s.Samples[first:]
+}
+
+// SamplesOf returns the samples of one stratum.
+func (s *Shares) SamplesOf(stratum int) []Sample {
+	samples, end := s.from(stratum, 0), 0
+	for end < len(samples) && samples[end].Stratum == stratum {
+		end++
+	}
+	return samples[:end]
+}
+
+// Stratum returns a new number: a stratum's share of the whole.
+func (s *Shares) Stratum(stratum int) *big.Rat {
+	total := s.total(s.SamplesOf(stratum))
+	if total.Sign() == 0 {
+		return total
+	}
+	return total.Quo(total, s.whole)
 }
 
 // Probability returns a new number: a cell's share of its sample, or 0 if that is empty.
@@ -50,5 +68,9 @@ func (s *Shares) Probability(c Cell) *big.Rat {
 	if weight.Sign() == 0 {
 		return weight
 	}
-	return weight.Quo(weight, s.totals[sampleOf(c)])
+	samples := s.from(c.Stratum, c.Z)
+	if c.X == Unmeasured && samples[0].Cells[0].X != Unmeasured { // the second of two samples
+		samples = samples[1:]
+	}
+	return weight.Quo(weight, samples[0].Total)
 }

@@ -30,11 +30,15 @@ type Table struct {
 	// Account says how the table was read. It is nil for one that was built by hand.
 	Account *Account
 
-	counts       []int64
+	counts []int64
+	// compact is set while counts has room only for the complete cells.
+	compact      bool
 	weights      []*big.Rat // probabilities, or reweighted counts; nil entries are zero
 	participants int64
 	// recorded is the table as it was before [Table.Imputing].
 	recorded *Table
+	// known keeps the samples of a stratified table of counts, which are many.
+	known *knownSamples
 }
 
 // New returns an empty table. Pass the zero Variable for no strata.
@@ -102,6 +106,26 @@ func (t *Table) index(c Cell) int {
 
 func (t *Table) storage() int { return t.index(Cell{t.NumStrata(), 0, Unmeasured, t.lowestY()}) }
 
+// countIndex is a cell's position in counts, or -1 if it has none.
+func (t *Table) countIndex(c Cell) int {
+	switch {
+	case !t.compact:
+		return t.index(c)
+	case !c.Complete():
+		return -1
+	}
+	return ((c.Stratum*len(t.Z.Levels)+c.Z)*len(t.X.Levels)+c.X)*len(t.Y.Levels) + c.Y
+}
+
+// makeRoom lets the counts have cells that are not complete.
+func (t *Table) makeRoom() {
+	counts := make([]int64, t.storage())
+	for c := range t.Cells() {
+		counts[t.index(c)] = t.Count(c)
+	}
+	t.counts, t.compact = counts, false
+}
+
 // admit checks that c belongs in the table, and lets the first cell set the design.
 func (t *Table) admit(c Cell) error {
 	s := t.Shape()
@@ -136,9 +160,13 @@ func (t *Table) Add(c Cell, n int64) error {
 		return err
 	}
 	if t.counts == nil {
-		t.counts, t.counted = make([]int64, t.storage()), true
+		t.counts, t.counted, t.compact = make([]int64, t.NumStrata()*t.Shape().Cells()), true, true
 	}
-	t.counts[t.index(c)] += n
+	if t.countIndex(c) < 0 {
+		t.makeRoom()
+	}
+	t.forgetSamples()
+	t.counts[t.countIndex(c)] += n
 	t.participants += n
 	return nil
 }
@@ -164,10 +192,11 @@ func (t *Table) AddProbability(c Cell, p *big.Rat) error {
 
 // Count returns the participants in a cell, or 0 for probabilities.
 func (t *Table) Count(c Cell) int64 {
-	if t.counts == nil {
+	i := t.countIndex(c)
+	if t.counts == nil || i < 0 {
 		return 0
 	}
-	return t.counts[t.index(c)]
+	return t.counts[i]
 }
 
 // Weight returns a new number proportional to the cell's share of the
@@ -213,6 +242,9 @@ func (t *Table) Cells() iter.Seq[Cell] {
 
 // HasMissing reports whether anyone lacks a value that the design measures, or has it censored.
 func (t *Table) HasMissing() bool {
+	if t.compact && t.weights == nil {
+		return false
+	}
 	for c := range t.Cells() {
 		if c.Partial() {
 			return true
@@ -232,12 +264,13 @@ func (t *Table) Stratum(stratum int) *Table {
 	if t.recorded != nil {
 		part.recorded = t.recorded.Stratum(stratum)
 	}
-	from, to := stratum*part.storage(), (stratum+1)*part.storage()
 	if t.weights != nil {
-		part.weights = t.weights[from:to]
+		size := part.storage()
+		part.weights = t.weights[stratum*size : (stratum+1)*size]
 	}
 	if t.counts != nil {
-		part.counts, part.participants = t.counts[from:to], 0
+		size := len(t.counts) / t.NumStrata()
+		part.counts, part.participants = t.counts[stratum*size:(stratum+1)*size], 0
 		for _, n := range part.counts {
 			part.participants += n
 		}

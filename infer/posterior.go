@@ -12,6 +12,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/ivbounds/ivbounds/bounds"
+	"github.com/ivbounds/ivbounds/infer/internal/mcmc"
 	"github.com/ivbounds/ivbounds/internal/parallel"
 	"github.com/ivbounds/ivbounds/lp"
 	"github.com/ivbounds/ivbounds/query"
@@ -21,8 +22,9 @@ import (
 
 // Limits and defaults of [SamplePosterior].
 const (
-	// MaxPosteriorTypes is the most response types, over all strata.
-	MaxPosteriorTypes = 5000
+	// MaxStratumTypes is the most response types in one stratum, and MaxPosteriorTypes over all strata.
+	MaxStratumTypes   = 5000
+	MaxPosteriorTypes = 16_000
 	// MaxPosteriorEquations is the most equations that tie variables together: about one
 	// for each cell of a stratum, or of all strata if a limit is assumed.
 	MaxPosteriorEquations = 300
@@ -42,8 +44,9 @@ const (
 	// A flat prior on hundreds of types would outweigh many a trial.
 	defaultPriorTotal = 16
 	// maxSamplerWork limits thinning: it is the most variables times sweeps for DefaultDraws.
-	maxSamplerWork = 5e7
-	warmUpSweeps   = 300
+	maxSamplerWork = 50_000_000
+	// stratumThinning is allowed however many the strata are, if that is within the limit for one of them.
+	stratumThinning = 8
 )
 
 // A Prior is a Dirichlet distribution over the response types of each stratum,
@@ -126,11 +129,11 @@ func SamplePosterior(ctx context.Context, program *bounds.Program, questions []q
 		p.Questions[q.position].Prior, p.Questions[q.position].Value = prior.values[i], posterior.values[i]
 		defined = append(defined, questions[q.position])
 	}
-	return p, s.addBounds(ctx, program.Problem(), defined, posterior.tables)
+	return p, s.addBounds(ctx, program, defined, posterior.tables)
 }
 
 type sampler struct {
-	*density
+	*mcmc.Density
 	options   PosteriorOptions
 	questions []typeRatio
 	// boundDraws is the number of draws from each chain whose bounds are found.
@@ -170,12 +173,13 @@ func newSampler(ctx context.Context, program *bounds.Program, questions []query.
 		return nil, err
 	}
 	m, err := program.Matrix(nil, MaxPosteriorTypes)
-	if errors.Is(err, response.ErrTooLarge) {
-		return nil, fmt.Errorf("%w: a posterior takes up to %d over all strata; %s", response.ErrTooLarge, MaxPosteriorTypes, table.MergeAdvice)
+	if errors.Is(err, response.ErrTooLarge) || program.NumTypes() > MaxStratumTypes {
+		return nil, fmt.Errorf("%w: a posterior takes up to %d in a stratum, and %d over all strata; %s",
+			response.ErrTooLarge, MaxStratumTypes, MaxPosteriorTypes, table.MergeAdvice)
 	} else if err != nil {
 		return nil, err
 	}
-	inside, err := insideLimits(ctx, m)
+	inside, err := mcmc.Interior(ctx, m)
 	if err != nil {
 		return nil, err
 	}
@@ -190,15 +194,14 @@ func newSampler(ctx context.Context, program *bounds.Program, questions []query.
 	if err != nil {
 		return nil, err
 	}
-	if s.density, err = newDensity(data, m, inside, weights); err != nil {
+	if s.Density, err = mcmc.NewDensity(data, m, inside, weights); err != nil {
 		return nil, err
 	}
-	for _, b := range s.blocks {
-		if b.rows > MaxPosteriorEquations {
-			return nil, fmt.Errorf("%w: the posterior has %d linked equations and the limit is %d; merge strata or levels", lp.ErrTooLarge, b.rows, MaxPosteriorEquations)
-		}
+	_, _, equations := s.Size()
+	if equations > MaxPosteriorEquations {
+		return nil, fmt.Errorf("%w: the posterior has %d linked equations and the limit is %d; merge strata or levels", lp.ErrTooLarge, equations, MaxPosteriorEquations)
 	}
-	s.result.TotalWeight = floats.Sum(s.weights)
+	s.result.TotalWeight = floats.Sum(s.Weights)
 	// Each of these draws costs two exact linear programs for each question.
 	s.boundDraws = max(options.Draws*10/max(len(m.Cells), 20), MinDraws) / PosteriorChains
 	return s, s.addQuestions(program, questions)
@@ -240,7 +243,7 @@ func (s *sampler) addQuestions(program *bounds.Program, questions []query.Expr) 
 			return err
 		}
 		r := typeRatio{position: position}
-		for _, j := range s.columns {
+		for _, j := range s.Columns {
 			r.numerator = append(r.numerator, lp.Float(m.Columns[j].Cost))
 			if m.Denominator != nil {
 				r.denominator = append(r.denominator, lp.Float(m.Denominator[j]))
@@ -263,7 +266,7 @@ func (s *sampler) advance(steps int) {
 // A samplerRun is the draws of one distribution.
 type samplerRun struct {
 	values   []Draws     // for each question, and then the log-likelihood
-	tables   [][][]int64 // for some draws of each chain, from [density.recorded]
+	tables   [][][]int64 // for some draws of each chain, from [mcmc.Chain.Recorded]
 	thinning int
 	mixing   Mixing
 }
@@ -271,22 +274,26 @@ type samplerRun struct {
 // run samples the prior (data = 0) or the posterior (data = 1). A round that
 // has not mixed becomes warm-up for another that is thinned more.
 func (s *sampler) run(ctx context.Context, data float64) (*samplerRun, error) {
-	chains := make([]*chain, PosteriorChains)
+	chains := make([]*mcmc.Chain, PosteriorChains)
 	err := parallel.Each(ctx, len(chains), func(ctx context.Context, i int) error {
-		chains[i] = newChain(s.density, s.options.Seed, uint64(i+int(data)*len(chains)))
-		return chains[i].warmUp(ctx, data)
+		chains[i] = mcmc.NewChain(s.Density, s.options.Seed, uint64(i+int(data)*len(chains)))
+		return chains[i].WarmUp(ctx, data)
 	})
 	if err != nil {
 		return nil, err
 	}
 	length := s.options.Draws / len(chains)
-	r := &samplerRun{values: make([]Draws, len(s.questions)+1), tables: make([][][]int64, len(chains)), thinning: 1}
+	r := &samplerRun{values: make([]Draws, len(s.questions)+1), thinning: 1}
 	for i := range r.values {
 		r.values[i] = slices.Collect(slices.Chunk(make([]float64, length*len(chains)), length))
 	}
 	wanted := max(minEffectiveSize, float64(s.options.Draws)/10)
+	variables, tied, _ := s.Size()
+	affordable := maxSamplerWork / DefaultDraws / variables
+	affordable = max(affordable, min(stratumThinning, maxSamplerWork/DefaultDraws/tied))
 	if data > 0 {
-		r.thinning = max(1, 200/len(s.factors)) // sweeps of a small model are cheap
+		r.tables = make([][][]int64, len(chains))
+		r.thinning = max(1, 200/variables) // sweeps of a small model are cheap
 		s.planned.Add(int64(s.boundDraws * len(chains) * len(s.questions)))
 	}
 	for {
@@ -300,7 +307,6 @@ func (s *sampler) run(ctx context.Context, data float64) (*samplerRun, error) {
 			r.mixing = r.mixing.worse(draws.Mixing())
 		}
 		size := min(r.mixing.Bulk, r.mixing.Tail)
-		affordable := int(maxSamplerWork / (DefaultDraws * float64(len(s.factors))))
 		if (r.mixing.Good() && size >= wanted) || 2*r.thinning > affordable {
 			return r, nil
 		}
@@ -311,27 +317,12 @@ func (s *sampler) run(ctx context.Context, data float64) (*samplerRun, error) {
 // sweepsPerStep is roughly how many sweeps take as long as the bounds of one draw.
 const sweepsPerStep = 20
 
-// warmUp brings in the data gradually. The posterior of a large trial is so
-// narrow that a chain would otherwise have a long walk to it.
-func (c *chain) warmUp(ctx context.Context, data float64) error {
-	c.scaleData(data)
-	participants := max(c.participants, 1)
-	for i := range 2 * warmUpSweeps {
-		if err := ctx.Err(); err != nil {
-			return err
-		}
-		c.scaleData(data * math.Pow(participants, min(float64(i)/warmUpSweeps-1, 0)))
-		c.sweep()
-	}
-	return nil
-}
-
-func (s *sampler) record(ctx context.Context, c *chain, i int, r *samplerRun) error {
+func (s *sampler) record(ctx context.Context, c *mcmc.Chain, i int, r *samplerRun) error {
 	length, sweeps := len(r.values[0][i]), 0
-	r.tables[i] = r.tables[i][:0]
+	var tables [][]int64
 	for k := range length {
 		for range r.thinning {
-			c.sweep()
+			c.Sweep()
 			if sweeps++; sweeps%sweepsPerStep == 0 {
 				if err := ctx.Err(); err != nil {
 					return err
@@ -339,24 +330,34 @@ func (s *sampler) record(ctx context.Context, c *chain, i int, r *samplerRun) er
 				s.advance(1)
 			}
 		}
-		population := c.population()
+		population := c.Population()
 		for q, question := range s.questions {
 			r.values[q][i][k] = question.at(population)
 		}
-		r.values[len(s.questions)][i][k] = c.logLikelihood()
-		if c.participants > 0 && len(r.tables[i])*length <= k*s.boundDraws && len(r.tables[i]) < s.boundDraws {
-			r.tables[i] = append(r.tables[i], s.recorded(c.value))
+		r.values[len(s.questions)][i][k] = c.LogLikelihood()
+		if r.tables != nil && len(tables)*length <= k*s.boundDraws && len(tables) < s.boundDraws {
+			tables = append(tables, c.Recorded())
+			r.tables[i] = tables
 		}
 	}
 	return nil
 }
 
-func (s *sampler) addBounds(ctx context.Context, problem bounds.Problem, questions []query.Expr, tables [][][]int64) error {
-	all := slices.Concat(tables...)
-	ends := make([][][2]float64, len(all))
-	err := parallel.Each(ctx, len(all), func(ctx context.Context, i int) (err error) {
-		ends[i], err = s.populationBounds(ctx, problem, questions, all[i])
-		s.advance(len(questions))
+func (s *sampler) addBounds(ctx context.Context, program *bounds.Program, questions []query.Expr, tables [][][]int64) (err error) {
+	bounders := make([]*mcmc.Bounder, len(tables))
+	for i := range bounders {
+		if bounders[i], err = s.NewBounder(program, questions); err != nil {
+			return err
+		}
+	}
+	length := len(tables[0])
+	ends := make([][][2]float64, len(tables)*length)
+	err = parallel.Each(ctx, len(tables), func(ctx context.Context, i int) (err error) {
+		for k := 0; k < length && err == nil; k++ {
+			ends[i*length+k], err = bounders[i].Bounds(ctx, tables[i][k])
+			err = cmp.Or(err, ctx.Err())
+			s.advance(len(questions))
+		}
 		return err
 	})
 	if err != nil {
@@ -365,12 +366,12 @@ func (s *sampler) addBounds(ctx context.Context, problem bounds.Problem, questio
 	for q, question := range s.questions {
 		result := &s.result.Questions[question.position]
 		for side, draws := range []*Draws{&result.Lower, &result.Upper} {
-			values := make([]float64, len(all))
+			values := make([]float64, len(ends))
 			for i := range values {
 				values[i] = ends[i][q][side]
 			}
 			if !slices.ContainsFunc(values, math.IsNaN) {
-				*draws = slices.Collect(slices.Chunk(values, len(tables[0])))
+				*draws = slices.Collect(slices.Chunk(values, length))
 			}
 		}
 	}

@@ -11,10 +11,12 @@ import (
 	"strings"
 	"testing"
 
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
 	"gonum.org/v1/gonum/stat/distuv"
 
 	"github.com/ivbounds/ivbounds/bounds"
+	"github.com/ivbounds/ivbounds/infer/internal/mcmc"
 	"github.com/ivbounds/ivbounds/query"
 	"github.com/ivbounds/ivbounds/table"
 )
@@ -220,22 +222,24 @@ func TestPosteriorAgreesWithImportanceSampling(t *testing.T) {
 			if err != nil {
 				t.Fatal(err)
 			}
-			// Either kind of move could hide a fault in the other, so each runs alone.
-			for name, move := range map[string]func(*chain){
-				"augmentation": func(c *chain) { c.augment() },
-				"slides": func(c *chain) {
-					for _, b := range c.blocks {
-						c.slideBlock(b, 0)
-					}
+			// One kind of move could hide a fault in another, so each runs alone, or nearly: pivots keep the cells as they are.
+			for name, move := range map[string]func(*mcmc.Chain){
+				"augmentation": func(c *mcmc.Chain) { c.Augment() },
+				"slice steps":  func(c *mcmc.Chain) { c.Slice(0) },
+				"pivots": func(c *mcmc.Chain) {
+					c.Augment()
+					c.Pivot()
 				},
 			} {
-				ch := newChain(s.density, 1, 1)
-				ch.scaleData(1)
+				ch := mcmc.NewChain(s.Density, 1, 1)
+				if err := ch.WarmUp(t.Context(), 1); err != nil {
+					t.Fatal(err)
+				}
 				const draws = 25_000
 				var got [3]float64
 				for range draws {
 					move(ch)
-					population := ch.population()
+					population := ch.Population()
 					effect := s.questions[0].at(population)
 					for i, v := range [3]float64{effect, effect * effect, s.questions[1].at(population)} {
 						got[i] += v / draws
@@ -314,6 +318,32 @@ func TestPosteriorMixes(t *testing.T) {
 				t.Errorf("mixing %+v with thinning %d", got.Mixing, got.Thinning)
 			}
 		})
+	}
+}
+
+func TestPosteriorOfManyStrataMixes(t *testing.T) {
+	t.Parallel()
+	cells := cellCounts{}
+	for stratum := range 12 {
+		cells.and(binaryCells(stratum, 40, 35, 12, 13+int64(stratum), 11, 14, 30, 45))
+	}
+	got := mustSample(t, cells.program(t), PosteriorOptions{Prior: Prior{Weight: 0.005}}, posteriorACE)
+	if !got.Mixing.Good() || got.Thinning > stratumThinning {
+		t.Errorf("mixing %+v with thinning %d", got.Mixing, got.Thinning)
+	}
+}
+
+// A question that names the arm is bounded in a program of all the strata, and any other stratum by stratum.
+func TestPosteriorBoundsAreTheSameByEitherRoute(t *testing.T) {
+	t.Parallel()
+	cells := binaryCells(0, 158, 14, 0, 0, 52, 12, 23, 78).and(binaryCells(1, 9, 3, 2, 1, 2, 2, 4, 7))
+	var ends [2][]float64
+	for i, question := range []string{posteriorACE, posteriorACE + " + 0*P(Z=1)"} {
+		got := mustSample(t, cells.program(t), PosteriorOptions{Draws: MinDraws}, question).Questions[0]
+		ends[i] = slices.Concat(slices.Concat(got.Lower...), slices.Concat(got.Upper...))
+	}
+	if len(ends[0]) == 0 || !floats.EqualApprox(ends[0], ends[1], 1e-12) {
+		t.Error("the bounds differ")
 	}
 }
 

@@ -1,6 +1,7 @@
-package infer
+package mcmc
 
 import (
+	"context"
 	"math"
 	"math/rand/v2"
 	"slices"
@@ -8,11 +9,11 @@ import (
 	"gonum.org/v1/gonum/stat/distuv"
 )
 
-// A chain is one run of the sampler. Each sweep is a step of Chickering and
+// A Chain is one run of the sampler. Each sweep is a step of Chickering and
 // Pearl's data augmentation, which moves by about 1/√n, and then a round of
-// slides, whose reach does not depend on n.
-type chain struct {
-	*density
+// slice steps, whose reach does not depend on n.
+type Chain struct {
+	*Density
 	source rand.Source
 	random *rand.Rand
 	// value is the state. count is the data that it sees, which may be scaled down.
@@ -20,18 +21,20 @@ type chain struct {
 	participants float64
 
 	proposal, people, shares []float64
-	slider
+	slicer
+	pivoter
 }
 
 // tiniestShare keeps a Dirichlet draw with a small parameter from underflowing to zero.
 const tiniestShare = 1e-150
 
-func newChain(d *density, seed, stream uint64) *chain {
+// NewChain starts a chain, with one stream of a seed's random numbers.
+func NewChain(d *Density, seed, stream uint64) *Chain {
 	n := len(d.factors)
-	c := &chain{
-		density: d, source: rand.NewPCG(seed, stream),
+	c := &Chain{
+		Density: d, source: rand.NewPCG(seed, stream),
 		value: make([]float64, n), count: make([]float64, n), proposal: make([]float64, n), people: make([]float64, n),
-		shares: make([]float64, len(d.columns)),
+		shares: make([]float64, len(d.Columns)),
 	}
 	c.random = rand.New(c.source)
 	copy(c.value, d.start)
@@ -40,7 +43,7 @@ func newChain(d *density, seed, stream uint64) *chain {
 }
 
 // scaleData lets the chain see a fraction of each count: 0 for the prior, 1 for the posterior.
-func (c *chain) scaleData(fraction float64) {
+func (c *Chain) scaleData(fraction float64) {
 	c.participants = 0
 	for j, f := range c.factors {
 		c.count[j] = math.Round(f.count * fraction)
@@ -48,8 +51,27 @@ func (c *chain) scaleData(fraction float64) {
 	}
 }
 
-func (c *chain) sweep() {
-	augmented := c.augment()
+// warmUpSweeps is the length of each half of the warm-up.
+const warmUpSweeps = 300
+
+// WarmUp readies the chain for the prior (data = 0) or the posterior (data = 1). It brings in the
+// data gradually: the posterior of a large trial is so narrow that the walk to it would be long.
+func (c *Chain) WarmUp(ctx context.Context, data float64) error {
+	c.scaleData(data)
+	participants := max(c.participants, 1)
+	for i := range 2 * warmUpSweeps {
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+		c.scaleData(data * math.Pow(participants, min(float64(i)/warmUpSweeps-1, 0)))
+		c.Sweep()
+	}
+	return nil
+}
+
+// Sweep makes each kind of move once.
+func (c *Chain) Sweep() {
+	augmented := c.Augment()
 	if c.participants == 0 && c.limits == nil {
 		return // that was an independent draw
 	}
@@ -58,21 +80,22 @@ func (c *chain) sweep() {
 	if c.limits == nil && augmented {
 		negligible = 0.01 / (c.participants + 100)
 	}
-	for _, b := range c.blocks {
-		c.slideBlock(b, negligible)
+	c.Slice(negligible)
+	if len(c.blocks) > 1 {
+		c.Pivot()
 	}
 }
 
-// augment deals each participant a response type and draws a population given
+// Augment imputes each participant's response type and draws a population given
 // those types. A population that breaks a limit is refused, which is the
 // Metropolis–Hastings rule for a truncated prior.
-func (c *chain) augment() bool {
+func (c *Chain) Augment() bool {
 	if slices.ContainsFunc(c.limits, func(l limitRow) bool { return l.slack < 0 }) {
 		return false
 	}
 	clear(c.people)
-	for _, g := range c.gaps {
-		c.deal(c.count[g.variable], g.from)
+	for _, g := range c.partial {
+		c.allocate(c.count[g.variable], g.from)
 	}
 	for _, cell := range c.cells {
 		c.people[cell.kept] = c.count[cell.kept]
@@ -80,10 +103,10 @@ func (c *chain) augment() bool {
 		for _, j := range cell.lost {
 			n += c.people[j]
 		}
-		c.deal(n, cell.kinds)
+		c.allocate(n, cell.classes)
 	}
-	for _, kinds := range c.strata {
-		c.drawShares(c.proposal, 1, kinds)
+	for _, classes := range c.strata {
+		c.drawShares(c.proposal, 1, classes)
 	}
 	if !c.complete(c.proposal) {
 		return false
@@ -92,9 +115,9 @@ func (c *chain) augment() bool {
 	return true
 }
 
-// complete fills in the other variables of a state from its kinds' shares,
+// complete fills in the other variables of a state from its classes' shares,
 // drawing how each cell is recorded. It reports whether the limits hold.
-func (c *chain) complete(v []float64) bool {
+func (c *Chain) complete(v []float64) bool {
 	for _, limit := range c.limits {
 		if limit.slack < 0 {
 			continue
@@ -108,13 +131,13 @@ func (c *chain) complete(v []float64) bool {
 		}
 	}
 	for _, cell := range c.cells {
-		v[cell.total] = sumAt(v, cell.kinds)
+		v[cell.total] = sumAt(v, cell.classes)
 		if cell.lost != nil {
 			var parts [4]int // recorded in full, or lacking X, Y or both
 			c.drawShares(v, v[cell.total], append(append(parts[:0], cell.kept), cell.lost...))
 		}
 	}
-	for _, g := range c.gaps {
+	for _, g := range c.partial {
 		v[g.variable] = sumAt(v, g.from)
 	}
 	return true
@@ -129,7 +152,7 @@ func sumAt(v []float64, at []int) float64 {
 }
 
 // drawShares divides total among some variables by their Dirichlet posterior.
-func (c *chain) drawShares(v []float64, total float64, among []int) {
+func (c *Chain) drawShares(v []float64, total float64, among []int) {
 	for _, j := range among {
 		v[j] = max(c.gamma(c.factors[j].prior+c.people[j]), tiniestShare)
 	}
@@ -139,29 +162,29 @@ func (c *chain) drawShares(v []float64, total float64, among []int) {
 	}
 }
 
-// population draws each type's share, given those of the kinds. The slice is reused.
-func (c *chain) population() []float64 {
-	for v, kind := range c.kinds {
-		for _, j := range kind {
-			if c.shares[j] = 1; len(kind) > 1 {
-				c.shares[j] = max(c.gamma(c.weights[j]), tiniestShare)
+// Population draws each type's share, given those of the classes. The slice is reused.
+func (c *Chain) Population() []float64 {
+	for v, class := range c.classes {
+		for _, j := range class {
+			if c.shares[j] = 1; len(class) > 1 {
+				c.shares[j] = max(c.gamma(c.Weights[j]), tiniestShare)
 			}
 		}
-		scale := c.value[v] / sumAt(c.shares, kind)
-		for _, j := range kind {
+		scale := c.value[v] / sumAt(c.shares, class)
+		for _, j := range class {
 			c.shares[j] *= scale
 		}
 	}
 	return c.shares
 }
 
-func (c *chain) gamma(shape float64) float64 {
+func (c *Chain) gamma(shape float64) float64 {
 	return distuv.Gamma{Alpha: shape, Beta: 1, Src: c.source}.Rand()
 }
 
-// deal shares n people among some variables at random, in proportion to their
+// allocate shares n people among some variables at random, in proportion to their
 // values. Halving the list passes quickly over the many that get nobody.
-func (c *chain) deal(n float64, among []int) {
+func (c *Chain) allocate(n float64, among []int) {
 	if n == 0 {
 		return
 	}
@@ -172,13 +195,20 @@ func (c *chain) deal(n float64, among []int) {
 	left, right := among[:len(among)/2], among[len(among)/2:]
 	share := sumAt(c.value, left)
 	k := c.binomial(n, share/(share+sumAt(c.value, right)))
-	c.deal(k, left)
-	c.deal(n-k, right)
+	c.allocate(k, left)
+	c.allocate(n-k, right)
 }
 
 // binomial draws the middle of n uniform numbers until few enough are left for
 // gonum's sampler, whose log-gamma terms lose their digits in the billions.
-func (c *chain) binomial(n, p float64) float64 {
+func (c *Chain) binomial(n, p float64) float64 {
+	const fewExpected = 30
+	switch {
+	case n*p < fewExpected && p <= 0.5:
+		return c.binomialByInversion(n, p)
+	case n*(1-p) < fewExpected:
+		return n - c.binomialByInversion(n, 1-p)
+	}
 	below := 0.0
 	for n > 1e9 {
 		rank := math.Floor(n / 2)
@@ -192,8 +222,18 @@ func (c *chain) binomial(n, p float64) float64 {
 	return below + distuv.Binomial{N: n, P: p, Src: c.source}.Rand()
 }
 
-// logLikelihood is that of the state, less a constant that keeps it small.
-func (c *chain) logLikelihood() float64 {
+func (c *Chain) binomialByInversion(n, p float64) float64 {
+	u, mass, odds := c.random.Float64(), math.Exp(n*math.Log1p(-p)), p/(1-p)
+	k := 0.0
+	for ; u > mass && mass > 0 && k < n; k++ {
+		u -= mass
+		mass *= odds * (n - k) / (k + 1)
+	}
+	return k
+}
+
+// LogLikelihood is that of the state, less a constant that keeps it small.
+func (c *Chain) LogLikelihood() float64 {
 	sum := 0.0
 	for j, n := range c.count {
 		if n > 0 {

@@ -1,4 +1,6 @@
-package infer
+// Package mcmc samples the posterior of a population of response types, by Markov
+// chains whose steps do not shrink as the trial grows.
+package mcmc
 
 import (
 	"context"
@@ -13,26 +15,26 @@ import (
 	"github.com/ivbounds/ivbounds/table"
 )
 
-// A density is a posterior written as a product of powers,
+// A Density is a posterior written as a product of powers,
 //
 //	Π v_j^(prior_j − 1 + count_j),
 //
 // of positive variables tied together by linear equations. The variables are
-// the shares of kinds of type, then the cells' probabilities and the limits' slacks.
+// the shares of classes of types, then the cells' probabilities and the limits' slacks.
 // Treating them alike lets one kind of move serve every design.
-type density struct {
+type Density struct {
 	factors []factor
-	// columns and weights give the matrix column and the prior of each type.
-	columns []int
-	weights []float64
-	// kinds lists the types in each of the first factors. Types that neither the data
+	// Columns and Weights give the matrix column and the prior of each type.
+	Columns []int
+	Weights []float64
+	// classes lists the types in each of the first factors. Types that neither the data
 	// nor a limit can tell apart share one, and divide it as the prior says.
-	kinds  [][]int
-	strata [][]int // the kinds of each stratum
-	cells  []trueCell
-	gaps   []gap
-	limits []limitRow
-	blocks []*equationBlock
+	classes [][]int
+	strata  [][]int // the classes of each stratum
+	cells   []trueCell
+	partial []partialCell
+	limits  []limitRow
+	blocks  []*equationBlock
 	// start is a population strictly inside the limits.
 	start []float64
 }
@@ -46,16 +48,16 @@ type factor struct {
 
 // A trueCell is a cell as it would be recorded if no value were missing.
 type trueCell struct {
-	cell  table.Cell
-	kinds []int
+	cell    table.Cell
+	classes []int
 	// total is the variable for its probability, and kept for the part of that
-	// which is recorded in full. They are the same unless some is lost to gaps.
+	// which is recorded in full. They are the same unless some is lost to partial cells.
 	total, kept int
 	lost        []int
 }
 
-// A gap is a cell with a missing value, and the variables that feed it.
-type gap struct {
+// A partialCell has a missing value, and lists the variables that feed it.
+type partialCell struct {
 	cell     table.Cell
 	variable int
 	from     []int
@@ -71,16 +73,18 @@ type limitRow struct {
 type equationBlock struct {
 	variables []int
 	rows      int
+	// classes are those of the variables that are classes of types.
+	classes []int
 }
 
-func (d *density) addVariable(b *equationBlock, prior, count float64) int {
+func (d *Density) addVariable(b *equationBlock, prior, count float64) int {
 	b.variables = append(b.variables, len(d.factors))
 	d.factors = append(d.factors, factor{prior: prior, count: count})
 	return len(d.factors) - 1
 }
 
 // enter gives variables a coefficient in the block's newest equation.
-func (d *density) enter(b *equationBlock, value float64, variables ...int) {
+func (d *Density) enter(b *equationBlock, value float64, variables ...int) {
 	for _, j := range variables {
 		f := &d.factors[j]
 		f.rows, f.values = append(f.rows, b.rows-1), append(f.values, value)
@@ -88,28 +92,28 @@ func (d *density) enter(b *equationBlock, value float64, variables ...int) {
 }
 
 // defineSum adds the equation Σ parts = whole.
-func (d *density) defineSum(b *equationBlock, whole int, parts ...int) {
+func (d *Density) defineSum(b *equationBlock, whole int, parts ...int) {
 	b.rows++
 	d.enter(b, 1, parts...)
 	d.enter(b, -1, whole)
 }
 
-// newDensity lays out a matrix. inside is from [insideLimits], and prior has
+// NewDensity lays out a matrix. inside is from [Interior], and prior has
 // the Dirichlet parameter of each type.
-func newDensity(t *table.Table, m *bounds.Matrix, inside, prior []float64) (*density, error) {
-	d := new(density)
+func NewDensity(t *table.Table, m *bounds.Matrix, inside, prior []float64) (*Density, error) {
+	d := new(Density)
 	hasLimits := len(m.RHS) > len(m.Cells)
 	blockOf := make(map[int]*equationBlock)
 	members := make([][]int, len(m.Cells))
-	kindOf := make(map[string]int)
+	classOf := make(map[string]int)
 	for j, stratum := range m.Strata {
 		if inside[j] == 0 {
 			continue
 		}
-		d.columns, d.weights = append(d.columns, j), append(d.weights, prior[j])
+		d.Columns, d.Weights = append(d.Columns, j), append(d.Weights, prior[j])
 		key := columnKey(m.Columns[j])
-		if v, seen := kindOf[key]; seen {
-			d.kinds[v] = append(d.kinds[v], len(d.columns)-1)
+		if v, seen := classOf[key]; seen {
+			d.classes[v] = append(d.classes[v], len(d.Columns)-1)
 			d.factors[v].prior += prior[j]
 			d.start[v] += inside[j]
 			continue
@@ -124,7 +128,8 @@ func newDensity(t *table.Table, m *bounds.Matrix, inside, prior []float64) (*den
 		}
 		v := d.addVariable(blockOf[stratum], prior[j], 0)
 		d.enter(blockOf[stratum], 1, v)
-		kindOf[key], d.kinds, d.start = v, append(d.kinds, []int{len(d.columns) - 1}), append(d.start, inside[j])
+		blockOf[stratum].classes = append(blockOf[stratum].classes, v)
+		classOf[key], d.classes, d.start = v, append(d.classes, []int{len(d.Columns) - 1}), append(d.start, inside[j])
 		d.strata[len(d.strata)-1] = append(d.strata[len(d.strata)-1], v)
 		for _, row := range m.Columns[j].Rows {
 			if row < len(m.Cells) {
@@ -141,12 +146,20 @@ func newDensity(t *table.Table, m *bounds.Matrix, inside, prior []float64) (*den
 	return d, nil
 }
 
+// Size returns the number of variables, and the most variables and equations in any set that is tied together.
+func (d *Density) Size() (variables, tiedVariables, tiedEquations int) {
+	for _, b := range d.blocks {
+		tiedVariables, tiedEquations = max(tiedVariables, len(b.variables)), max(tiedEquations, b.rows)
+	}
+	return len(d.factors), tiedVariables, tiedEquations
+}
+
 func columnKey(c lp.Column) string { return fmt.Sprint(c.Rows, c.Values) }
 
 // addCells adds the likelihood. Each true cell splits between being recorded
-// and each kind of gap by a flat Dirichlet of its own, which assumes nothing
-// about why values are missing. In terms of the parts, that has density total^−gaps.
-func (d *density) addCells(t *table.Table, m *bounds.Matrix, members [][]int, blockOf map[int]*equationBlock) error {
+// and each partial cell by a flat Dirichlet of its own, which assumes nothing
+// about why values are missing. In terms of the parts, that has density total^−(partial cells).
+func (d *Density) addCells(t *table.Table, m *bounds.Matrix, members [][]int, blockOf map[int]*equationBlock) error {
 	leadsTo := make([][]int, len(m.Cells))
 	for _, column := range m.Columns[len(m.Types):] {
 		if isMove := len(column.Rows) == 2; isMove {
@@ -159,26 +172,27 @@ func (d *density) addCells(t *table.Table, m *bounds.Matrix, members [][]int, bl
 			continue
 		}
 		b := blockOf[cell.Stratum]
-		c := trueCell{cell: cell, kinds: members[row], kept: d.addVariable(b, 1, float64(t.Count(cell)))}
+		c := trueCell{cell: cell, classes: members[row], kept: d.addVariable(b, 1, float64(t.Count(cell)))}
 		c.total = c.kept
-		if gaps := leadsTo[row]; gaps != nil {
-			c.total = d.addVariable(b, float64(1-len(gaps)), 0)
-			for _, to := range gaps {
+		partial := leadsTo[row]
+		if partial != nil {
+			c.total = d.addVariable(b, float64(1-len(partial)), 0)
+			for _, to := range partial {
 				v := d.addVariable(b, 1, 0)
 				c.lost, feeds[to] = append(c.lost, v), append(feeds[to], v)
 			}
 			d.defineSum(b, c.total, append([]int{c.kept}, c.lost...)...)
 		}
-		d.defineSum(b, c.total, c.kinds...)
+		d.defineSum(b, c.total, c.classes...)
 		d.cells = append(d.cells, c)
 	}
 	for row, cell := range m.Cells {
 		switch n := t.Count(cell); {
 		case feeds[row] != nil:
 			b := blockOf[cell.Stratum]
-			g := gap{cell: cell, variable: d.addVariable(b, 1, float64(n)), from: feeds[row]}
+			g := partialCell{cell: cell, variable: d.addVariable(b, 1, float64(n)), from: feeds[row]}
 			d.defineSum(b, g.variable, g.from...)
-			d.gaps = append(d.gaps, g)
+			d.partial = append(d.partial, g)
 		case members[row] == nil && n > 0:
 			return fmt.Errorf("there is no posterior: the assumptions leave nobody who could be seen with %s, and the data have %d; drop the assumption that forbids it",
 				describeCell(t, cell), n)
@@ -198,11 +212,11 @@ func describeCell(t *table.Table, c table.Cell) string {
 	return text
 }
 
-func (d *density) addLimit(m *bounds.Matrix, inside []float64, row int) {
-	limit := limitRow{excess: make([]float64, len(d.kinds)), slack: -1}
+func (d *Density) addLimit(m *bounds.Matrix, inside []float64, row int) {
+	limit := limitRow{excess: make([]float64, len(d.classes)), slack: -1}
 	largest := 0.0
-	for v, kind := range d.kinds {
-		j := d.columns[kind[0]]
+	for v, class := range d.classes {
+		j := d.Columns[class[0]]
 		if k := slices.Index(m.Columns[j].Rows, row); k >= 0 {
 			limit.excess[v] = lp.Float(m.Columns[j].Values[k])
 			largest = max(largest, math.Abs(limit.excess[v]))
@@ -227,12 +241,16 @@ func (d *density) addLimit(m *bounds.Matrix, inside []float64, row int) {
 	d.limits = append(d.limits, limit)
 }
 
-// insideLimits returns a value for each type and slack of a matrix that keeps
+// Interior returns a value for each type and slack of a matrix that keeps
 // the assumed limits, whatever the data, and is positive wherever any such
 // values can be. A limit such as P(…) <= 0 forces zeros, which the sampler must not touch.
-func insideLimits(ctx context.Context, m *bounds.Matrix) ([]float64, error) {
-	// Columns that the limits cannot tell apart form a group, and groups are few.
+func Interior(ctx context.Context, m *bounds.Matrix) ([]float64, error) {
 	limits := len(m.RHS) - len(m.Cells)
+	if limits == 0 && len(m.Types) > 0 {
+		strata := len(slices.Compact(slices.Clone(m.Strata)))
+		return slices.Repeat([]float64{float64(strata) / float64(len(m.Types))}, len(m.Columns)), nil
+	}
+	// Columns that the limits cannot tell apart form a group, and groups are few.
 	rhs := slices.Repeat([]*big.Rat{new(big.Rat)}, limits)
 	var columns []lp.Column
 	var groups [][]int

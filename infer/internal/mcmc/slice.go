@@ -1,37 +1,36 @@
-package infer
+package mcmc
 
 import (
-	"cmp"
 	"math"
 	"slices"
 )
 
-// A slide moves one variable and, to keep the equations true, a few others:
+// A slice step moves one variable and, to keep the equations true, a few others:
 // an edge direction of the simplex method. The basis is picked greedily from
-// the variables with most room to move, so each variable is balanced only by
-// looser ones. With many participants the cells are tightest, and the types
-// then slide along the directions that the data cannot see.
+// the variables with the largest conditional spread, so each variable is balanced only by
+// wider ones. With many participants the cells are narrowest, and the types
+// then move along the directions that the data cannot see.
 //
 // A basis chosen from the state itself would bias the chain. So each variable v
 // gets an auxiliary rate g ~ Exponential(v), and the basis depends on the rates
 // alone. Given them, the density gains a factor v·exp(−gv), which also removes
 // the poles of a prior below 1.
-type slider struct {
+type slicer struct {
 	rate   []float64
-	order  []roomy
+	order  []scaled
 	basis  []int     // the variable of each row, or -1
 	invert []float64 // the basis's inverse, column by column
 	column []float64
 	line   []lineTerm
 }
 
-// roomy is a variable with its standard deviation, roughly, given its rate.
-type roomy struct {
+// scaled is a variable with its standard deviation, roughly, given its rate.
+type scaled struct {
 	variable int
-	room     float64
+	scale    float64
 }
 
-// A lineTerm is a variable's part in a slide: it changes by slope for each unit moved.
+// A lineTerm is a variable's part in a step: it changes by slope for each unit moved.
 type lineTerm struct {
 	variable               int
 	slope, relative, power float64
@@ -40,47 +39,64 @@ type lineTerm struct {
 const (
 	// roundingResidue is what elimination may leave in place of a zero.
 	roundingResidue = 1e-10
-	// sliceWindow is the width of a slide's window, in units of room.
+	// sliceWindow is the width of a step's window, in units of its variable's scale.
 	sliceWindow = 6
 	// maxShrinks ends a slice search by staying put, which keeps it valid.
 	maxShrinks = 40
 )
 
-// slideBlock slides every variable outside the basis, except those with negligible room.
-func (c *chain) slideBlock(b *equationBlock, negligible float64) {
+// Slice takes a step for every variable outside the basis, except those whose scale is negligible.
+func (c *Chain) Slice(negligible float64) {
+	for _, b := range c.blocks {
+		c.sliceBlock(b, negligible)
+	}
+}
+
+func (c *Chain) sliceBlock(b *equationBlock, negligible float64) {
 	if c.rate == nil {
 		c.rate = make([]float64, len(c.value))
 	}
 	c.order = c.order[:0]
 	for _, j := range b.variables {
 		c.rate[j] = c.random.ExpFloat64() / c.value[j]
-		if room := 1 / (c.rate[j] * math.Sqrt(max(c.power(j), 1))); room > negligible || c.count[j] > 0 {
-			c.order = append(c.order, roomy{j, room})
+		scale := 1 / (c.rate[j] * math.Sqrt(max(c.power(j), 1)))
+		if scale > negligible || c.count[j] > 0 {
+			c.order = append(c.order, scaled{j, scale})
 		}
 	}
-	slices.SortFunc(c.order, func(a, b roomy) int { return cmp.Compare(b.room, a.room) })
+	c.startBasis(b)
+	for _, next := range c.order {
+		row := c.express(next.variable)
+		if row >= 0 {
+			c.enterBasis(row, next.variable)
+		} else {
+			c.sliceStep(next.variable, sliceWindow*next.scale)
+		}
+	}
+}
 
+// startBasis sorts the order, widest first, and empties the basis.
+func (c *Chain) startBasis(b *equationBlock) {
+	slices.SortFunc(c.order, func(a, b scaled) int {
+		if a.scale > b.scale || a.scale == b.scale && a.variable < b.variable {
+			return -1
+		}
+		return 1
+	})
 	c.basis, c.column = slices.Grow(c.basis[:0], b.rows)[:b.rows], slices.Grow(c.column[:0], b.rows)[:b.rows]
 	c.invert = slices.Grow(c.invert[:0], b.rows*b.rows)[:b.rows*b.rows]
 	clear(c.invert)
 	for row := range b.rows {
 		c.basis[row], c.invert[row*b.rows+row] = -1, 1
 	}
-	for _, next := range c.order {
-		if row := c.express(next.variable); row >= 0 {
-			c.pivot(row, next.variable)
-		} else {
-			c.slide(next.variable, sliceWindow*next.room)
-		}
-	}
 }
 
 // power is a variable's exponent in the density, given its rate.
-func (c *chain) power(j int) float64 { return c.factors[j].prior + c.count[j] }
+func (c *Chain) power(j int) float64 { return c.factors[j].prior + c.count[j] }
 
 // express writes a variable's column in terms of the basis so far. It returns a
 // row that the variable could take, or -1 if the basis already spans it.
-func (c *chain) express(j int) int {
+func (c *Chain) express(j int) int {
 	column, f := c.column, &c.factors[j]
 	clear(column)
 	for k, row := range f.rows {
@@ -100,9 +116,10 @@ func (c *chain) express(j int) int {
 	return free
 }
 
-func (c *chain) pivot(row, j int) {
+func (c *Chain) enterBasis(row, j int) {
 	c.basis[row] = j
-	for other := range slices.Chunk(c.invert, len(c.column)) {
+	for at := 0; at < len(c.invert); at += len(c.column) {
+		other := c.invert[at:][:len(c.column)]
 		if other[row] == 0 {
 			continue
 		}
@@ -114,18 +131,18 @@ func (c *chain) pivot(row, j int) {
 	}
 }
 
-// slide moves variable j along its expressed column by slice sampling (Neal 2003).
-func (c *chain) slide(j int, window float64) {
+// sliceStep moves variable j along its expressed column by slice sampling (Neal 2003).
+func (c *Chain) sliceStep(j int, window float64) {
 	low := -window * c.random.Float64()
-	high, tilt := low+window, 0.0
+	high, decay := low+window, 0.0
 	c.line = c.line[:0]
 	include := func(j int, slope float64) {
-		if wall := -c.value[j] / slope; slope > 0 {
-			low = max(low, wall)
+		if end := -c.value[j] / slope; slope > 0 {
+			low = max(low, end)
 		} else {
-			high = min(high, wall)
+			high = min(high, end)
 		}
-		tilt += slope * c.rate[j]
+		decay += slope * c.rate[j]
 		c.line = append(c.line, lineTerm{j, slope, slope / c.value[j], c.power(j)})
 	}
 	include(j, 1)
@@ -138,7 +155,7 @@ func (c *chain) slide(j int, window float64) {
 	for range maxShrinks {
 		step := low + (high-low)*c.random.Float64()
 		switch {
-		case c.logRatio(step)-tilt*step > height:
+		case c.logRatio(step)-decay*step > height:
 			for _, term := range c.line {
 				c.value[term.variable] += step * term.slope
 			}
@@ -152,7 +169,7 @@ func (c *chain) slide(j int, window float64) {
 }
 
 // logRatio is the change in the log of the product of powers after a step.
-func (c *chain) logRatio(step float64) float64 {
+func (c *Chain) logRatio(step float64) float64 {
 	sum := 0.0
 	for _, term := range c.line {
 		if c.value[term.variable]+step*term.slope <= tiniestShare*tiniestShare {

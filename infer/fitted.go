@@ -23,6 +23,10 @@ const nominalSize = 1000
 // worst shortfall in any cell is the fewest standard errors. Strata are fitted one
 // by one, unless a limit ties them, so those that fit keep their data.
 func (a *Analysis) Fitted(ctx context.Context, question query.Expr) (bounds.Range, error) {
+	if a.fitted == nil {
+		// Bounding the data also tells whether they fit, which spares a solve. Any error comes again below.
+		_, _ = a.Bound(ctx, question)
+	}
 	program, err := a.fittedProgram(ctx)
 	if err != nil {
 		return bounds.Range{}, omitIfTooLarge(err)

@@ -29,7 +29,7 @@ func (a *Analysis) profileInterval(ctx context.Context, question query.Expr, lev
 	if err != nil {
 		return 0, 0, err
 	}
-	least, most, err := a.wholeRange(ctx, question)
+	least, most, err := a.wholeRangeOf(ctx, question, m)
 	if err != nil {
 		return 0, 0, err
 	}
@@ -61,6 +61,19 @@ func (a *Analysis) profileInterval(ctx context.Context, question query.Expr, lev
 		err = otherErr
 	}
 	return ends[0], 0 - ends[1], err
+}
+
+// wholeRangeOf is [Analysis.wholeRange], which a linear question's matrix may show without a solve.
+func (a *Analysis) wholeRangeOf(ctx context.Context, question query.Expr, m *bounds.Matrix) (least, most float64, err error) {
+	if m.Denominator != nil || len(m.RHS) > len(m.Cells) || a.table.NumStrata() > 1 || len(m.Types) == 0 {
+		return a.wholeRange(ctx, question)
+	}
+	least, most = math.Inf(1), math.Inf(-1)
+	for _, column := range m.Columns[:len(m.Types)] {
+		cost := lp.Float(column.Cost)
+		least, most = min(least, cost), max(most, cost)
+	}
+	return least, most, nil
 }
 
 // A typeValue is what the types of a pattern can add to a question.

@@ -68,7 +68,7 @@ MODEL: a .scm file, or a scenario of "ivbounds simulate".`,
 				return usagef("--power must be above 0")
 			}
 		}
-		progress := startStudy("Simulating trials")
+		progress := startProgress("Simulating trials")
 		options.Progress = progress.update
 		result, err := trials.Plan(cmd.Context(), forecast, options)
 		progress.stop()

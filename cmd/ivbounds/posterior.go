@@ -38,7 +38,7 @@ at any sample size, so try more than one.`,
 		if err != nil {
 			return err
 		}
-		progress := startStudy("Sampling")
+		progress := startProgress("Sampling")
 		options.Progress = progress.update
 		result, err := iv.Posterior(cmd.Context(), loaded.Table, options)
 		progress.stop()

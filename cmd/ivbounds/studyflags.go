@@ -1,9 +1,6 @@
 package main
 
 import (
-	"os"
-	"runtime/debug"
-
 	"github.com/spf13/cobra"
 
 	"github.com/ivbounds/ivbounds/effect"
@@ -42,13 +39,4 @@ func refuseFlags(cmd *cobra.Command, reason string, names ...string) error {
 		}
 	}
 	return nil
-}
-
-// startStudy starts the progress bar of a simulation. Thousands of small solves
-// keep almost nothing, so a little more memory spares most garbage collections.
-func startStudy(label string) *progress {
-	if os.Getenv("GOGC") == "" {
-		debug.SetGCPercent(400)
-	}
-	return startProgress(label)
 }

@@ -41,7 +41,7 @@ model: bounds and usual estimates against the truth, and coverage in simulated t
 	addClusteringFlags(cmd, &options.Clustering)
 	out := addOutputFlags(cmd, reportFormats...).withPlot()
 	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
-		progress := startStudy("Validating")
+		progress := startProgress("Validating")
 		options.Progress = progress.update
 		result, words, err := runValidation(cmd, args, trial, options)
 		progress.stop()

@@ -7,6 +7,7 @@ import (
 	"io"
 	"math/big"
 	"os"
+	"slices"
 	"strings"
 	"testing"
 
@@ -35,7 +36,7 @@ type sweep struct {
 // BenchmarkSweep times every command, and gives the ratio to its library call.
 func BenchmarkSweep(b *testing.B) {
 	program := buildProgram(b, "../cmd/ivbounds")
-	for _, s := range append(trialSweeps(), modelSweeps()...) {
+	for _, s := range slices.Concat(trialSweeps(), designSweeps(), modelSweeps()) {
 		for _, size := range s.sizes {
 			b.Run(s.name+"/"+size, func(b *testing.B) {
 				job := s.job(b, size)

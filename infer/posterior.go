@@ -41,7 +41,8 @@ const (
 
 const (
 	// defaultPriorTotal is the weight of the flat prior on a binary trial's 16 types.
-	// A flat prior on hundreds of types would outweigh many a trial.
+	// A flat prior on hundreds of types would outweigh many a trial. Less than 1 for
+	// a stratum would say that it has very few types, and leave the chains stuck among those.
 	defaultPriorTotal = 16
 	// maxSamplerWork limits thinning: it is the most variables times sweeps for DefaultDraws.
 	maxSamplerWork = 50_000_000
@@ -53,7 +54,7 @@ const (
 // cut down to the populations that keep any assumed limits.
 type Prior struct {
 	// Weight is each type's parameter, in participants. Zero means 1, the flat
-	// prior, for up to 16 types, and otherwise a total of 16 shared equally.
+	// prior, for up to 16 types, and otherwise a total of 16 shared equally, or of 1 for each stratum if that is more.
 	Weight float64
 	// Exceptions give other weights to some types. The last that applies counts.
 	Exceptions []PriorException
@@ -189,7 +190,8 @@ func newSampler(ctx context.Context, program *bounds.Program, questions []query.
 			s.result.Types++
 		}
 	}
-	s.result.Weight = cmp.Or(options.Prior.Weight, min(1, defaultPriorTotal/float64(s.result.Types)))
+	strata := len(slices.Compact(slices.Clone(m.Strata)))
+	s.result.Weight = cmp.Or(options.Prior.Weight, min(1, float64(max(defaultPriorTotal, strata))/float64(s.result.Types)))
 	weights, err := priorWeights(program, len(m.Types), s.result.Weight, options.Prior.Exceptions)
 	if err != nil {
 		return nil, err
@@ -207,16 +209,17 @@ func newSampler(ctx context.Context, program *bounds.Program, questions []query.
 	return s, s.addQuestions(program, questions)
 }
 
-func priorWeights(program *bounds.Program, types int, usual float64, exceptions []PriorException) ([]float64, error) {
-	check := func(weight float64) error {
-		if weight >= MinPriorWeight && weight <= MaxPriorWeight {
-			return nil
-		}
-		return fmt.Errorf("a prior weight must be from %g to %.0f, not %g", MinPriorWeight, MaxPriorWeight, weight)
+func checkWeight(weight float64) error {
+	if weight >= MinPriorWeight && weight <= MaxPriorWeight {
+		return nil
 	}
+	return fmt.Errorf("a prior weight must be from %g to %.0f, not %g", MinPriorWeight, MaxPriorWeight, weight)
+}
+
+func priorWeights(program *bounds.Program, types int, usual float64, exceptions []PriorException) ([]float64, error) {
 	weights := slices.Repeat([]float64{usual}, types)
 	for _, exception := range exceptions {
-		if err := check(exception.Weight); err != nil {
+		if err := checkWeight(exception.Weight); err != nil {
 			return nil, err
 		}
 		m, err := program.Matrix(query.Expect{Probability: true, Of: exception.Who}, MaxPosteriorTypes)
@@ -233,7 +236,7 @@ func priorWeights(program *bounds.Program, types int, usual float64, exceptions 
 			return nil, fmt.Errorf("the prior for %v applies to no response type that the assumptions allow", exception.Who)
 		}
 	}
-	return weights, check(usual)
+	return weights, checkWeight(usual)
 }
 
 func (s *sampler) addQuestions(program *bounds.Program, questions []query.Expr) error {

@@ -8,7 +8,7 @@ import (
 // A prior that is shared among many strata has parameters far below 1, and puts
 // each stratum near a vertex of the populations that give its cells. Slice steps leave
 // a vertex at a rate as small as those parameters. A pivot goes to the next in one
-// Metropolis–Hastings step, so the sweeps that a chain needs do not grow with the strata.
+// Metropolis–Hastings step.
 //
 // It takes the greedy basis of the largest classes, and the edge of one of the others
 // at random. Its proposal on that edge has the density's own poles at the two ends.

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/olekukonko/tablewriter/pkg/twwidth"
+	"github.com/clipperhouse/displaywidth"
 )
 
 // Printable replaces the characters that would move a terminal's cursor or
@@ -76,4 +76,4 @@ func Fit[W int | float64](s string, width W, measure func(string) W) []string {
 }
 
 // Columns is the number of terminal cells that s fills.
-func Columns(s string) int { return twwidth.Width(s) }
+func Columns(s string) int { return displaywidth.String(s) }

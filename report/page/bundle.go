@@ -36,13 +36,7 @@ type bundleFigure struct {
 func NewBundle(d *Document, o Options) (*Bundle, error) {
 	b := &Bundle{Table: d.bundleTable()}
 	text := newTextLayout(o)
-	var err error
-	if b.Brief, err = text.document(d, false); err != nil {
-		return nil, err
-	}
-	if b.Full, err = text.document(d, true); err != nil {
-		return nil, err
-	}
+	b.Brief, b.Full = text.document(d, false), text.document(d, true)
 	for _, block := range flatten(d.Blocks, true) {
 		if p, ok := block.(Paragraph); ok && p.Tone == Warning {
 			b.Warnings = append(b.Warnings, Printable(p.Text.Show(o.digits())))

@@ -3,11 +3,6 @@ package page
 import (
 	"slices"
 	"strings"
-	"sync"
-
-	"github.com/olekukonko/tablewriter"
-	"github.com/olekukonko/tablewriter/pkg/twwidth"
-	"github.com/olekukonko/tablewriter/tw"
 
 	"github.com/ivbounds/ivbounds/internal/plain"
 )
@@ -94,45 +89,4 @@ func (g grid) fit(width int) {
 			row[column] = strings.Join(wrap(cell, widths[column]), "\n")
 		}
 	}
-}
-
-// gridWriter draws the grids of one document in characters. It reuses one
-// tablewriter.Table, because making one allocates a third of a megabyte.
-type gridWriter struct {
-	rules   func() tw.Renderer // a renderer remembers the last table's alignment
-	padding tw.Padding
-
-	table *tablewriter.Table
-	out   strings.Builder
-}
-
-// measureAfresh turns off tablewriter's cache of widths, which costs more than it saves.
-var measureAfresh = sync.OnceFunc(func() { twwidth.SetCacheCapacity(0) })
-
-// draw returns g with its cells exactly as they are, and no final line break.
-func (w *gridWriter) draw(g grid) (string, error) {
-	alignment := make([]tw.Align, len(g.numeric))
-	for column, numeric := range g.numeric {
-		if alignment[column] = tw.AlignLeft; numeric {
-			alignment[column] = tw.AlignRight
-		}
-	}
-	cells := tw.CellConfig{
-		Formatting: tw.CellFormatting{AutoFormat: tw.Off, AutoWrap: tw.WrapNone},
-		Alignment:  tw.CellAlignment{PerColumn: alignment},
-		Padding:    tw.CellPadding{Global: w.padding},
-	}
-	if w.table == nil {
-		measureAfresh()
-		w.table = tablewriter.NewTable(&w.out, tablewriter.WithTrimSpace(tw.Off))
-	}
-	w.out.Reset()
-	w.table.Reset()
-	w.table.Options(tablewriter.WithRenderer(w.rules()), tablewriter.WithHeaderConfig(cells), tablewriter.WithRowConfig(cells))
-	w.table.Header(g.header)
-	if err := w.table.Bulk(g.rows); err != nil {
-		return "", err
-	}
-	err := w.table.Render()
-	return strings.TrimRight(w.out.String(), "\n"), err
 }

@@ -5,14 +5,10 @@ import (
 	"regexp"
 	"strings"
 	"sync"
-
-	"github.com/olekukonko/tablewriter/renderer"
-	"github.com/olekukonko/tablewriter/tw"
 )
 
 // WriteMarkdown lays out the full report as GitHub-flavoured Markdown.
 func WriteMarkdown(w io.Writer, d *Document, o Options) error {
-	tables := gridWriter{rules: func() tw.Renderer { return renderer.NewMarkdown() }, padding: tw.PaddingDefault}
 	var parts []string
 	add := func(prefix, body string) {
 		if body != "" {
@@ -33,12 +29,8 @@ func WriteMarkdown(w io.Writer, d *Document, o Options) error {
 		case Preformatted:
 			add("", fenced(string(b)))
 		case Table:
-			table, err := tables.draw(markdownGrid(b.grid(o.digits())))
-			if err != nil {
-				return err
-			}
 			add("", markdownLine(b.Caption))
-			add("", table)
+			add("", markdownGrid(b.grid(o.digits())).markdown())
 			add("", markdownItems(b.Footnotes, "- *Note.* ", o.digits()))
 		case Figure:
 			if drawing := textChart(b.Chart, DefaultWidth); drawing != "" {

@@ -5,41 +5,28 @@ import (
 	"io"
 	"strings"
 
-	"github.com/olekukonko/tablewriter/renderer"
-	"github.com/olekukonko/tablewriter/tw"
-
 	"github.com/ivbounds/ivbounds/internal/plain"
 	"github.com/ivbounds/ivbounds/report/chart"
 )
 
 // WriteText lays out the brief report for a terminal.
 func WriteText(w io.Writer, d *Document, o Options) error {
-	text, err := newTextLayout(o).document(d, false)
-	if err != nil {
-		return err
-	}
-	_, err = io.WriteString(w, text)
+	_, err := io.WriteString(w, newTextLayout(o).document(d, false))
 	return err
 }
 
-type textLayout struct {
-	Options
-	tables *gridWriter
-}
+type textLayout struct{ Options }
 
 func newTextLayout(o Options) textLayout {
 	o.Width = cmp.Or(o.Width, DefaultWidth)
-	return textLayout{o, &gridWriter{rules: textRules, padding: tw.PaddingNone}}
+	return textLayout{o}
 }
 
-func (t textLayout) document(d *Document, full bool) (string, error) {
+func (t textLayout) document(d *Document, full bool) string {
 	var out strings.Builder
 	gap := ""
 	for _, block := range flatten(append([]Block{Heading(d.Title)}, d.Blocks...), full) {
-		shown, err := t.block(block)
-		if err != nil {
-			return "", err
-		}
+		shown := t.block(block)
 		if shown == "" {
 			continue
 		}
@@ -51,14 +38,7 @@ func (t textLayout) document(d *Document, full bool) (string, error) {
 			gap = ""
 		}
 	}
-	return out.String(), nil
-}
-
-func textRules() tw.Renderer {
-	return renderer.NewBlueprint(tw.Rendition{
-		Borders: tw.BorderNone,
-		Symbols: tw.NewSymbolCustom("plain").WithRow("─").WithColumn(columnGap).WithCenter(columnGap),
-	})
+	return out.String()
 }
 
 // Terminal styles, as parameters of the Select Graphic Rendition sequence.
@@ -68,30 +48,30 @@ const (
 	indent  = "  "
 )
 
-func (t textLayout) block(block Block) (string, error) {
+func (t textLayout) block(block Block) string {
 	switch b := block.(type) {
 	case Heading:
-		return t.paragraph(Words(b), bold), nil
+		return t.paragraph(Words(b), bold)
 	case Paragraph:
-		return t.paragraph(b.Text, [...]string{Answer: bold, Warning: boldRed}[b.Tone]), nil
+		return t.paragraph(b.Text, [...]string{Answer: bold, Warning: boldRed}[b.Tone])
 	case List:
-		return t.items(b, indent+"- ", t.Width), nil
+		return t.items(b, indent+"- ", t.Width)
 	case Notes:
-		return t.items(b, "Note: ", t.Width), nil
+		return t.items(b, "Note: ", t.Width)
 	case Preformatted:
-		return indented(PrintableLines(string(b))), nil
+		return indented(PrintableLines(string(b)))
 	case Table:
 		g := b.grid(t.digits())
 		g.fit(t.Width - len(indent))
-		shown, err := t.tables.draw(g)
+		shown := g.text()
 		if len(b.Footnotes) > 0 {
 			shown += "\n" + t.items(b.Footnotes, "", t.Width-len(indent))
 		}
-		return t.captioned(b.Caption, indented(shown)), err
+		return t.captioned(b.Caption, indented(shown))
 	case Figure:
-		return t.captioned(b.Caption, indented(textChart(b.Chart, t.Width-len(indent)))), nil
+		return t.captioned(b.Caption, indented(textChart(b.Chart, t.Width-len(indent))))
 	}
-	return "", nil
+	return ""
 }
 
 func (t textLayout) paragraph(text Text, style string) string {

@@ -32,23 +32,18 @@ func cohortFile(b *testing.B, people int, columns string) string {
 		if x != z {
 			leaves = fmt.Sprintf("%.2f", min(event, censoring)*random.Float64())
 		}
-		values := map[string]any{"z": z, "x": x, "y": oneIf(risk > random.NormFloat64()), "centre": centre,
+		values := map[string]any{"z": z, "x": x, "y": bit(risk > random.NormFloat64()), "centre": centre,
 			"w": math.Round(100+200*random.Float64()) / 100, "age": math.Round(age), "sex": random.IntN(2), "site": random.IntN(8),
 			"score": math.Round(1000/(1+math.Exp(risk))) / 10, "time": math.Ceil(100*min(event, censoring)) / 100,
-			"died": oneIf(event < censoring), "left": leaves}
+			"died": bit(event < censoring), "left": leaves}
 		for j, name := range names {
-			text = fmt.Appendf(text, "%c%v", ",\n"[oneIf(j == 0)], values[name])
+			text = fmt.Appendf(text, "%c%v", ",\n"[bit(j == 0)], values[name])
 		}
 	}
 	return tempFile(b, "cohort.csv", append(text, '\n'))
 }
 
-func oneIf(holds bool) int {
-	if holds {
-		return 1
-	}
-	return 0
-}
+func bit(holds bool) int { return int(oneIf(holds)) }
 
 // onCohort is a sweep of one command on one design.
 func onCohort(name, columns, args string, options input.Options, call func(context.Context, *table.Table) error) sweep {
@@ -128,8 +123,8 @@ func strataFile(b *testing.B, strata int) string {
 		var counts [8]int
 		for range 200 {
 			z := random.IntN(2)
-			x := z ^ oneIf(random.Float64() > complies)
-			counts[4*z+2*x+oneIf(random.Float64() < risk+0.15*float64(x))]++
+			x := z ^ bit(random.Float64() > complies)
+			counts[4*z+2*x+bit(random.Float64() < risk+0.15*float64(x))]++
 		}
 		for cell, n := range counts {
 			text = fmt.Appendf(text, "s%d,%d,%d,%d,%d\n", stratum, cell/4, cell/2%2, cell%2, n)

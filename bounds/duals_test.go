@@ -1,0 +1,65 @@
+package bounds_test
+
+import (
+	"math"
+	"math/rand/v2"
+	"testing"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/ivbounds/ivbounds/bounds"
+	"github.com/ivbounds/ivbounds/lp"
+	"github.com/ivbounds/ivbounds/table"
+)
+
+// Scores must hold for every type, even on a table far outside the model, and reach the
+// exact bound on a table inside it. Each scorer meets many tables and both objectives.
+func TestScoresHoldForEveryTypeAndAreOptimal(t *testing.T) {
+	random := rand.New(rand.NewPCG(21, 22))
+	for _, shape := range []table.Shape{table.Binary, qkm(2, 2, 8), qkm(3, 3, 3), qkm(6, 2, 2)} {
+		for _, assumed := range [][]string{nil, {rising("X", "Z", shape.Arms)}, {"P(Y(X=1) < Y(X=0)) <= 0.1"}} {
+			for _, text := range []string{averageEffect, "P(Y(X=1) > Y(X=0))"} {
+				var scorer *bounds.Scorer
+				for round := range 6 {
+					counts := make([]int64, shape.Cells())
+					for i := range counts {
+						// Uptake rises with the arm, and outcomes with the treatment. Odd rounds are wild.
+						c := shape.Cell(i)
+						counts[i] = int64(20*(1+c.Z*c.X)*(1+c.X*c.Y)) + random.Int64N(int64(3+round%2*3000))
+					}
+					data, question := fromCounts(t, shape, counts...), parse(t, text)
+					program, sign := newProgram(t, data, assumed...), float64(1-round/3*2)
+					if scorer == nil {
+						flow, err := program.Flow(question, data.Samples()[0].Cells)
+						if err != nil {
+							t.Fatal(err)
+						}
+						scorer = flow.NewScorer(true)
+					}
+					m, err := program.Matrix(question, 5000)
+					if err != nil {
+						t.Fatal(err)
+					}
+					shares := make([]float64, len(m.Cells))
+					for i := range shares {
+						shares[i] = lp.Float(m.RHS[i])
+					}
+					scores := scorer.Solve(bounds.Objective{Weights: [2]float64{sign, 0}}, shares, shares)
+					duals := append(append([]float64{}, scores.Cells...), floats.ScaleTo(make([]float64, len(scores.Limits)), -1, scores.Limits)...)
+					var column lp.FloatColumn
+					for _, exact := range m.Columns {
+						exact.Round(&column)
+						if excess := column.Dot(duals) - sign*column.Cost; excess > 1e-9 {
+							t.Fatalf("%v, %v, %s: the scores overrate a column by %v", shape, assumed, text, excess)
+						}
+					}
+					r, err := program.Bound(t.Context(), question)
+					lower, upper := r.Floats()
+					if want, got := min(sign*lower, sign*upper), floats.Dot(scores.Cells, shares); err != nil || math.Abs(got-want) > 1e-6 {
+						t.Errorf("%v, %v, %s: the scores give %v, want %v (%v)", shape, assumed, text, got, want, err)
+					}
+				}
+			}
+		}
+	}
+}

@@ -1,6 +1,7 @@
 package infer
 
 import (
+	"context"
 	"errors"
 	"math"
 	"math/big"
@@ -298,6 +299,57 @@ func TestExcessIsNearNormalTheory(t *testing.T) {
 		t.Logf("%+v: %.2f times normal theory", c, ratio)
 		if ratio < 0.8 || ratio > 1.2 {
 			t.Errorf("%+v: the excess is out of line", c)
+		}
+	}
+}
+
+// Whatever the records, an interval is in order and holds the bounds, or the design is refused.
+func TestRaggedRecordsGiveOrderedIntervals(t *testing.T) {
+	rng := rand.New(rand.NewPCG(18, 1))
+	for round := range 200 {
+		shape, n := table.Shape{Arms: 1 + rng.IntN(3), Treatments: 2 + rng.IntN(2), Outcomes: 2 + rng.IntN(2)}, 1+rng.IntN(1<<rng.IntN(7))
+		r, design, strata := new(table.Records), table.Design{}, 1+rng.IntN(2)*rng.IntN(5)
+		column := func(lowest, end int) (levels []int32) {
+			end = lowest + 1 + rng.IntN(2*(end-lowest))%(end-lowest)
+			for range n {
+				levels = append(levels, int32(lowest+rng.IntN(end-lowest)))
+			}
+			return levels
+		}
+		numbers := func(choices ...float64) (values []float64) {
+			for _, i := range column(0, len(choices)) {
+				values = append(values, choices[i])
+			}
+			return values
+		}
+		r.Stratum, r.Z, r.X, r.Y = column(0, strata), column(0, shape.Arms), column(-rng.IntN(2), shape.Treatments), column(-rng.IntN(2), shape.Outcomes)
+		if rng.IntN(2) == 0 {
+			r.Cluster, design.Cluster = column(0, n), "village"
+		}
+		if rng.IntN(2) == 0 {
+			r.Weight, design.Weight = numbers(1, 1e-9, 0, 1e9), "weight"
+			r.Weight[0] = 1
+		}
+		if rng.IntN(4) == 0 {
+			r.Covariates = []table.Covariate{{Name: "age", Values: numbers(math.NaN(), 3, -1e300, 1e300)}}
+		}
+		data := must(table.FromRecords(table.Numbered("Z", shape.Arms), table.Numbered("X", shape.Treatments), table.Numbered("Y", shape.Outcomes),
+			table.Numbered("S", strata), design, r))
+		a := analyse(data, []string{"Y(X=0) <= Y(X=1)", "P(Y(X=1) = 0) <= 0.5"}[:rng.IntN(3)]...)
+		question := parse([]string{ace, rr, att}[rng.IntN(3)])
+		got, err := a.Interval(t.Context(), question, CrossFit, 0.95)
+		if isDesignError(err) {
+			continue
+		}
+		lower, upper := must(a.Bound(t.Context(), question)).Floats()
+		fits := !math.IsNaN(lower) && r.Covariates == nil
+		if err != nil || got.Lower > got.Upper || math.IsNaN(got.Lower) != math.IsNaN(got.Upper) || fits && !(got.Lower <= lower && upper <= got.Upper) {
+			t.Errorf("round %d, %v: got %+v and %v around %v to %v", round, question, got, err, lower, upper)
+		}
+		for _, estimate := range []func(context.Context, Contrast, float64) (*Estimate, error){a.ITT, a.AsTreated, a.Wald} {
+			if e := must(estimate(t.Context(), Contrast{HighArm: shape.Arms - 1, High: 1}, 0.95)); e != nil && !e.Interval.Contains(e.Value) {
+				t.Errorf("round %d: got %v in %+v", round, e.Value, e.Interval)
+			}
 		}
 	}
 }

@@ -1,3 +1,5 @@
+//go:build unix
+
 package benchmarks
 
 import (
@@ -9,7 +11,6 @@ import (
 	"os/exec"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/ivbounds/ivbounds/bounds"
 	"github.com/ivbounds/ivbounds/infer"
@@ -75,7 +76,7 @@ func (d designedTrial) file(b *testing.B) string {
 	})
 }
 
-// BenchmarkCrossFit finds the cross-fitted estimate and interval of the ace from cold, with ten deals.
+// BenchmarkCrossFit finds the cross-fitted estimate and interval of the ace from cold, with ten deals, in CPU time.
 func BenchmarkCrossFit(b *testing.B) {
 	for _, d := range []designedTrial{
 		{"plain", 2000, 2, 2, 1, 0, false},
@@ -90,15 +91,14 @@ func BenchmarkCrossFit(b *testing.B) {
 		{"200000 in clusters", 200_000, 2, 2, 5, 1000, false},
 	} {
 		b.Run(d.name, func(b *testing.B) {
-			t, ace, best := d.table(b), parseQuery(b, "E[Y(X=1)] - E[Y(X=0)]"), time.Duration(math.MaxInt64)
+			t, ace, start := d.table(b), parseQuery(b, "E[Y(X=1)] - E[Y(X=0)]"), processorSeconds()
 			for b.Loop() {
-				start := time.Now()
 				program, err := bounds.New(bounds.Problem{Table: t})
 				dataMust(b, err)
 				dataMust(b, errorOf(infer.New(program).Estimate(b.Context(), ace, 0.95)))
-				best = min(best, time.Since(start))
 			}
-			b.ReportMetric(float64(best), "ns/op")
+			each := (processorSeconds() - start) / float64(b.N)
+			b.ReportMetric(1e9*each, "ns/op")
 			if *crossfitRival == "" {
 				return
 			}
@@ -111,7 +111,7 @@ func BenchmarkCrossFit(b *testing.B) {
 			dataMust(b, err)
 			own, err := infer.New(program).Interval(b.Context(), ace, infer.CrossFit, 0.95)
 			dataMust(b, err)
-			b.ReportMetric(seconds/best.Seconds(), "x-faster")
+			b.ReportMetric(seconds/each, "x-faster")
 			b.ReportMetric((own.Upper-own.Lower)/float64(d.levels-1)/(upper-lower), "x-rival-width")
 		})
 	}

@@ -276,6 +276,7 @@ func (t *trainer) classify(f *fold, people []float64) {
 	for i := range f.classes {
 		places[i+1] += places[i]
 	}
+	f.classOf = classOf
 	f.order, f.records = make([]int32, len(t.record)), make([]int32, len(t.record))
 	for row, index := range classOf {
 		k, held := places[index], t.people[row]-people[row]

@@ -121,33 +121,41 @@ func (x *crossFit) alike(a, b []float64) bool {
 
 // spreadOf measures the sampling error of a choice's scores on everyone.
 func (x *crossFit) spreadOf(into *spread, f *fold, chosen choice) {
-	clear(into.gaps)
 	records, scores, arms := x.record, x.scores, x.table.Shape().Arms
 	if f.order != nil {
 		x.sorted = slices.Grow(x.sorted[:0], len(scores))[:len(scores)]
 		records, scores = f.records, x.sorted
 	}
+	// These are common to a class's people in one sample.
+	type common struct{ centre, lowest, level float64 }
+	commons := make([]common, len(f.classes)*len(x.samples))
 	for i, c := range f.classes {
 		dual := chosen.scores[i]
 		value := floats.Dot(dual, c.centre)
 		for _, part := range c.parts {
-			cells := x.samples[part.sample]
-			centre, lowest, level := floats.Dot(within(dual, cells), within(c.centre, cells)), x.lowest(dual, part.sample), value
+			cells, level := x.samples[part.sample], value
 			if chosen.slopes != nil {
 				level += chosen.slopes[i*arms+part.arm]
 			}
+			commons[i*len(x.samples)+part.sample] = common{floats.Dot(within(dual, cells), within(c.centre, cells)), x.lowest(dual, part.sample), level}
 			x.vectors.Score(within(records, part.rows), x.inArm(dual, part.arm), within(scores, part.rows))
-			gap := 0.0
-			for k := part.rows.from; k < part.rows.to; k++ {
-				row := k
-				if f.order != nil {
-					row = int(f.order[k])
-				}
-				gap += x.people[row] * x.standardised[row] * (scores[k] - lowest)
-				x.scores[row], x.levels[row] = scores[k]-centre, level
-			}
-			into.gaps[part.sample] += gap
 		}
+	}
+	for k, row := range f.order {
+		x.scores[row] = scores[k]
+	}
+	clear(into.gaps)
+	for _, b := range x.blocks {
+		class, gap := b.stratum, 0.0
+		for row := b.rows.from; row < b.rows.to; row++ {
+			if f.classOf != nil {
+				class = int(f.classOf[row])
+			}
+			c := &commons[class*len(x.samples)+b.sample]
+			gap += x.people[row] * x.standardised[row] * (x.scores[row] - c.lowest)
+			x.scores[row], x.levels[row] = x.scores[row]-c.centre, c.level
+		}
+		into.gaps[b.sample] += gap
 	}
 	x.measure(into, x.scores, x.levels)
 }

@@ -26,8 +26,9 @@ type fold struct {
 	// trained has the effective number of people in each sample.
 	trained []float64
 	classes []class
-	// order lists the rows, with their records, class by class. It is nil if the classes are the strata.
-	order, records []int32
+	// order lists the rows, with their records, class by class, and classOf has each
+	// row's class. They are nil if the classes are the strata.
+	order, records, classOf []int32
 }
 
 // A class is the people who share scores: a stratum, or those in one whose covariates predict alike.
@@ -51,6 +52,9 @@ func (s *sampling) deals() int {
 	work := max(float64(len(s.record))/3e5, float64(len(s.strata))*size/4e4, float64(len(s.strata))*size*size*size/4e7)
 	if s.covariates != nil {
 		work = max(work, float64(len(s.record))*size/2e5)
+	}
+	if s.covariates != nil && len(s.record) > 500_000 {
+		return 1
 	}
 	return max(2, int(mostDeals/max(1, work)))
 }

@@ -17,7 +17,9 @@ import (
 // standard error, whatever the design.
 type crossFit struct {
 	*sampling
+	model *markovFit
 	folds []fold
+	whole *fold // made when first needed
 	// Working memory, for each row.
 	scores, levels, sorted []float64
 }
@@ -57,11 +59,12 @@ func (a *Analysis) dealt(ctx context.Context) (*crossFit, error) {
 	if err != nil {
 		return nil, err
 	}
-	folds, err := s.deal(ctx, newMarkovFit(s, a.program.Problem().Model), a.Seed)
+	model := newMarkovFit(s, a.program.Problem().Model)
+	folds, err := s.deal(ctx, model, a.Seed)
 	if err != nil {
 		return nil, err
 	}
-	a.crossFit = &crossFit{sampling: s, folds: folds, scores: make([]float64, len(s.record)), levels: make([]float64, len(s.record))}
+	a.crossFit = &crossFit{sampling: s, model: model, folds: folds, scores: make([]float64, len(s.record)), levels: make([]float64, len(s.record))}
 	return a.crossFit, nil
 }
 
@@ -87,8 +90,12 @@ func (x *crossFit) lowerEnd(ctx context.Context, choose chooser, w weights) (low
 			estimate += each * floats.Dot(choices[k].scores[i], c.heldOut)
 		}
 	}
-	if x.covariates == nil {
-		averageSlopes(choices)
+	// Only the variance uses the slopes, so they may come from everyone, and a fold's are too smooth.
+	if choices[0].slopes != nil && x.covariates == nil {
+		slopes := choose(x.everyone(), w).slopes
+		for k := range choices {
+			choices[k].slopes = slopes
+		}
 	}
 	// The variance is the mean of those that each fold's scores would have on everyone.
 	// That of the mean score would be too small where duals tie. With many rows, a few folds tell it.
@@ -104,14 +111,20 @@ func (x *crossFit) lowerEnd(ctx context.Context, choose chooser, w weights) (low
 	return x.end(estimate, mean), nil
 }
 
-// averageSlopes gives every choice the mean of their slopes, which only the variance uses.
-func averageSlopes(choices []choice) {
-	mean := choices[0].slopes
-	for k := 1; k < len(choices); k++ {
-		floats.Add(mean, choices[k].slopes)
-		choices[k].slopes = mean
+// everyone returns a fold that has learnt from all the people, and hardly smooths their tables.
+func (x *crossFit) everyone() *fold {
+	if x.whole != nil {
+		return x.whole
 	}
-	floats.Scale(1/float64(len(choices)), mean)
+	t := newTrainer(x.sampling, x.model)
+	x.whole = new(t.train(x.people))
+	for _, b := range x.blocks {
+		cells, fit := x.samples[b.sample], x.whole.classes[b.stratum].fit
+		observed := within(t.inStratum(t.observed, b.stratum), cells)
+		rescale(observed, b.effective)
+		shrink(within(fit, cells), observed, 1)
+	}
+	return x.whole
 }
 
 // alike reports whether two lists of scores are the same, but for rounding.

@@ -159,7 +159,8 @@ func (l *coverageList) addStrata() {
 		coverageStrata(100, covLipid, covTwoSided, covRare))
 	l.add("strata", []string{effect.Monotone}, []iv.Target{iv.ACE, iv.CACE}, coverageStrata(3, covLipid, covTwoSided, covRare))
 	l.add("strata", []string{"defiers<=0.05"}, ace, coverageStrata(2, covSomeDefy, covTwoSided))
-	l.add("diagram inputs", nil, main[:3], covUnlike.asDiagram(), covUnlike.unequal().asDiagram(), covLipid.asDiagram())
+	l.add("diagram inputs", nil, ace, covUnlike.asDiagram(), covUnlike.unequal().asDiagram())
+	l.addAt("diagram inputs", 100, nil, main[:3], covLipid.asDiagram())
 }
 
 func (l *coverageList) addClusters() {

@@ -70,10 +70,7 @@ func newSampling(t *table.Table, adjusted []table.Covariate) (*sampling, error) 
 	s.sortRows(adjusted)
 	s.divide()
 	s.listCells()
-	var err error
-	if s.vectors, err = newVectors(t, s.records, s.cells); err != nil {
-		return nil, err
-	}
+	s.vectors = newVectors(t, s.records, s.cells)
 	if err := s.checkClusters(); err != nil {
 		return nil, err
 	}

@@ -19,11 +19,11 @@ type vectors interface {
 // newVectors returns the vectors of a table's records. The cells have only X and
 // Y set, and serve for every stratum and arm: the complete ones in x, y order, and
 // then each partial one that the table has anywhere.
-func newVectors(t *table.Table, r *table.Records, cells []table.Cell) (vectors, error) {
+func newVectors(t *table.Table, r *table.Records, cells []table.Cell) vectors {
 	if t.Estimated() {
-		return t.Vectors(cells), nil
+		return t.Vectors(cells)
 	}
-	return newIndicators(r, cells), nil
+	return newIndicators(r, cells)
 }
 
 // Indicators are the vectors of a categorical outcome, which are 1 in the record's

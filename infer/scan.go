@@ -84,7 +84,7 @@ func (s *sampling) atQuantiles() (*sampling, error) {
 	}
 	fine.cells, fine.samples = nil, nil
 	fine.listCells()
-	fine.vectors, err = newVectors(fine.table, s.records, fine.cells)
+	fine.vectors = newVectors(fine.table, s.records, fine.cells)
 	return &fine, err
 }
 

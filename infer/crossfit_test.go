@@ -353,3 +353,25 @@ func TestRaggedRecordsGiveOrderedIntervals(t *testing.T) {
 		}
 	}
 }
+
+// A file's strata and categories are numbered as they first appear, which must not matter.
+func TestTheOrderOfLabelsChangesNothing(t *testing.T) {
+	var answers [2][]Interval
+	for flip := range int32(2) {
+		rng := rand.New(rand.NewPCG(19, 1))
+		r := clusteredTrial{9, 20, false}.records(rng)
+		labels := []string{"north", "south"}
+		labels[0], labels[flip] = labels[flip], labels[0]
+		r.Covariates = []table.Covariate{{Name: "born", Levels: labels}}
+		for _, cluster := range r.Cluster {
+			r.Stratum = append(r.Stratum, cluster/2%2^flip)
+			r.Covariates[0].Values = append(r.Covariates[0].Values, float64(rng.Int32N(2)^flip))
+		}
+		data := fromRecords(r)
+		data.Strata.Levels = labels
+		answers[flip] = allIntervals(t, data, 1)
+	}
+	for i, want := range answers[0] {
+		checkEnds(t, answers[1][i], want.Lower, want.Upper, 1e-9)
+	}
+}

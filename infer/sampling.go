@@ -63,6 +63,11 @@ func newSampling(t *table.Table, adjusted []table.Covariate) (*sampling, error) 
 	// The order in which they were listed must not matter either.
 	adjusted = slices.SortedStableFunc(slices.Values(adjusted), func(a, b table.Covariate) int { return cmp.Compare(a.Name, b.Name) })
 	t = t.Condensed()
+	for k, c := range adjusted {
+		if c.Levels != nil {
+			adjusted[k].Values = byLabel(c.Values, c.Levels)
+		}
+	}
 	s := &sampling{table: t, records: t.Records}
 	if s.records == nil {
 		s.records = cellRecords(t)
@@ -83,6 +88,31 @@ func newSampling(t *table.Table, adjusted []table.Covariate) (*sampling, error) 
 	s.standardise()
 	s.findUnits()
 	return s, nil
+}
+
+// byLabel renumbers a column in the order of its labels, since its levels may be in the
+// order in which a file happened to have them. A missing value, NaN, stays so.
+func byLabel[T int32 | float64](column []T, labels []string) []T {
+	// The shorter come first, so that whole numbers keep their order.
+	compare := func(a, b string) int { return cmp.Or(len(a)-len(b), cmp.Compare(a, b)) }
+	if slices.IsSortedFunc(labels, compare) {
+		return column
+	}
+	sorted, ranks := make([]int, len(labels)), make([]T, len(labels))
+	for level := range sorted {
+		sorted[level] = level
+	}
+	slices.SortStableFunc(sorted, func(a, b int) int { return compare(labels[a], labels[b]) })
+	for rank, level := range sorted {
+		ranks[level] = T(rank)
+	}
+	column = slices.Clone(column)
+	for i, level := range column {
+		if level >= 0 {
+			column[i] = ranks[int(level)]
+		}
+	}
+	return column
 }
 
 // cellRecords returns a record for each occupied cell of a table of counts.
@@ -119,7 +149,7 @@ func (s *sampling) levelKeys() (keys []int64, space int64) {
 			space *= levels
 		}
 	}
-	include(r.Stratum, 0, s.table.NumStrata())
+	include(byLabel(r.Stratum, s.table.Strata.Levels), 0, s.table.NumStrata())
 	include(r.Z, 0, shape.Arms)
 	if s.table.TwoSample() {
 		halves := make([]int32, r.Len())
@@ -330,6 +360,8 @@ func (s *sampling) listCells() {
 	}
 	var halves []stretch
 	for half := range inArm {
+		// As within one sample, whichever stratum had them first: a missing treatment comes last.
+		slices.SortFunc(partial[half], func(a, b table.Cell) int { return cmp.Or(cmp.Compare(uint(a.X), uint(b.X)), b.Y-a.Y) })
 		if lacking {
 			unknown := anywhere(table.Sample{Cells: full[half]})
 			partial[half] = append(slices.DeleteFunc(partial[half], func(c table.Cell) bool { return c == unknown }), unknown)

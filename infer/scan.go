@@ -85,7 +85,7 @@ func (s *sampling) atQuantiles() (*sampling, error) {
 	fine.cells, fine.samples = nil, nil
 	fine.listCells()
 	fine.vectors = newVectors(fine.table, s.records, fine.cells)
-	return &fine, err
+	return &fine, nil
 }
 
 // newScan gives half the error rate to the strata together, and shares half among them.

@@ -251,9 +251,9 @@ func (e *search) run(ctx context.Context, s *system, options Options) error {
 			return err
 		}
 		if len(part.Products) > 0 {
-			e.cases, e.stopped = e.cases+best.Cases, e.stopped || best.Work >= settings.Work
-			left, hard = max(0, left-best.Work), hard-1
+			e.cases, left, hard = e.cases+best.Cases, max(0, left-best.Work), hard-1
 		}
+		e.stopped = e.stopped || best.Stopped
 		e.proofs, found = append(e.proofs, best.Proof), found && best.Point != nil
 		if best.Proof.Bound == nil {
 			break

@@ -248,3 +248,12 @@ func TestOversizedProblemsAreRefused(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 }
+
+// This study reduces to a degenerate linear program of nearly 3,000 rows, which takes many minutes to finish.
+func TestALinearPartStopsAtTheWorkLimitToo(t *testing.T) {
+	s := randomStudy(t, 2183)
+	r, err := Solve(context.Background(), s.Problem, s.question, Options{Effort: 0.01})
+	if err != nil || !r.Stopped || r.Products > 0 || !ordered(r.Lower, s.truth, r.Upper) {
+		t.Errorf("got %+v, %v", r, err)
+	}
+}

@@ -7,6 +7,8 @@ import (
 	"github.com/ivbounds/ivbounds/polynomial/internal/exact"
 )
 
+const leastExactWork = 1e9
+
 // An optimum is the exact solution of a linear program. If it is infeasible,
 // the point is nil and the duals prove that.
 type optimum struct {
@@ -30,8 +32,9 @@ func (p *Program) linearRows() []labelledRow {
 }
 
 // solveExactly minimises a form subject to some rows over a box that is not
-// empty, and adds an estimate of its effort to work. It starts from near, unless that is nil.
-func (p *Program) solveExactly(ctx context.Context, goal Form, rows []labelledRow, b box, near []float64, work *int64) (optimum, error) {
+// empty, starting from near unless that is nil. It fails with [lp.ErrIterationLimit] after
+// about as much work as the budget allows in all, or leastExactWork if that is more.
+func (p *Program) solveExactly(ctx context.Context, goal Form, rows []labelledRow, b box, near []float64, allowed *budget) (optimum, error) {
 	// Each variable is counted from its lower limit, and has no column if it is fixed.
 	var columns []lp.Column
 	var problem lp.Problem
@@ -89,7 +92,8 @@ func (p *Program) solveExactly(ctx context.Context, goal Form, rows []labelledRo
 	result := optimum{duals: map[int]exact.Q{}}
 	if len(problem.RHS) > 0 {
 		size := int64(len(problem.RHS))
-		*work += size * (20_000 + 100*int64(len(columns)) + size*size)
+		problem.MaxPivots = int(1 + min(max(allowed.limit, leastExactWork)/(1000+size*size/8), 10_000+2_000*size))
+		allowed.work += size * (20_000 + 100*int64(len(columns)) + size*size)
 		problem.Source = lp.NewColumns(columns)
 		solution, err := lp.Solve(ctx, nil, problem, start)
 		if err != nil {

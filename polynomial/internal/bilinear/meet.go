@@ -105,7 +105,7 @@ func (s *search) relaxExactly(ctx context.Context, goal Form, b box, cutoff *exa
 		near = append(near, value.Float())
 	}
 	rows = slices.DeleteFunc(rows, func(row labelledRow) bool { return near != nil && !row.Equal && rounded(row.Row).value(near) > 1e-9 })
-	return s.solveExactly(ctx, goal, rows, b, near, &s.work)
+	return s.solveExactly(ctx, goal, rows, b, near, &s.budget)
 }
 
 // closeRatio tries to close a case whose objective is a ratio, and whose relaxation at x makes

@@ -4,9 +4,11 @@ import (
 	"cmp"
 	"container/heap"
 	"context"
+	"errors"
 	"math"
 	"slices"
 
+	"github.com/ivbounds/ivbounds/lp"
 	"github.com/ivbounds/ivbounds/polynomial/internal/exact"
 )
 
@@ -32,6 +34,8 @@ type Result struct {
 	// Cases counts the boxes that were examined.
 	Cases int
 	Work  int64
+	// Stopped is set if the work ran out.
+	Stopped bool
 }
 
 // A node is a case of the proof.
@@ -87,7 +91,7 @@ func (p *Program) Minimise(ctx context.Context, options Options) (Result, error)
 		return Result{Proof: Proof{Steps: []Step{{Rule: Empty}}}}, nil
 	}
 	if len(p.Products) == 0 {
-		return p.minimiseLinear(ctx)
+		return p.minimiseLinear(ctx, &budget{limit: options.Work})
 	}
 	s := &search{relaxation: newRelaxation(p, budget{ctx: ctx, limit: options.Work, progress: options.Progress}), Options: options}
 	root := &node{box: s.whole.clone(), bound: math.Inf(-1)}
@@ -107,16 +111,20 @@ func (p *Program) Minimise(ctx context.Context, options Options) (Result, error)
 	return s.conclude(ctx, root)
 }
 
-func (p *Program) minimiseLinear(ctx context.Context) (Result, error) {
+func (p *Program) minimiseLinear(ctx context.Context, allowed *budget) (Result, error) {
 	result := Result{Cases: 1}
-	best, err := p.solveExactly(ctx, p.Objective, p.linearRows(), p.box(), nil, &result.Work)
+	best, err := p.solveExactly(ctx, p.Objective, p.linearRows(), p.box(), nil, allowed)
+	if errors.Is(err, lp.ErrIterationLimit) {
+		least, _ := p.lagrangian(p.Objective, nil, p.box(), nil)
+		return Result{Proof: Proof{&least, []Step{{Rule: Bound}}}, Stopped: true}, nil
+	}
 	if err != nil || best.point == nil {
 		result.Proof.Steps = []Step{{Rule: Empty, Duals: best.duals}}
 		return result, err
 	}
 	result.Proof = Proof{&best.value, []Step{{Rule: Bound, Duals: best.duals}}}
 	if !p.feasible(best.point) {
-		best, err = p.solveAboveFloors(ctx, p.linearRows(), p.box(), nil, &result.Work)
+		best, err = p.solveAboveFloors(ctx, p.linearRows(), p.box(), nil, allowed)
 	}
 	result.Point = best.point
 	return result, err
@@ -303,7 +311,7 @@ func (s *search) conclude(ctx context.Context, root *node) (Result, error) {
 	if result.Point != nil {
 		value := s.Objective.Value(result.Point)
 		met, err := s.meetExactly(ctx, leaves, result.Point, value)
-		if err != nil {
+		if err != nil && !errors.Is(err, lp.ErrIterationLimit) {
 			return Result{}, err
 		}
 		if met {
@@ -313,7 +321,7 @@ func (s *search) conclude(ctx context.Context, root *node) (Result, error) {
 	if s.Prove {
 		result.Proof.Steps = root.steps(nil)
 	}
-	result.Work = s.work
+	result.Work, result.Stopped = s.work, s.work >= s.Work
 	return result, nil
 }
 

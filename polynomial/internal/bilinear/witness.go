@@ -3,12 +3,14 @@ package bilinear
 import (
 	"cmp"
 	"context"
+	"errors"
 	"maps"
 	"math"
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/ivbounds/ivbounds/lp"
 	"github.com/ivbounds/ivbounds/polynomial/internal/algebra"
 	"github.com/ivbounds/ivbounds/polynomial/internal/exact"
 )
@@ -93,7 +95,7 @@ func (r *relaxation) round(ctx context.Context, near []float64, held []Form, b b
 		for k := range r.Products {
 			rows = append(rows, labelledRow{Row{r.row(r.envelopeRow(k, 0), fixed, exact.Q{}).Form, true}, -1})
 		}
-		best, err := r.solveAboveFloors(ctx, rows, fixed, near, &r.work)
+		best, err := r.solveAboveFloors(ctx, rows, fixed, near, &r.budget)
 		if best.point != nil || err != nil {
 			return best.point, err
 		}
@@ -232,7 +234,7 @@ func (s *rowSpace) holds(j int) bool { return s.lengths[j] > 1-1e-9 }
 
 // solveAboveFloors minimises the objective over rows that are all that is left of the
 // program, and keeps the variables that must be positive so.
-func (p *Program) solveAboveFloors(ctx context.Context, rows []labelledRow, b box, near []float64, work *int64) (optimum, error) {
+func (p *Program) solveAboveFloors(ctx context.Context, rows []labelledRow, b box, near []float64, allowed *budget) (optimum, error) {
 	b = slices.Clone(b)
 	for j, v := range p.Variables {
 		if v.Floor > 0 && b[j].Lo.IsZero() {
@@ -242,9 +244,9 @@ func (p *Program) solveAboveFloors(ctx context.Context, rows []labelledRow, b bo
 	if slices.ContainsFunc(b, exact.Interval.IsEmpty) {
 		return optimum{}, nil
 	}
-	best, err := p.solveExactly(ctx, p.Objective, rows, b, near, work)
-	if best.point != nil && !p.feasible(best.point) {
-		return optimum{}, err
+	best, err := p.solveExactly(ctx, p.Objective, rows, b, near, allowed)
+	if errors.Is(err, lp.ErrIterationLimit) || best.point != nil && !p.feasible(best.point) {
+		return optimum{}, nil
 	}
 	return best, err
 }

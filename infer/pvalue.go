@@ -137,7 +137,10 @@ func (a *Analysis) searchedPValue(ctx context.Context) (float64, error) {
 	if possible, err := a.possibleData(ctx); !possible {
 		return 0, err
 	}
-	if a.table.Multinomial() && a.table.Shape().Cells() > mostHeldOutCells {
+	// With many arms, the held-out test's programs take a great many pivots unless each arm is binary.
+	shape := a.table.Shape()
+	slow := shape.Cells() > mostHeldOutCells || shape.Arms > fewArms && shape.Treatments*shape.Outcomes > 4
+	if a.table.Multinomial() && slow {
 		return a.exactPValue(ctx)
 	}
 	p, err := a.heldOutPValue(ctx)

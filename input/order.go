@@ -78,7 +78,7 @@ func isControl(label string) bool {
 // negates reports whether one label denies another, as "Not treated" and "Untreated" do "Treated".
 func negates(label, other string) bool {
 	word, _, _ := strings.Cut(strings.ReplaceAll(folded(label), "-", " "), " ")
-	return slices.Contains([]string{"no", "not", "non", "none", "never", "did", "nicht", "kein", "keine", "sans", "sin"}, word) ||
+	return slices.Contains([]string{"no", "not", "non", "none", "never", "did", "refused", "declined", "without", "nicht", "kein", "keine", "ohne", "sans", "sin"}, word) ||
 		folded(label) == "un"+folded(other)
 }
 

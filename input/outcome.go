@@ -147,6 +147,11 @@ func (t *trial) fromRecords(g *group, arms, strata subset) (*table.Table, error)
 			r.Measurement.Values[i] = t.measurement.Values[outcome]
 		}
 	}
+	if u.weight != nil {
+		if err := u.checkArmWeights(r, arms.Variable); err != nil {
+			return nil, err
+		}
+	}
 	if u.switchTime != nil {
 		x, r.X = arms.Variable, slices.Clone(r.Z)
 		x.Label = t.variables[placeX].spec.Label
@@ -174,16 +179,47 @@ func (t *trial) withTallied(e *entries, g *group, counted bool) *entries {
 	return &entries{combos: slices.Concat(e.combos, combos), counts: slices.Concat(e.counts, counts), numbers: e.numbers}
 }
 
-// checkSwitches refuses an arm in which everyone switches at once, since 0 must then mean "never".
+// checkSwitches refuses an arm in which nobody's switch is blank, if 0 or the end of follow-up seems to mean "never".
 func (u *units) checkSwitches(r *table.Records, arms table.Variable) error {
-	stayed := make([]bool, len(arms.Levels))
+	const several = 5
+	type switches struct{ never, atStart, atEvent, all int64 }
+	byArm := make([]switches, len(arms.Levels))
 	for i, at := range r.FollowUp.Switch {
-		stayed[r.Z[i]] = stayed[r.Z[i]] || at > 0
+		arm, people := &byArm[r.Z[i]], r.People(i)
+		arm.all += people
+		switch {
+		case math.IsInf(at, 1):
+			arm.never += people
+		case at == 0:
+			arm.atStart += people
+		case at == r.FollowUp.Time[i] && r.FollowUp.Event[i]:
+			arm.atEvent += people
+		}
 	}
-	if arm := slices.Index(stayed, false); arm >= 0 {
-		name := u.switchTime.name
-		return u.switchTime.here().whole().errorf("column %s is 0 for everyone in the arm %s = %s, as if all left their treatment at once: give ‹na› %s if 0 means never",
-			quote(name), arms.Name, arms.Levels[arm], shellWord(name+"=0"))
+	name, file := u.switchTime.name, u.switchTime.here().whole()
+	for z, arm := range byArm {
+		switch {
+		case arm.never > 0:
+		case (arm.atStart == arm.all || arm.atStart >= several) && !slices.Contains(u.options.NotNA, 0):
+			return file.errorf("column %s is never blank in the arm %s = %s, and is 0 for %d of %d, as if they left their treatment at once: give ‹na› %s if 0 means never, or ‹not-na› 0 if it is a time. The column must hold times, and not just say who switched",
+				quote(name), arms.Name, arms.Levels[z], arm.atStart, arm.all, shellWord(name+"=0"))
+		case arm.atEvent >= several:
+			return file.errorf("column %s is never blank in the arm %s = %s, and often equals the time of the event, as if everyone switched: leave it blank for those who never did",
+				quote(name), arms.Name, arms.Levels[z])
+		}
+	}
+	return nil
+}
+
+// checkArmWeights refuses an arm that its weights leave empty.
+func (u *units) checkArmWeights(r *table.Records, arms table.Variable) error {
+	weighty := make([]bool, len(arms.Levels))
+	for i, weight := range r.Weight {
+		weighty[r.Z[i]] = weighty[r.Z[i]] || weight > 0
+	}
+	if z := slices.Index(weighty, false); z >= 0 {
+		return u.weight.here().whole().errorf("column %s is 0 for everyone in the arm %s = %s, which leaves nobody there to compare: correct the weights, or leave the arm out with ‹where›",
+			quote(u.weight.name), arms.Name, arms.Levels[z])
 	}
 	return nil
 }

@@ -207,13 +207,18 @@ func (v *view) checkNotEvents() error {
 	}
 	others, outcome := v.keyColumns()
 	outcomes := v.column(outcome[0])
+	cells := v.byColumns(others)
+	// Enough covariates tell any rows apart. Those of a table also fill much of its grid.
+	const sparsest = 8
+	grid := len(cells.size)
 	for _, index := range v.categories() {
-		restatesY := outcomes.repeated() > 0.5 && len(outcomes.cross(v.column(index).partition).size) == len(outcomes.size)
-		if !restatesY {
-			others = append(others, index)
+		column := v.column(index).partition
+		restatesY := outcomes.repeated() > 0.5 && len(outcomes.cross(column).size) == len(outcomes.size)
+		if finer := cells.cross(column); !restatesY && len(finer.size) > len(cells.size) {
+			cells, grid = finer, min(grid*len(column.size), math.MaxInt32)
 		}
 	}
-	if !v.byColumns(others).distinct() {
+	if !cells.distinct() || grid > sparsest*len(v.rows) && v.options.Count != "" {
 		return nil
 	}
 	return v.at.errorf("column %s has one value for each Z and X, so it holds events, rates or means and not the outcome's levels: give ‹events› %s if it counts events, turn rates into counts, or list the levels with ‹y-levels› if that is what they are",

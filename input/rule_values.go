@@ -20,7 +20,7 @@ func (r *reading) checkValues() error {
 			continue
 		}
 		seen := r.observe(place)
-		if err := cmp.Or(v.checkBlanks(seen), v.checkComparison(seen), r.checkMerged(v, seen), v.checkNoSums(seen)); err != nil {
+		if err := cmp.Or(v.checkBlanks(seen), v.checkComparison(seen), v.checkCensorCodes(seen), r.checkMerged(v, seen), v.checkNoSums(seen)); err != nil {
 			return err
 		}
 		if v.test != nil && len(seen.labels) == 1 {
@@ -74,6 +74,15 @@ func (v *variable) checkComparison(seen observed) error {
 			quote(v.name), v.test.number/100, v.test.operand, v.levelsFlag)
 	}
 	return nil
+}
+
+// checkCensorCodes refuses a censoring flag that varies but is never 0, as when it is coded 1 and 2.
+func (v *variable) checkCensorCodes(seen observed) error {
+	if v.kind != censorStatus || v.test != nil || len(v.values) < 2 || slices.Contains(seen.labels, "1") {
+		return nil
+	}
+	return seen.file.errorf("column %s has %s but never 0, which ‹censor› reads as an event: say which value is the event, as in ‹status› '%s==VALUE', or give ‹censor› %s if nobody had one",
+		quote(v.name), list(slices.Sorted(slices.Values(v.values))), v.name, shellWord(v.name+">0"))
 }
 
 // checkMerged refuses a comparison such as status==Died that puts a few labels

@@ -118,38 +118,50 @@ func (t *trial) orderTreatments() (err error) {
 	return err
 }
 
-// controlIsZero reports whether Z and X, both coded 0 and 1 under labels of any
-// meaning, have the control at 0. So it is if uptake is higher in arm 1, and either
-// nobody in arm 0 is treated or one of the two has its order already.
+// controlIsZero reports whether the one of Z and X that is coded 0 and 1, under labels
+// of any meaning, has the control at 0. So it is if uptake is higher outside the first
+// arm, and either nobody in that arm is treated or one of the two has its order already.
 func (t *trial) controlIsZero() bool {
 	var n [2][2]float64
-	z, x := t.variables[placeZ], t.variables[placeX]
-	bit := func(v *variable, c code) int {
-		if c < firstLabel {
-			return -1
-		}
-		return slices.Index([]string{"0", "1"}, v.codeOf(v.label(c)))
-	}
+	arms, armsOrdered := t.variables[placeZ].sides(t.observe(placeZ).labels)
+	treatments, treatmentsOrdered := t.variables[placeX].sides(t.observe(placeX).labels)
 	for i, c := range t.combos {
-		arm, took := bit(z, c.codes[placeZ]), bit(x, c.codes[placeX])
-		if arm < 0 || took < 0 || !t.dispositions[i].analysed() {
+		arm, hasArm := arms[c.codes[placeZ]]
+		took, hasTreatment := treatments[c.codes[placeX]]
+		if !hasArm || !hasTreatment || !t.dispositions[i].analysed() {
 			continue
 		}
 		for _, g := range t.groups {
 			n[arm][took] += float64(g.count(i))
 		}
 	}
-	startsAtZero := func(v *variable) bool {
-		levels, plain := v.order(v.labels)
-		return plain && v.codeOf(levels[0]) == "0"
-	}
 	switch {
 	case n[0][0]*n[1][1] <= n[0][1]*n[1][0]:
 		return false
-	case (n[0][1] == 0) != (n[1][0] == 0):
-		return n[0][1] == 0
+	case armsOrdered || treatmentsOrdered:
+		return true
 	}
-	return startsAtZero(z) || startsAtZero(x)
+	return n[0][1] == 0 && n[1][0] > 0
+}
+
+// sides puts the control at 0 and every other level at 1. Where the labels have no
+// order, it supposes that the code 0 is the control, if the codes are 0 and 1.
+func (v *variable) sides(labels []string) (side map[code]int, ordered bool) {
+	levels, ordered := v.labels, v.closed
+	if !ordered {
+		levels, ordered = v.order(labels)
+		ordered = ordered && !isOneTwo(levels)
+	}
+	if !ordered && !slices.Equal(v.codesOf(levels), []string{"0", "1"}) {
+		return nil, false
+	}
+	side = make(map[code]int)
+	for i, label := range levels {
+		if c, ok := v.codes[folded(label)]; ok {
+			side[c] = min(i, 1)
+		}
+	}
+	return side, ordered
 }
 
 func (t *trial) orderArms() (err error) {

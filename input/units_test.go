@@ -87,6 +87,10 @@ func TestFollowUp(t *testing.T) {
 			t.Errorf("%+v: %s", f, text)
 		}
 	}
+	mustRead(t, lines("z,x,t,c / 0,0,7,1 / 1,1,7,2"), timed(input.FollowUp{Censor: "c>0"}))
+	atOnce := timed(input.FollowUp{Status: "died", SwitchTime: "left"})
+	atOnce.NotNA = []float64{0}
+	mustRead(t, lines("z,t,died,left / 0,7,0, / 1,7,0,0"), atOnce)
 	r := mustRead(t, lines(followUpRows), timed(input.FollowUp{Status: "died", SwitchTime: "left"})).Table.Records
 	if got := fmt.Sprint(r.FollowUp.Switch, r.X); got != "[2 +Inf +Inf 3 +Inf] [0 0 1 1 1]" {
 		t.Error(got)
@@ -114,6 +118,10 @@ func TestBadValuesInADesign(t *testing.T) {
 		{followUpRows + " / 1,1,9999,0,,,", status, "line 7|--na t=9999"},
 		{followUpRows + " / 1,1,2,1,,,4", switching, "line 7|after follow-up"},
 		{"z,t,died,left / 0,7,0,3 / 1,7,0,0", switching, "--na left=0"},
+		{"z,t,died,left / 1,7,0, / 0,7,0,3\n" + strings.Repeat("0,7,1,0\n", 5), switching, "0 for 5 of 6|--na left=0|--not-na 0"},
+		{"z,t,died,left / 1,7,0, / 0,7,0,3\n" + strings.Repeat("0,7,1,7\n", 5), switching, "z = 0|leave it blank"},
+		{"z,x,t,c / 0,0,7,1 / 1,1,7,2", timed(input.FollowUp{Censor: "c"}), "never 0|--status 'c==VALUE'|--censor 'c>0'"},
+		{"z,x,y,w / 0,0,0,0 / 1,1,1,2", files(fileOpts{Weight: "w"}), "0 for everyone in the arm z = 0"},
 		{"z,t,died,left / a,7,0,3 / b,7,0,", switching, "--z-levels"},
 		{"z,x,t,died / 0,0,7,0 / 1,1,5,0", status, "--horizon"},
 	} {
@@ -154,6 +162,7 @@ func TestValueLabels(t *testing.T) {
 		{labelled(active, status, 0, 0, 1), opts{Y: variable{Column: "y==Alive"}}, "[0 1] [] : 1 0 0 0 0 0 0 2"},
 		{labelled(active, status, 0, 2, 1), opts{Y: variable{Column: "y==1"}}, `puts the values "Alive", "Verschollen"`},
 		{labelled([]any{0.0, "Treated", 1.0, "Not treated"}, nil, 0, 0, 1), opts{}, "[Not treated Treated] [Not treated Treated]"},
+		{labelled([]any{0.0, "Vaccinated", 1.0, "Refused"}, nil, 0, 0, 1), opts{}, "[Refused Vaccinated] [Refused Vaccinated]"},
 		{labelled([]any{0.0, "Verum", 1.0, "Vergleich"}, nil, 0, 0, 1), opts{}, "no plain order"},
 		{labelled(nil, []any{1.0, "0", 2.0, "1"}, 1, 1, 2), opts{}, "[0 1] [] Vital status: 2 0 0 0 0 0 0 1"},
 		{labelled(nil, []any{1.0, "Ja", 2.0, "Nein"}, 1, 1, 2), opts{}, "[Nein Ja]"},
@@ -168,13 +177,13 @@ func TestValueLabels(t *testing.T) {
 			t.Errorf("got  %s\nwant %s", got, c.want)
 		}
 	}
-	for rows, want := range map[string]string{"00 00 10 11": "[Letter Call] [Refused Vaccinated]", "00 01 11 11": "no plain order", "00 00 01 10 11 11": "no plain order"} {
+	for rows, want := range map[string]string{"00 00 10 11": "[Letter Call] [Abgelehnt Geimpft]", "00 01 11 11": "no plain order", "00 00 01 10 11 11": "no plain order"} {
 		var cells [][]any
 		for i, row := range strings.Fields(rows) {
 			cells = append(cells, []any{float64(row[0] - '0'), float64(row[1] - '0'), float64(i % 2)})
 		}
 		columns := recordstest.Columns([]string{"z", "x", "y"}, cells)
-		columns[0].Levels, columns[1].Levels = []any{0.0, "Letter", 1.0, "Call"}, []any{0.0, "Refused", 1.0, "Vaccinated"}
+		columns[0].Levels, columns[1].Levels = []any{0.0, "Letter", 1.0, "Call"}, []any{0.0, "Abgelehnt", 1.0, "Geimpft"}
 		d, err := read(t, string(recordstest.SPSS{}.Write(columns)), opts{})
 		if err != nil && !strings.Contains(err.Error(), want) || err == nil && fmt.Sprint(d.Table.Z.Levels, d.Table.X.Levels) != want {
 			t.Errorf("%s: got %v, %v; want %s", rows, d, err, want)
@@ -184,4 +193,46 @@ func TestValueLabels(t *testing.T) {
 	if level, found := x.Level("0"); !found || x.Levels[level] != "Active" {
 		t.Errorf("the code 0 is level %d of %v", level, x.Levels)
 	}
+}
+
+// Arms whose order is known, however they are coded, settle that of a labelled treatment.
+func TestUptakeOrdersALabelledTreatment(t *testing.T) {
+	for _, c := range []struct {
+		control, active any
+		labels          []any
+		levels          []string
+		want            string
+	}{
+		{control: 0.0, active: 1.0, want: "[Abgelehnt Geimpft]"},
+		{control: "Placebo", active: "Brief", want: "[Abgelehnt Geimpft]"},
+		{control: 2.0, active: 1.0, labels: []any{1.0, "Brief", 2.0, "Kontrolle"}, want: "[Abgelehnt Geimpft]"},
+		{control: 2.0, active: 1.0, levels: []string{"2", "1"}, want: "[Abgelehnt Geimpft]"},
+		{control: 1.0, active: 2.0, want: "no plain order"},
+		{control: 1.0, active: 0.0, want: "no plain order"},
+	} {
+		rows := [][]any{{c.control, 0.0, 0.0}, {c.control, 0.0, 1.0}, {c.control, 1.0, 0.0}, {c.active, 0.0, 1.0}, {c.active, 1.0, 0.0}, {c.active, 1.0, 1.0}}
+		columns := recordstest.Columns([]string{"z", "x", "y"}, rows)
+		columns[0].Levels, columns[1].Levels = c.labels, []any{0.0, "Abgelehnt", 1.0, "Geimpft"}
+		d, err := read(t, string(recordstest.SPSS{}.Write(columns)), opts{Z: variable{Levels: c.levels}})
+		got := fmt.Sprint(err)
+		if err == nil {
+			got = fmt.Sprint(d.Table.X.Levels)
+		}
+		if !strings.Contains(got, c.want) {
+			t.Errorf("%+v: got %s", c, got)
+		}
+	}
+}
+
+func TestCountsOfAMeasurementBesideCovariates(t *testing.T) {
+	rng := seeded(3)
+	file := "z,x,y,k,a,b,c,d\n"
+	for i := range 200 {
+		file += fmt.Sprintf("%d,%d,%.2f,%d,%d,%d,%d,%d\n", i%2, rng.IntN(2), 100*rng.Float64(), 1+i%3, rng.IntN(20), rng.IntN(20), rng.IntN(20), rng.IntN(20))
+	}
+	options := opts{YRange: &input.Range{Highest: 100}, FileOptions: fileOpts{Count: "k"}}
+	if d := mustRead(t, file, options); d.Participants != 399 {
+		t.Errorf("%d participants", d.Participants)
+	}
+	wantRefusal(t, lines("z,x,y,k / 0,0,41.5,90 / 1,0,44.2,30 / 1,1,52.7,60"), options, "means")
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"math"
+	"math/big"
 	"slices"
 	"strings"
 
@@ -84,8 +85,8 @@ func (a *analysis) ask() (err error) {
 		}
 		a.questions = slices.DeleteFunc(a.questions, isNatural)
 	}
-	if m := a.options.Margin; m != nil && a.questions[0].Target == RR && m.Sign() <= 0 {
-		return option.Errorf("‹margin› is on the scale of the first target, and a ratio is above zero; give one such as 0.9, or put ‹target› ace first")
+	if err := a.checkMargin(); err != nil {
+		return err
 	}
 	for _, q := range a.questions {
 		if q.Target != Query {
@@ -94,6 +95,32 @@ func (a *analysis) ask() (err error) {
 		if err := a.study.Accepts(q.Expr); err != nil {
 			return option.Errorf("‹query›: %w", err)
 		}
+	}
+	return nil
+}
+
+// checkMargin refuses a margin that the first target could never cross, since any
+// data would clear it. So it is with -10 for ten percentage points.
+func (a *analysis) checkMargin() error {
+	if a.options.Margin == nil {
+		return nil
+	}
+	margin, target := lp.Float(a.options.Margin), a.questions[0].Target
+	scores := a.Y.Scores()
+	lowest, highest := lp.Float(slices.MinFunc(scores, (*big.Rat).Cmp)), lp.Float(slices.MaxFunc(scores, (*big.Rat).Cmp))
+	if a.Scale.Timed() && target != RMST && target != Median {
+		lowest, highest = 0, 1
+	}
+	switch {
+	case target == RR && margin <= 0:
+		return option.Errorf("‹margin› is on the scale of the first target, and a ratio is above zero; give one such as 0.9, or put ‹target› ace first")
+	case target.ComparesMeans(), target == RMST, target == Median && !a.Scale.Timed():
+		lowest, highest = lowest-highest, highest-lowest
+	case target != Mean:
+		return nil
+	}
+	if margin < lowest || margin > highest {
+		return option.Errorf("‹margin› is on the scale of the first target, %s, which lies from %g to %g; write 10 percentage points as 0.1, or put another ‹target› first", target, lowest, highest)
 	}
 	return nil
 }

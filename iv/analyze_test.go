@@ -344,6 +344,8 @@ func TestMistakesInOptions(t *testing.T) {
 		"not an assumption":          {Assume: []string{"P(Y=1)"}},
 		"‹level›":                    {Level: 95},
 		"leave out ‹target› natural": assuming(asking(iv.Natural), "direct-effect<=0.1"),
+		"lies from -2 to 2":          {Margin: big.NewRat(-10, 1)},
+		"lies from 0 to 2":           {Targets: []iv.Target{iv.Mean}, Margin: big.NewRat(50, 1)},
 		"a ratio is above zero":      {Targets: []iv.Target{iv.RR}, Margin: big.NewRat(-1, 10)},
 	} {
 		if _, err := iv.Analyze(t.Context(), data, options); !option.IsMistake(err) || !strings.Contains(err.Error(), want) {

@@ -37,7 +37,8 @@ func (t *Table) appendCells(cells []Cell, stratum, z int, part measured) []Cell 
 	xs, ys := len(t.X.Levels), len(t.Y.Levels)
 	add := func(x, y int) {
 		c := Cell{stratum, z, x, y}
-		if !c.Partial() || !t.Empty(c) {
+		// Someone may be counted in a cell that has no weight.
+		if !c.Partial() || !t.Empty(c) || t.Count(c) > 0 {
 			cells = append(cells, c)
 		}
 	}

@@ -369,3 +369,19 @@ func TestMergingRecordsKeepsMeansAndStandardErrors(t *testing.T) {
 		}
 	}
 }
+
+func TestStoredCellsCountThoseWithoutWeight(t *testing.T) {
+	r := &table.Records{Z: []int32{0, 0, 1}, X: []int32{0, table.Missing, 1}, Y: []int32{0, 1, 1}, Units: table.Units{Weight: []float64{1, 0, 1}}}
+	made, err := table.FromRecords(table.Numbered("Z", 2), table.Numbered("X", 2), table.Numbered("Y", 2), table.Variable{}, table.Design{Weight: "w"}, r)
+	if err != nil {
+		t.Fatal(err)
+	}
+	stored := made.Data()
+	restored, err := stored.Table()
+	if err != nil {
+		t.Fatal(err)
+	}
+	if restored.Participants() != 3 || stored.Missing != 1 {
+		t.Errorf("%d participants, %d with a missing value", restored.Participants(), stored.Missing)
+	}
+}

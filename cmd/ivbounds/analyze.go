@@ -59,6 +59,9 @@ are reported as a finding, with exit status 0.`,
 		if err != nil {
 			return err
 		}
+		if options.Curves && loaded.Table.Scale == nil {
+			return usagef("--curves is for a measurement or a time to an event, and this outcome has categories; leave it out")
+		}
 		// A report for the study file has the ladder, unless it would be slow.
 		const maxLadderCells = 64
 		if out.hasFooter() && !cmd.Flags().Changed("ladder") {

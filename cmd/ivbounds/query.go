@@ -38,6 +38,9 @@ is used. An identified query gets its estimate and formula, and any other gets b
 	out := addOutputFlags(cmd, reportFormats...).withPercent()
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		if withData.given() {
+			if cmd.Flags().Changed("draws") {
+				return usagef("--draws applies to a full model, and not to an answer from --data")
+			}
 			withData.options.Seed = options.Seed
 			return withData.run(cmd, args[0], args[1], out)
 		}

@@ -152,7 +152,7 @@ func (a *Analysis) searchedPValue(ctx context.Context) (float64, error) {
 
 // possibleData is false if the assumptions forbid a cell that someone is in, or contradict one another.
 func (a *Analysis) possibleData(ctx context.Context) (bool, error) {
-	if !a.program.AssumesMore() || a.table.Estimated() || a.tooTied() {
+	if !a.program.AssumesMore() || a.tooTied() {
 		return true, nil
 	}
 	trace, err := a.relaxed(func(s table.Sample, c table.Cell) float64 {

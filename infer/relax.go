@@ -32,6 +32,10 @@ func addShares(t *table.Table, s table.Sample, whole int64, share func(table.Cel
 		if parts == 0 {
 			return nil
 		}
+		// Free of the recorded outcomes, a missing one may be anything.
+		if _, imputed := c.ImputedY(); imputed {
+			c.Y = table.Missing
+		}
 		weight := big.NewRat(parts, whole)
 		return t.AddProbability(c, weight.Mul(weight, s.Total))
 	}

@@ -361,3 +361,30 @@ func TestUsualEstimatesAreKaplanMeiers(t *testing.T) {
 		}
 	}
 }
+
+// One participant whom the assumptions rule out refutes them, whatever the outcome.
+func TestAnImpossibleParticipantRejectsTheAssumptions(t *testing.T) {
+	patients := randomPatients(rand.New(rand.NewPCG(4, 4)), 2, 2, false)
+	lacking := func(value float64) bool { return value > 40 }
+	for _, alwaysTakers := range []int{0, 1} {
+		for i := range patients {
+			patients[i].takes[0] = int(oneIf(i < alwaysTakers))
+		}
+		for _, c := range []struct {
+			data   *table.Table
+			assume []string
+		}{
+			{measuredTable(t, patients, lacking), nil},
+			{measuredTable(t, patients, lacking), []string{"missing<=0.5"}},
+			{followedTable(t, patients, func(float64) float64 { return 60 }), nil},
+		} {
+			result, err := iv.Checks(t.Context(), c.data, iv.Options{Assume: append(c.assume, "X(Z=0) = 0")})
+			if err != nil {
+				t.Fatal(err)
+			}
+			if result.Rejected() != (alwaysTakers > 0) {
+				t.Errorf("%d always-takers, assuming %v: rejected is %v", alwaysTakers, c.assume, result.Rejected())
+			}
+		}
+	}
+}

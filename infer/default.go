@@ -30,10 +30,18 @@ func (a *Analysis) DefaultMethod() Method {
 	// to a cell, matters beside its spread, which grows as the square root of the cells.
 	case a.isPlain() && a.studied() && a.smallestArm() >= 2*math.Sqrt(float64(shape.Cells()))*inArm:
 		return Likelihood
-	case shape.Cells() > bounds.MaxFlowRows, a.isPlain() && a.isTrial() && a.smallestArm() < fewestCrossFitted:
+	case shape.Cells() > bounds.MaxFlowRows, a.isPlain() && a.isTrial() && (a.smallestArm() < fewestCrossFitted || !crossFitsQuickly(shape)):
 		return Exact
 	}
 	return CrossFit
+}
+
+// crossFitsQuickly reports whether a shape's hundreds of programs take no more than seconds.
+// Their cost grows with the ways in which a person can respond to the arms.
+func crossFitsQuickly(shape table.Shape) bool {
+	const mostWays, fewCells = 27, 64
+	ways := math.Pow(float64(shape.Treatments), float64(shape.Arms))
+	return ways <= mostWays || shape.Treatments == 2 && shape.Cells() <= fewCells
 }
 
 // isTrial reports whether the model is an instrument, perhaps with a limited direct effect.

@@ -50,6 +50,9 @@ type class struct {
 func (s *sampling) deals() int {
 	size := float64(s.size())
 	work := max(float64(len(s.record))/3e5, float64(len(s.strata))*size/4e4, float64(len(s.strata))*size*size*size/4e7)
+	if s.table.Shape().Treatments > 2 {
+		work = max(work, size*size/1300) // whose programs need many more pivots
+	}
 	if s.covariates != nil {
 		work = max(work, float64(len(s.record))*size/2e5)
 	}

@@ -384,7 +384,7 @@ func (b *binder) bindIdentifier(part) (err error) {
 	}
 	// With participants as the clusters, their records are the units of analysis.
 	b.once = b.units == nil || b.units.cluster == nil || !strings.EqualFold(b.units.cluster.name, b.id.name)
-	selects := b.once && (len(b.filters) > 0 || b.grouper != nil)
+	selects := len(b.filters) > 0 || b.grouper != nil
 	if b.subjects != nil || selects && (b.follows || slices.ContainsFunc(b.filters, func(f *filter) bool { return isRecordLevel(f.name) })) {
 		b.roster = newRoster(b.scanner)
 	}

@@ -41,6 +41,11 @@ func TestAFilterOnRecordsLosesNobody(t *testing.T) {
 	wantCells(t, visitFile(people, "USUBJID"), where("visit==2"), people.lacking(dropsOut))
 	wantRefusal(t, file, where("visit==2"), "600 of them", "--id nr")
 	mustRead(t, file, where("visit==1"))
+
+	clustered := files(fileOpts{Cluster: "nr", Where: []string{"visit==2"}})
+	wantRefusal(t, file, clustered, "600 of them", "--id nr")
+	clustered.ID = "nr"
+	wantCells(t, file, clustered, people.lacking(dropsOut))
 }
 
 func TestWhatIsKnownOfSomeoneWithNoRecord(t *testing.T) {

@@ -285,6 +285,8 @@ func (a *allocation) divides(g agreement, several int) bool {
 func (a *allocation) namesUnits(column *values, g agreement) bool {
 	numbers := column.numbers()
 	switch {
+	case a.Layout == table.ParticipantRows && column.nearlyIdentifies(numbers):
+		return true
 	case !a.divides(g, 3):
 		return false
 	case numbers == nil:
@@ -294,6 +296,13 @@ func (a *allocation) namesUnits(column *values, g agreement) bool {
 	}
 	// A table's other numbers are totals and percentages.
 	return (a.Layout == table.ParticipantRows || a.unexplained || isSerial(numbers)) && !a.isCutOf(column, numbers)
+}
+
+// nearlyIdentifies reports whether a column has a name or serial number in every row, most of them
+// once. The rest may all be in one arm, as when those who cross over have a row for each treatment.
+func (c *values) nearlyIdentifies(numbers []float64) bool {
+	const mostRecords = 5
+	return c.missing < 0 && 3*len(c.size) >= 2*len(c.class) && slices.Max(c.size) <= mostRecords && (numbers == nil || isSerial(numbers))
 }
 
 // describesUnits reports whether a quantity is a trait of participants or clusters,

@@ -14,7 +14,11 @@ func (v *view) checkNobodyIsLost() error {
 	}
 	all := v.view(func(sampledRow) bool { return true })
 	arms := all.column(v.coders[0].from.index)
-	for _, index := range all.unused() {
+	candidates := all.unused()
+	if v.units != nil && v.units.cluster != nil && v.units.cluster.crossed == nil {
+		candidates = append(candidates, v.units.cluster.from.index)
+	}
+	for _, index := range candidates {
 		column := all.column(index)
 		if column.distinct() || 20*len(column.size) < len(v.rows)/len(v.groups) {
 			continue

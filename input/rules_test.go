@@ -26,6 +26,7 @@ func TestRepeatedRowsAreRefused(t *testing.T) {
 		"only a weight":    {people.csv("kg,v,z,x,y", visits(func(s subject) string { return fmt.Sprint(50 + float64(s.id)/64) })), `"kg"`},
 		"pasted twice":     {slices.Concat(people, people).csv("nr,z,x,y", numbered), `"nr"`},
 		"partly pasted":    {slices.Concat(people, people[:30]).csv("nr,z,x,y", numbered), `"nr"`},
+		"twice in one arm": {slices.Concat(people, slices.DeleteFunc(slices.Clone(people[:80]), func(s subject) bool { return s.z == 1 })).csv("nr,z,x,y", numbered), `"nr"`},
 		"nothing but rows": {slices.Concat(people, people).csv("z,x,y", subject.zxy), "line 302"},
 	} {
 		t.Run(name, func(t *testing.T) {

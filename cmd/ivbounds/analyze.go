@@ -100,6 +100,9 @@ func analyzeGroups(ctx context.Context, groups *input.Groups, options iv.Options
 	if options.Ladder && out.format != formatJSON {
 		return usagef("with --by, the ladder is only in the JSON; add --format json, or pick one group with --where")
 	}
+	if options.Curves && out.format != formatJSON {
+		return usagef("with --by, the curves are only in the JSON; add --format json, or pick one group with --where")
+	}
 	var document *page.Document
 	if out.format != formatJSON || out.plot != "" {
 		tables, stop := groupTables(groups)

@@ -170,6 +170,9 @@ func BenchmarkShapeQuestions(b *testing.B) {
 			{"direct-effect", ace, fewExceptions(exclusion)},
 		} {
 			b.Run(name+"/"+c.name, func(b *testing.B) {
+				if c.name == "direct-effect" && shape.Arms > 50 {
+					b.Skip("it takes minutes")
+				}
 				kind := trialKind{people: 5000, monotone: c.name == "monotone" || c.name == "defiers", monotoneResponse: c.name == "monotone-response"}
 				plain := bounds.Problem{Table: feasibleTrial(b, shape, kind, *trialSeed)}
 				problem := plain

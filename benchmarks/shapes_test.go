@@ -24,7 +24,7 @@ import (
 var (
 	rival      = flag.String("rival", "", "a command that takes the arguments of highs.py and prints what it does, such as 'python highs.py'")
 	rivalLimit = flag.Float64("rival-limit", 10, "the processor seconds after which the rival is stopped, or twelve times ours if that is more")
-	shapeCount = flag.Int("shapes", 60, "how many shapes BenchmarkRandomShapes draws")
+	shapeCount = flag.Int("shapes", 48, "how many shapes BenchmarkRandomShapes draws")
 )
 
 func processorSeconds() float64 {

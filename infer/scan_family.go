@@ -100,7 +100,7 @@ func newFamily(shape table.Shape, monotone bool) []inequality {
 				if x > 0 {
 					add(false, higher, lower)
 				}
-				if end < cells && !(fromLowest && toHighest) {
+				if end < cells && (!fromLowest || !toHighest) {
 					add(true, lower, higher)
 				}
 			case !fromLowest || !toHighest:

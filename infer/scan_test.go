@@ -58,8 +58,8 @@ func TestScanIsNearFishersMidP(t *testing.T) {
 }
 
 // shaped fills a table from a rule for its counts.
-func shaped(strata, arms, treatments, outcomes int, count func(c table.Cell) int64) *table.Table {
-	t := must(table.New(table.Numbered("Z", arms), table.Numbered("X", treatments), table.Numbered("Y", outcomes), table.Numbered("S", strata)))
+func shaped(strata, arms, outcomes int, count func(c table.Cell) int64) *table.Table {
+	t := must(table.New(table.Numbered("Z", arms), table.Numbered("X", 2), table.Numbered("Y", outcomes), table.Numbered("S", strata)))
 	for _, c := range slices.Collect(t.Cells()) {
 		if err := t.Add(c, count(c)); err != nil {
 			panic(err)
@@ -78,26 +78,26 @@ func TestGrossViolationsAreFound(t *testing.T) {
 	sparse := []int64{454, 258, 57, 15, 1, 15, 57, 143, 4, 51, 125, 111, 41, 176, 261, 231}
 	for name, a := range map[string]*Analysis{
 		"beside a sparse cell": analyse(must(table.FromCounts(table.Shape{Arms: 2, Treatments: 2, Outcomes: 4}, sparse...)), monotone),
-		"at alternate outcomes": analyse(shaped(0, 2, 2, 60, func(c table.Cell) int64 {
+		"at alternate outcomes": analyse(shaped(0, 2, 60, func(c table.Cell) int64 {
 			return when(c.X == 0 && c.Y%2 == c.Z, 8) + when(c.X == 1, 1)
 		})),
-		"in one stratum of many": analyse(shaped(200, 2, 2, 2, func(c table.Cell) int64 {
+		"in one stratum of many": analyse(shaped(200, 2, 2, func(c table.Cell) int64 {
 			return 3 + when(c.Stratum == 77 && c.X != c.Z, 30)
 		}), monotone),
-		"in every thin stratum": analyse(shaped(200, 2, 2, 2, func(c table.Cell) int64 { return when(c.X != c.Z || c.Y == c.Stratum%2, 1) }), monotone),
-		"across many thin arms": analyse(shaped(0, 200, 2, 2, func(c table.Cell) int64 {
+		"in every thin stratum": analyse(shaped(200, 2, 2, func(c table.Cell) int64 { return when(c.X != c.Z || c.Y == c.Stratum%2, 1) }), monotone),
+		"across many thin arms": analyse(shaped(0, 200, 2, func(c table.Cell) int64 {
 			return 1 + when((c.X == 1) == (c.Z < 100), 1)
 		}), risingUptake(200)...),
-		"only in three arms at once": analyse(shaped(0, 3, 2, 3, func(c table.Cell) int64 {
+		"only in three arms at once": analyse(shaped(0, 3, 3, func(c table.Cell) int64 {
 			return when(c.X == 0 && c.Y == c.Z, 450) + when(c.X == 1 && c.Y > 0, 275)
 		})),
-		"in a rare cell of a huge trial": analyse(shaped(0, 2, 2, 20, func(c table.Cell) int64 {
+		"in a rare cell of a huge trial": analyse(shaped(0, 2, 20, func(c table.Cell) int64 {
 			return when(c.Y < 19, 1e7) + when(c.Y == 19 && c.X == 1 && c.Z == 0, 60)
 		}), monotone),
-		"where another stratum hides it": analyse(shaped(2, 2, 2, 10, func(c table.Cell) int64 {
+		"where another stratum hides it": analyse(shaped(2, 2, 10, func(c table.Cell) int64 {
 			return 2 + when((c.X == c.Z) == (c.Stratum == 0), 12)
 		}), "P(X(Z=0) > X(Z=1)) <= 0.05"),
-		"in a forbidden cell": analyse(shaped(0, 2, 2, 20, func(c table.Cell) int64 { return when(c.X == c.Z || c.Y == 0, 1) }), "X(Z=0) = 0"),
+		"in a forbidden cell": analyse(shaped(0, 2, 20, func(c table.Cell) int64 { return when(c.X == c.Z || c.Y == 0, 1) }), "X(Z=0) = 0"),
 	} {
 		if got := must(a.Test(t.Context())); !(got.PValue < 1e-6) {
 			t.Errorf("%s: got %+v", name, got)

@@ -156,6 +156,14 @@ func (a *analysis) estimate(ctx context.Context, name string, scale Target, trea
 	}
 	e.Value, e.Participants = bounds.Number(estimate.Value), estimate.Participants
 	e.Interval, e.CompleteCases = estimate.Interval, a.leavesOut(name, arms)
+	// Pseudo-values range more widely than the chances and times that they estimate.
+	if t != a.Table && name != Wald && e.Interval != nil {
+		widest := 1.0
+		if scale == RMST {
+			widest = a.Scale.Horizon
+		}
+		e.Interval.Lower, e.Interval.Upper = max(e.Interval.Lower, min(estimate.Value, -widest)), min(e.Interval.Upper, max(estimate.Value, widest))
+	}
 	if test := estimate.Test; test != nil {
 		e.PValue, e.Test = &test.PValue, test.Method
 	}

@@ -388,3 +388,24 @@ func TestAnImpossibleParticipantRejectsTheAssumptions(t *testing.T) {
 		}
 	}
 }
+
+func TestAFewSwitchersWithUnequalWeights(t *testing.T) {
+	never := math.Inf(1)
+	r := &table.Records{Z: []int32{0, 0, 0, 1, 1, 1}, X: []int32{0, 0, 0, 1, 1, 1}, Units: table.Units{Weight: []float64{1, 50, 1, 1, 1, 50}}, FollowUp: &table.FollowUp{
+		Time: []float64{1, 2, 9, 1, 3, 9}, Event: []bool{false, true, false, false, true, false}, Switch: []float64{never, 1, never, never, never, never}, Horizon: 5}}
+	data, err := table.FromRecords(table.Numbered("Z", 2), table.Numbered("X", 2), table.Variable{Name: "Y"}, table.Variable{}, table.Design{Weight: "w"}, r)
+	if err != nil {
+		t.Fatal(err)
+	}
+	result, err := iv.Analyze(t.Context(), data, iv.Options{Targets: []iv.Target{iv.ACE}})
+	if err != nil {
+		t.Fatal(err)
+	}
+	itt, _ := result.Estimate(iv.ITT)
+	if itt.Interval.Lower < -1 || itt.Interval.Upper != 1 {
+		t.Errorf("a difference in chances has the interval %+v", itt.Interval)
+	}
+	if _, err := iv.Sensitivity(t.Context(), data, iv.SensitivityOptions{Over: effect.DefierShare}); !option.IsMistake(err) {
+		t.Errorf("varying defiers gave %v", err)
+	}
+}

@@ -188,6 +188,8 @@ func newSweep(ctx context.Context, t *table.Table, o SensitivityOptions) (*sweep
 	switch {
 	case err != nil:
 		return nil, err
+	case o.Over == effect.DefierShare && t.Scale != nil && t.Scale.Switching:
+		return nil, option.Errorf("‹over› defiers has nothing to vary with ‹switch-time›, since everyone starts on their arm's treatment")
 	case o.Over == effect.DefierShare && t.Z.Unordered:
 		return nil, needsArmOrder(t, "‹over› defiers")
 	case a.assumed().Has(o.Over) || (o.Over == effect.DefierShare && a.assumed().Has(effect.Monotone)):

@@ -105,11 +105,7 @@ func loadJoint(cmd *cobra.Command, flags *jointFlags, diagramPath string, g *dag
 	if err != nil {
 		return nil, nil, err
 	}
-	notes := []table.Note{}
-	for _, note := range data.Notes {
-		notes = append(notes, table.Note(note))
-	}
-	return data, notes, nil
+	return data, append([]table.Note{}, data.Notes...), nil
 }
 
 // splitVariables splits lists at the commas that are outside brackets and

@@ -1,12 +1,3 @@
-// Package bounds finds the least and greatest value that a causal question can
-// take in any population that reproduces a table (Balke and Pearl 1997).
-//
-// A population is a distribution over response types. The table's cells and the
-// question are linear in it, so the bounds are a pair of linear programs. They
-// are solved exactly, and each end has a [Certificate]: a population that attains
-// it, and an inequality, true of every type, that no population can pass.
-// Data that no population reproduces are a finding, with a certificate of their
-// own, and not an error.
 package bounds
 
 import (

@@ -1,12 +1,3 @@
-// Package lp solves linear programs exactly:
-//
-//	minimise c·x  subject to  A x = b,  x ≥ 0,
-//
-// where the columns of A come from a [Source] and may be far too many to write
-// out. A [Solver] searches for the best basis in floating point. [Solve] then
-// recomputes that basis in rational arithmetic, and pivots on exactly if it is
-// not yet optimal, so rounding can cost time but never change an answer.
-// [Check] confirms a solution with no solver at all.
 package lp
 
 import (

@@ -1,15 +1,3 @@
-// Package polynomial bounds any query on any discrete causal diagram.
-//
-// Each district of the diagram, a set of variables that latent causes join, has
-// its own law of response types. The data and the query are polynomials in those
-// laws. [Solve] first reduces them: it substitutes what the data determine, and
-// inverts the mechanisms of selection, nonresponse and misclassification. If
-// products are left it branches and bounds. Each bound comes with a proof, and with
-// a witness where one is found: a population that fits the data exactly.
-// [Verify] rechecks both in rational arithmetic, with no solver.
-//
-// A sample seldom meets a diagram's equalities. [BestFit] finds the nearest
-// data that do, and [Profile] follows the query away from them.
 package polynomial
 
 import (

@@ -1,11 +1,3 @@
-// Package response describes people by their response types: how each
-// variable would respond, in that person, to every setting of its parents.
-//
-// In a trial a type says which treatment the person takes in each arm and which
-// outcome they have under each treatment. A [Model] numbers these responses, a
-// [Space] holds the types that some assumptions allow and turns questions into
-// functions of a type, and a [Network] finds the best type among billions
-// without listing them.
 package response
 
 import (

@@ -1,0 +1,15 @@
+// Package lp solves linear programs exactly:
+//
+//	minimise c·x  subject to  A x = b,  x ≥ 0,
+//
+// where the columns of A come from a [Source] and may be far too many to write
+// out. A [Solver] searches for the best basis in floating point. [Solve] then
+// recomputes that basis in rational arithmetic, and pivots on exactly if it is
+// not yet optimal, so rounding can cost time but never change an answer.
+// [Check] confirms a solution with no solver at all.
+//
+// The basis is recomputed by Dixon's lifting from a sparse factorisation modulo a prime,
+// and every column is priced exactly. The native search is a revised primal simplex with
+// an explicit inverse. That costs memory, 8 bytes times the square of the rows, but makes
+// steepest-edge weights cheap for newly generated columns.
+package lp

@@ -60,6 +60,11 @@ func newAnalysis(t *table.Table, options Options) (*analysis, error) {
 	if err != nil {
 		return nil, err
 	}
+	for _, assumed := range study.Assumed() {
+		if err := suitsSwitching(t, assumed.Expr); err != nil {
+			return nil, option.Errorf("‹assume› %s: %w", assumed.Text, err)
+		}
+	}
 	options.Level = study.Options().Level
 	a := &analysis{Table: t, study: study, options: options, result: &Result{Table: t, Estimates: []Estimate{}, Outcomes: t.OutcomeSummaries()}}
 	if options.Margin != nil {

@@ -132,6 +132,9 @@ func spellOut(t *table.Table, ask Ask) ([]Question, error) {
 	}
 	for _, text := range ask.Queries {
 		expr, err := effect.Parse(t, text)
+		if err == nil {
+			err = suitsSwitching(t, expr)
+		}
 		if err != nil {
 			return nil, option.Errorf("‹query›: %w", err)
 		}

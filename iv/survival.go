@@ -8,6 +8,7 @@ import (
 
 	"github.com/ivbounds/ivbounds/effect"
 	"github.com/ivbounds/ivbounds/option"
+	"github.com/ivbounds/ivbounds/query"
 	"github.com/ivbounds/ivbounds/table"
 )
 
@@ -84,6 +85,20 @@ func (t Target) suitsKnots(data *table.Table) error {
 	case !scale.Timed() && (t == Increase || t == Decrease || t == PN || t == PS):
 		return option.Errorf("the target %s compares one person's two outcomes, which the knots of a measurement do not keep; "+
 			"ask for ace or median, or cut %s into categories with ‹y-cuts›", t, data.Y.Name)
+	}
+	return nil
+}
+
+// suitsSwitching refuses a statement about the treatment that people take, if they switch.
+// The table's X is then only the arm's own treatment, on which everyone starts.
+func suitsSwitching(t *table.Table, statement query.Expr) error {
+	if t.Scale == nil || !t.Scale.Switching || statement == nil {
+		return nil
+	}
+	for node := range query.Walk(statement) {
+		if v, ok := node.(query.Var); ok && v.Name == "X" {
+			return option.Errorf("this is about the treatment that people take, which changes over time with ‹switch-time›; leave it out, or only set X, as in T(X=1)")
+		}
 	}
 	return nil
 }

@@ -63,6 +63,14 @@ func (t trial) censoringAnswer(answered effect.Entry) page.Text {
 	return page.Words("")
 }
 
+// horizonWords follows the answer to a query on a time, whose mean could be taken for that of the whole time.
+func (t trial) horizonWords(answered effect.Entry) string {
+	if iv.Target(answered.Target) != iv.Query || !t.table.Scale.Timed() {
+		return ""
+	}
+	return fmt.Sprintf(" T stops at the horizon, %v, so any mean of it is a restricted mean.", table.Knot{Value: t.table.Scale.Horizon})
+}
+
 // followUpColumns count participants by what came first.
 func (t trial) followUpColumns() []tallyColumn {
 	events := tallyColumn{"Events", func(s tally) page.Text { return t.fraction(float64(s.followUp.Events), s.people-s.missing) }}

@@ -56,7 +56,7 @@ func (t trial) answer(b effect.Entry) page.Block {
 		}
 		answer = u.answerWords(sentenceCase(opening+t.subject(b)), b, "")
 	}
-	return page.Answerf("%v%v%s", answer, t.censoringAnswer(b), t.cutWords())
+	return page.Answerf("%v%v%s%s", answer, t.censoringAnswer(b), t.horizonWords(b), t.cutWords())
 }
 
 // conclusion says what an entry's interval shows, and only then what its bounds are.

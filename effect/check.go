@@ -88,7 +88,7 @@ func (s *Study) plannedChecks() []plannedCheck {
 		model, _ := ParseAssumptions(s.table, Monotone) // it needs only ordered arms
 		checks = append(checks, plannedCheck{MonotonicityCheck, model, false})
 	}
-	if len(s.assumed) > 1 || len(s.assumed) == 1 && !(monotone && ordered) {
+	if len(s.assumed) > 1 || len(s.assumed) == 1 && (!monotone || !ordered) {
 		checks = append(checks, plannedCheck{AssumptionsCheck, s.assumed, true})
 	}
 	return checks

@@ -281,26 +281,26 @@ func (v *Verifier) check(ctx context.Context, c Check) error {
 	if c.Rejected != c.rejects() || c.Alpha != v.result.Checks[0].Alpha {
 		return errors.New("its verdicts contradict one another")
 	}
-	var again *Check
-	rerun := func() (err error) {
-		again = v.Study.checkIndependencies()
-		return nil
+	var planned plannedCheck
+	independence := c.Name == IndependenceCheck && v.Table == nil && !c.Holds && c.Assumed && c.PValue.Exists()
+	if !independence {
+		var err error
+		if planned, err = v.proveCheck(c); err != nil {
+			return err
+		}
 	}
-	if c.Name != IndependenceCheck || v.Table != nil || c.Holds || !c.Assumed || !c.PValue.Exists() {
-		planned, err := v.proveCheck(c)
-		if err != nil {
-			return err
+	rerun := func() (*Check, error) {
+		if independence {
+			return v.Study.checkIndependencies(), nil
 		}
-		rerun = func() (err error) {
-			again, err = v.Study.run(ctx, planned)
-			return err
-		}
+		return v.Study.run(ctx, planned)
 	}
 	if !c.PValue.Exists() {
 		return nil
 	}
 	return v.PValue(new(float64(c.PValue)), func() (*float64, error) {
-		if err := rerun(); err != nil || again == nil || !again.PValue.Exists() {
+		again, err := rerun()
+		if err != nil || again == nil || !again.PValue.Exists() {
 			return nil, err
 		}
 		if c.Method != again.Method || !slices.EqualFunc(c.Inequalities, again.Inequalities, sameTest) {

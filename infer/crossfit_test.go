@@ -217,8 +217,10 @@ func TestErrorInTheArmsShares(t *testing.T) {
 
 // The known prevalence leaves no error in the overall risk.
 func TestCaseControlUsesThePrevalence(t *testing.T) {
-	a := analyse(must(binaryTable(4e4, 25e3, 6e3, 7e3, 25e3, 16e3, 29e3, 52e3).WithPrevalence(big.NewRat(1, 10))))
-	checkEnds(t, must(a.Interval(t.Context(), parse("P(Y = 1)"), Default, 0.95)), 0.1, 0.1, 2e-4)
+	for k := int64(1); k <= 1e7; k *= 10 {
+		a := analyse(must(binaryTable(40*k, 25*k, 6*k, 7*k, 25*k, 16*k, 29*k, 52*k).WithPrevalence(big.NewRat(1, 10))))
+		checkEnds(t, must(a.Interval(t.Context(), parse("P(Y = 1)"), Default, 0.95)), 0.1, 0.1, 0.2/float64(k))
+	}
 }
 
 // Age drives both the instrument and the outcome, and treatment does nothing.

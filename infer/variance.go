@@ -327,8 +327,7 @@ func (s *sampling) end(estimate float64, p spread) lowerEnd {
 	clustered, independent := floats.Sum(p.byKind), floats.Sum(p.independent)
 	variance, e := max(clustered, independent), lowerEnd{estimate: estimate, freedom: slices.Max(s.freedom)}
 	designEffect := 1.0
-	// Below this, a variance is the rounding error of scores that are all alike.
-	if noise := 1e-12 * slices.Max(p.gaps); clustered > noise*noise && independent > 0 {
+	if clustered > s.noise(p) && independent > 0 {
 		welch := 0.0
 		for kind, part := range p.byKind {
 			welch += (part / clustered) * (part / clustered) / s.freedom[kind]
@@ -346,6 +345,16 @@ func (s *sampling) end(estimate float64, p spread) lowerEnd {
 	}
 	e.standardError = math.Sqrt(variance + e.shift*e.shift)
 	return e
+}
+
+// noise is the variance below which a spread shows no design effect. Scores that are all alike
+// leave rounding error. A known prevalence may cancel a variance, to less than one person's worth.
+func (s *sampling) noise(p spread) float64 {
+	deviation := 1e-12 * slices.Max(p.gaps)
+	if s.table.Prevalence() != nil {
+		deviation = max(deviation, slices.Max(p.gaps)*slices.Min(s.people2))
+	}
+	return deviation * deviation
 }
 
 // weighted reports whether the people of one block may differ in weight by design or by their covariates.

@@ -22,8 +22,7 @@ func complianceShares(t *table.Table) []Question {
 }
 
 func (a *analysis) addCompliance(ctx context.Context) error {
-	switching := a.Scale != nil && a.Scale.Switching
-	if !a.result.fits() || switching || a.Scale == nil && a.Shape().Cells() > effect.MaxCellsForExtras {
+	if !a.result.fits() || a.switching() || a.Scale == nil && a.Shape().Cells() > effect.MaxCellsForExtras {
 		return nil
 	}
 	for _, q := range complianceShares(a.Table) {

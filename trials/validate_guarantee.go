@@ -173,10 +173,12 @@ func (e *examination) testBounds(ctx context.Context) error {
 			continue // these bounds make no claim to be attained
 		}
 		r, err := b.Range()
+		unproved := err
 		if err == nil {
-			err = program.Verify(question, r, b.Certificate)
+			unproved = program.Verify(question, r, b.Certificate)
 		}
-		e.ledger.record(Proof, err == nil, "%s: %v: %v", e.name, question, err)
+		e.ledger.record(Proof, unproved == nil, "%s: %v: %v", e.name, question, unproved)
+		// Attainment is judged whatever the proof says, since each is a check on the other.
 		if err != nil || r.Status != bounds.Sharp || b.Certificate == nil {
 			continue
 		}

@@ -16,7 +16,7 @@ const module = "github.com/ivbounds/ivbounds"
 // floors lists the packages from the bottom up. A package imports only from
 // lower floors, and from its own subfolders, which share its floor.
 var floors = [][]string{
-	{"option", "internal/parallel", "internal/plain", "internal/polytope"},
+	{"option", "internal/columnar", "internal/parallel", "internal/plain", "internal/polytope"},
 	{"table", "lp", "query", "."},
 	{"input", "dag"},
 	{"scm"},

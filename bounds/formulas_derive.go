@@ -18,14 +18,14 @@ import (
 // The limits of [Derive]. The number of terms grows exponentially with the
 // shape, unless assumptions leave few types.
 const (
-	// A design of up to DeriveCells cells may have DeriveTypes types.
-	DeriveCells = 30
-	DeriveTypes = 20_000
-	// A design of up to DeriveWideCells cells may have DeriveWideTypes types.
+	// A design of up to deriveCells cells may have deriveTypes types.
+	deriveCells = 30
+	deriveTypes = 20_000
+	// A design of up to DeriveWideCells cells may have deriveWideTypes types.
 	DeriveWideCells = 128
-	DeriveWideTypes = 1000
-	// DeriveTerms is the most terms and inequalities for one end of a range.
-	DeriveTerms = 100_000
+	deriveWideTypes = 1000
+	// deriveTerms is the most terms and inequalities for one end of a range.
+	deriveTerms = 100_000
 	// deriveWork is a few seconds' worth, counted so that every machine refuses alike.
 	deriveWork = 2_000_000_000
 )
@@ -54,7 +54,7 @@ func Derive(ctx context.Context, problem Problem, question query.Expr) (*Formula
 	f, err := d.formulas(ctx)
 	switch {
 	case errors.Is(err, polytope.ErrTooLarge):
-		return nil, fmt.Errorf("%w: listing them takes more than %d terms, or more than a few seconds' work", ErrFormulasTooLarge, DeriveTerms)
+		return nil, fmt.Errorf("%w: listing them takes more than %d terms, or more than a few seconds' work", ErrFormulasTooLarge, deriveTerms)
 	case errors.Is(err, polytope.ErrOverflow):
 		return nil, fmt.Errorf("%w: a coefficient has more than nine digits; round the outcome's levels and the question's numbers", ErrFormulasTooLarge)
 	case errors.Is(err, ErrNoFormula):
@@ -100,7 +100,7 @@ func writeOut(problem Problem, question query.Expr, growth int64) (*derivation, 
 	}
 	tooLarge := func(size string) error {
 		return fmt.Errorf("%w: there are %s, and the limit is %d cells with %d response types, or %d cells if assumptions leave %d types",
-			ErrFormulasTooLarge, size, DeriveCells, DeriveTypes, DeriveWideCells, DeriveWideTypes)
+			ErrFormulasTooLarge, size, deriveCells, deriveTypes, DeriveWideCells, deriveWideTypes)
 	}
 	if cells > DeriveWideCells {
 		return nil, tooLarge(fmt.Sprint(cells, " cells"))
@@ -118,10 +118,10 @@ func writeOut(problem Problem, question query.Expr, growth int64) (*derivation, 
 		return nil, fmt.Errorf("%w under a limit on a probability, only under assumptions about everyone", ErrNoFormula)
 	case types == 0:
 		return nil, fmt.Errorf("%w, because nobody could satisfy all the assumptions", ErrNoFormula)
-	case types > DeriveTypes || (cells > DeriveCells && types > DeriveWideTypes):
+	case types > deriveTypes || (cells > deriveCells && types > deriveWideTypes):
 		return nil, tooLarge(fmt.Sprintf("%d cells with %.6g response types", cells, types))
 	}
-	if d.Matrix, err = p.Matrix(question, DeriveTypes); err != nil {
+	if d.Matrix, err = p.Matrix(question, deriveTypes); err != nil {
 		return nil, err
 	}
 	for _, column := range d.Columns {
@@ -182,7 +182,7 @@ func (d *derivation) formulas(ctx context.Context) (*Formulas, error) {
 		if err != nil {
 			return nil, nil, err
 		}
-		envelope, err := polytope.Lower(ctx, points, symmetries, polytope.Limits{Functions: DeriveTerms, Work: deriveWork})
+		envelope, err := polytope.Lower(ctx, points, symmetries, polytope.Limits{Functions: deriveTerms, Work: deriveWork})
 		if err != nil {
 			return nil, nil, err
 		}

@@ -116,22 +116,12 @@ func (g *Graph) changed(e query.Expr, fixed set) set {
 		changed = changed.union(g.changed(setting.Value, fixed))
 		inner.add(g.index[setting.Name])
 	}
-	var parts []query.Expr
-	switch e := e.(type) {
-	case query.Var:
+	if e, ok := e.(query.Var); ok {
 		if v := g.index[e.Name]; !inner.has(v) {
 			return changed.union(closure(g.newSet(v), g.descendants(inner).minus(inner), g.parents).intersect(g.descendants(inner)))
 		}
-	case query.Expect:
-		parts = []query.Expr{e.Of, e.Given}
-	case query.Unary:
-		parts = []query.Expr{e.Operand}
-	case query.Binary:
-		parts = []query.Expr{e.Left, e.Right}
-	case query.Call:
-		parts = e.Args
 	}
-	for _, part := range parts {
+	for _, part := range query.Operands(e) {
 		changed = changed.union(g.changed(part, inner))
 	}
 	return changed

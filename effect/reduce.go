@@ -205,20 +205,10 @@ func needsShares(split dag.Split, e query.Expr, set []string) bool {
 		}
 		inner = append(inner, setting.Name)
 	}
-	var parts []query.Expr
-	switch e := e.(type) {
-	case query.Var:
+	if e, ok := e.(query.Var); ok {
 		return readsInput(split, e.Name, slices.Clone(inner))
-	case query.Expect:
-		parts = []query.Expr{e.Of, e.Given}
-	case query.Unary:
-		parts = []query.Expr{e.Operand}
-	case query.Binary:
-		parts = []query.Expr{e.Left, e.Right}
-	case query.Call:
-		parts = e.Args
 	}
-	return slices.ContainsFunc(parts, func(part query.Expr) bool { return needsShares(split, part, inner) })
+	return slices.ContainsFunc(query.Operands(e), func(part query.Expr) bool { return needsShares(split, part, inner) })
 }
 
 // readsInput reports whether a variable is an input, or has a path from one that avoids those seen.

@@ -13,10 +13,10 @@ import (
 
 // The size limits of the [Likelihood] method, which writes out every type.
 const (
-	// MaxLikelihoodTypes is the most response types, over all strata.
-	MaxLikelihoodTypes = 20000
-	// MaxLikelihoodCells is the most cells in a stratum.
-	MaxLikelihoodCells = 128
+	// maxLikelihoodTypes is the most response types, over all strata.
+	maxLikelihoodTypes = 20000
+	// maxLikelihoodCells is the most cells in a stratum.
+	maxLikelihoodCells = 128
 )
 
 // maxFitted is the most people whose likelihood floating point resolves. Larger
@@ -24,9 +24,9 @@ const (
 const maxFitted = 1e13
 
 func (a *Analysis) checkEnumerable() error {
-	if a.table.Shape().Cells() > MaxLikelihoodCells || a.program.NumTypes()*float64(a.table.NumStrata()) > MaxLikelihoodTypes {
+	if a.table.Shape().Cells() > maxLikelihoodCells || a.program.NumTypes()*float64(a.table.NumStrata()) > maxLikelihoodTypes {
 		return omitted(TooLarge, "the likelihood interval is limited to %d response types over all strata and %d cells in each; the exact interval has no such limit",
-			MaxLikelihoodTypes, MaxLikelihoodCells)
+			maxLikelihoodTypes, maxLikelihoodCells)
 	}
 	return nil
 }
@@ -82,7 +82,7 @@ func (a *Analysis) bestFit(ctx context.Context, m *bounds.Matrix) (*likelihood, 
 	if a.likelihood == nil {
 		if m == nil {
 			var err error
-			if m, err = a.program.Matrix(nil, MaxLikelihoodTypes); err != nil {
+			if m, err = a.program.Matrix(nil, maxLikelihoodTypes); err != nil {
 				return nil, err
 			}
 		}

@@ -22,12 +22,12 @@ import (
 
 // Limits and defaults of [SamplePosterior].
 const (
-	// MaxStratumTypes is the most response types in one stratum, and MaxPosteriorTypes over all strata.
-	MaxStratumTypes   = 5000
-	MaxPosteriorTypes = 16_000
-	// MaxPosteriorEquations is the most equations that tie variables together: about one
+	// maxStratumTypes is the most response types in one stratum, and maxPosteriorTypes over all strata.
+	maxStratumTypes   = 5000
+	maxPosteriorTypes = 16_000
+	// maxPosteriorEquations is the most equations that tie variables together: about one
 	// for each cell of a stratum, or of all strata if a limit is assumed.
-	MaxPosteriorEquations = 300
+	maxPosteriorEquations = 300
 	// MinPriorWeight and MaxPriorWeight limit a type's Dirichlet parameter.
 	MinPriorWeight = 0.001
 	MaxPriorWeight = 1e6
@@ -173,10 +173,10 @@ func newSampler(ctx context.Context, program *bounds.Program, questions []query.
 	if err := hasLikelihood(data); err != nil {
 		return nil, err
 	}
-	m, err := program.Matrix(nil, MaxPosteriorTypes)
-	if errors.Is(err, response.ErrTooLarge) || program.NumTypes() > MaxStratumTypes {
+	m, err := program.Matrix(nil, maxPosteriorTypes)
+	if errors.Is(err, response.ErrTooLarge) || program.NumTypes() > maxStratumTypes {
 		return nil, fmt.Errorf("%w: a posterior takes up to %d in a stratum, and %d over all strata; %s",
-			response.ErrTooLarge, MaxStratumTypes, MaxPosteriorTypes, table.MergeAdvice)
+			response.ErrTooLarge, maxStratumTypes, maxPosteriorTypes, table.MergeAdvice)
 	} else if err != nil {
 		return nil, err
 	}
@@ -200,8 +200,8 @@ func newSampler(ctx context.Context, program *bounds.Program, questions []query.
 		return nil, err
 	}
 	_, _, equations := s.Size()
-	if equations > MaxPosteriorEquations {
-		return nil, fmt.Errorf("%w: the posterior has %d linked equations and the limit is %d; merge strata or levels", lp.ErrTooLarge, equations, MaxPosteriorEquations)
+	if equations > maxPosteriorEquations {
+		return nil, fmt.Errorf("%w: the posterior has %d linked equations and the limit is %d; merge strata or levels", lp.ErrTooLarge, equations, maxPosteriorEquations)
 	}
 	s.result.TotalWeight = floats.Sum(s.Weights)
 	// Each of these draws costs two exact linear programs for each question.
@@ -222,7 +222,7 @@ func priorWeights(program *bounds.Program, types int, usual float64, exceptions 
 		if err := checkWeight(exception.Weight); err != nil {
 			return nil, err
 		}
-		m, err := program.Matrix(query.Expect{Probability: true, Of: exception.Who}, MaxPosteriorTypes)
+		m, err := program.Matrix(query.Expect{Probability: true, Of: exception.Who}, maxPosteriorTypes)
 		if err != nil {
 			return nil, fmt.Errorf("the prior for %v: %w", exception.Who, err)
 		}
@@ -241,7 +241,7 @@ func priorWeights(program *bounds.Program, types int, usual float64, exceptions 
 
 func (s *sampler) addQuestions(program *bounds.Program, questions []query.Expr) error {
 	for position, question := range questions {
-		m, err := program.Matrix(question, MaxPosteriorTypes)
+		m, err := program.Matrix(question, maxPosteriorTypes)
 		if err != nil {
 			return err
 		}

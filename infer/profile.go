@@ -17,7 +17,7 @@ func (a *Analysis) profileInterval(ctx context.Context, question query.Expr, lev
 	if err := a.checkEnumerable(); err != nil {
 		return 0, 0, err
 	}
-	m, err := a.program.Matrix(question, MaxLikelihoodTypes)
+	m, err := a.program.Matrix(question, maxLikelihoodTypes)
 	if err != nil {
 		return 0, 0, err
 	}

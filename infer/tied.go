@@ -9,12 +9,12 @@ import (
 	"github.com/ivbounds/ivbounds/table"
 )
 
-// MaxTiedCells is the most cells in a stratum of many arms for which sampling error is
+// maxTiedCells is the most cells in a stratum of many arms for which sampling error is
 // worked out in full under an assumption that ties the arms together, such as no
 // defiers. The solver then has no quick form. Past it, the [Exact] interval leaves
 // such assumptions out, and so is wider; the test takes the arms in groups; and there
 // are no fitted bounds.
-const MaxTiedCells = 600
+const maxTiedCells = 600
 
 // fewArms is the most arms for which tying them costs nothing.
 const fewArms = 4
@@ -50,10 +50,10 @@ func (a *Analysis) tiesArms(assumption query.Expr) bool {
 // armsInGroup is the most arms that may be tied together.
 func (a *Analysis) armsInGroup() int {
 	shape := a.table.Shape()
-	return max(fewArms, MaxTiedCells/(shape.Treatments*shape.Outcomes))
+	return max(fewArms, maxTiedCells/(shape.Treatments*shape.Outcomes))
 }
 
-// tooTied reports whether the program is past [MaxTiedCells].
+// tooTied reports whether the program is past maxTiedCells.
 func (a *Analysis) tooTied() bool {
 	arms := map[int]bool{}
 	for _, s := range a.samples {
@@ -63,7 +63,7 @@ func (a *Analysis) tooTied() bool {
 }
 
 func errTooTied(what string) error {
-	return omitted(TooLarge, "%s left out, because an assumption ties together the arms of a table with more than %d cells; merging arms would bring it under that limit", what, MaxTiedCells)
+	return omitted(TooLarge, "%s left out, because an assumption ties together the arms of a table with more than %d cells; merging arms would bring it under that limit", what, maxTiedCells)
 }
 
 // untied returns the analysis without the assumptions that tie the arms.

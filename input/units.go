@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/ivbounds/ivbounds/input/internal/records"
+	"github.com/ivbounds/ivbounds/internal/columnar"
 	"github.com/ivbounds/ivbounds/table"
 )
 
@@ -253,22 +254,11 @@ func (u *units) analysedEntries(g *group) *entries {
 	if !u.counted || len(rows) == len(e.combos) {
 		return e
 	}
-	kept := &entries{combos: pick(e.combos, rows), counts: pick(e.counts, rows), clusters: pick(e.clusters, rows)}
+	kept := &entries{combos: columnar.Pick(e.combos, rows), counts: columnar.Pick(e.counts, rows), clusters: columnar.Pick(e.clusters, rows)}
 	for _, numbers := range e.numbers {
-		kept.numbers = append(kept.numbers, pick(numbers, rows))
+		kept.numbers = append(kept.numbers, columnar.Pick(numbers, rows))
 	}
 	return kept
-}
-
-func pick[T any](column []T, rows []int) []T {
-	if column == nil {
-		return nil
-	}
-	picked := make([]T, len(rows))
-	for i, row := range rows {
-		picked[i] = column[row]
-	}
-	return picked
 }
 
 // sampling returns how some entries were sampled.

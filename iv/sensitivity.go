@@ -19,8 +19,8 @@ import (
 // case-control data cannot tell. [Sensitivity] can vary it.
 const Prevalence = "prevalence"
 
-// MaxPoints is the most points that a curve may have.
-const MaxPoints = 10_001
+// maxPoints is the most points that a curve may have.
+const maxPoints = 10_001
 
 // SensitivityOptions say what to vary, and what to follow as it varies.
 type SensitivityOptions struct {
@@ -241,8 +241,8 @@ func (o SensitivityOptions) check() error {
 		return option.Errorf("‹over› must be %s, %s, %s or %s", effect.DefierShare, effect.DirectShare, effect.MissingGap, Prevalence)
 	case slices.Contains(o.Targets, Natural):
 		return option.Errorf("only sharp bounds are followed, and the natural bounds are not sharp; ask for ace")
-	case o.Points != 0 && (o.Points < 2 || o.Points > MaxPoints):
-		return option.Errorf("‹points› must be from 2 to %d", MaxPoints)
+	case o.Points != 0 && (o.Points < 2 || o.Points > maxPoints):
+		return option.Errorf("‹points› must be from 2 to %d", maxPoints)
 	}
 	for _, end := range []*big.Rat{o.From, o.To} {
 		switch {

@@ -128,8 +128,8 @@ func (s *system) eliminate() (turns []int, sets [][]int, err error) {
 		n := 1.0
 		for other := range neighbours[r] {
 			n *= float64(s.levelsOf(other))
-			if n > MaxShares {
-				return MaxShares + 1
+			if n > maxShares {
+				return maxShares + 1
 			}
 		}
 		return n
@@ -145,8 +145,8 @@ func (s *system) eliminate() (turns []int, sets [][]int, err error) {
 		if neighbours[r] == nil || next.size != size(r) {
 			continue
 		}
-		if next.size > MaxShares {
-			return nil, nil, tooLarge("response types", MaxShares)
+		if next.size > maxShares {
+			return nil, nil, tooLarge("response types", maxShares)
 		}
 		set := slices.Sorted(maps.Keys(neighbours[r]))
 		turns[r], sets = len(sets), append(sets, set)
@@ -198,8 +198,8 @@ func (s *system) findCliques() error {
 		}
 		position[turn] = len(s.cliques)
 		s.cliques = append(s.cliques, clique{set, s.sizesOf(set), parent, s.numShares()})
-		if s.numShares() > MaxShares {
-			return tooLarge("response types", MaxShares)
+		if s.numShares() > maxShares {
+			return tooLarge("response types", maxShares)
 		}
 	}
 	s.homes = map[int]int{}

@@ -183,8 +183,8 @@ func (r *reduction) objective(upper bool) (*objective, error) {
 	o.parts = o.Parts()
 	for _, part := range o.parts {
 		size := float64(len(part.Rows)+2*len(part.Products)) * float64(len(part.Variables))
-		if len(part.Products) > 0 && size > MaxRelaxation {
-			return nil, tooLarge("entries in a relaxation", MaxRelaxation)
+		if len(part.Products) > 0 && size > maxRelaxation {
+			return nil, tooLarge("entries in a relaxation", maxRelaxation)
 		}
 	}
 	return o, nil

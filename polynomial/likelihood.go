@@ -15,8 +15,8 @@ import (
 	"github.com/ivbounds/ivbounds/query"
 )
 
-// MaxFitted is the most shares of response types that a fit, or a profile of the likelihood, may move together.
-const MaxFitted = 600
+// maxFitted is the most shares of response types that a fit, or a profile of the likelihood, may move together.
+const maxFitted = 600
 
 // ErrNoFit is returned when no population was found that meets the assumptions and could give the data.
 var ErrNoFit = errors.New("no population that meets the assumptions was found to give all the data")
@@ -284,8 +284,8 @@ func (l *likelihood) isShare(j int) bool { return j < l.numShares() }
 // maximise fits some parts, each from the centre and, if it may have several peaks, from other starts.
 func (l *likelihood) maximise(ctx context.Context, parts []*newton.Problem) ([]float64, error) {
 	const others, crowd, feasible = 3, 12, 1e-6
-	if slices.ContainsFunc(parts, func(part *newton.Problem) bool { return len(part.Free) > MaxFitted }) {
-		return nil, tooLarge("shares to fit at once", MaxFitted)
+	if slices.ContainsFunc(parts, func(part *newton.Problem) bool { return len(part.Free) > maxFitted }) {
+		return nil, tooLarge("shares to fit at once", maxFitted)
 	}
 	random := rand.New(rand.NewPCG(1, 16))
 	x, starts := l.lawOf(0, nil), [][]float64{l.lawOf(0, nil)}

@@ -89,8 +89,8 @@ func newModel(p Problem, dropped []int) (*model, error) {
 	if err != nil {
 		return nil, err
 	}
-	if len(variables) > MaxVariables {
-		return nil, tooLarge("variables", MaxVariables)
+	if len(variables) > maxVariables {
+		return nil, tooLarge("variables", maxVariables)
 	}
 	m := &model{index: map[string]int{}}
 	for i, v := range variables {

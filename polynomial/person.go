@@ -133,8 +133,8 @@ func (p *person) level(v int, s *submodel) int {
 	switch {
 	case level == none:
 		p.fail("the settings make %s depend on itself; a policy cannot read its own effects", p.variables[v].Name)
-	case p.steps > MaxTerms:
-		p.fail("%w", tooLarge("terms", MaxTerms))
+	case p.steps > maxTerms:
+		p.fail("%w", tooLarge("terms", maxTerms))
 	}
 	if known || p.err != nil {
 		return max(level, 0)

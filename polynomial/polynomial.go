@@ -18,10 +18,10 @@ import (
 
 // Limits on a problem's size.
 const (
-	MaxVariables  = 200     // with known levels
-	MaxTerms      = 1 << 18 // in all the polynomials
-	MaxShares     = 1 << 16 // of response types, after those that need not be joined are split
-	MaxRelaxation = 1 << 22 // rows times columns, where products are left
+	maxVariables  = 200     // with known levels
+	maxTerms      = 1 << 18 // in all the polynomials
+	maxShares     = 1 << 16 // of response types, after those that need not be joined are split
+	maxRelaxation = 1 << 22 // rows times columns, where products are left
 )
 
 // ErrTooLarge is wrapped by the error for a problem past a limit.

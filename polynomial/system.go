@@ -124,8 +124,8 @@ func (s *system) finish() error {
 
 // spend counts terms against the limit.
 func (s *system) spend(terms float64) error {
-	if float64(s.terms)+terms > MaxTerms {
-		return tooLarge("terms", MaxTerms)
+	if float64(s.terms)+terms > maxTerms {
+		return tooLarge("terms", maxTerms)
 	}
 	s.terms += int(terms)
 	return nil

@@ -12,8 +12,8 @@ import (
 const (
 	// MaxLength is the most bytes in an expression.
 	MaxLength = 100_000
-	// MaxNesting is the deepest that brackets and prefixes may nest.
-	MaxNesting = 500
+	// maxNesting is the deepest that brackets and prefixes may nest.
+	maxNesting = 500
 
 	maxExponent = 999
 	maxDigits   = 400
@@ -113,8 +113,8 @@ func (p *parser) expect(symbol string) {
 }
 
 func (p *parser) descend() {
-	if p.depth++; p.depth > MaxNesting {
-		p.fail(p.next.start, "the expression is nested past the limit of %d levels", MaxNesting)
+	if p.depth++; p.depth > maxNesting {
+		p.fail(p.next.start, "the expression is nested past the limit of %d levels", maxNesting)
 	}
 }
 

@@ -129,6 +129,22 @@ func Mentioned(exprs ...Expr) []string {
 	return slices.Compact(names)
 }
 
+// Operands returns the nodes directly below e, but for the values of its [Settings].
+// An [Expect] without a condition has nil as its second.
+func Operands(e Expr) []Expr {
+	switch e := e.(type) {
+	case Unary:
+		return []Expr{e.Operand}
+	case Binary:
+		return []Expr{e.Left, e.Right}
+	case Call:
+		return e.Args
+	case Expect:
+		return []Expr{e.Of, e.Given}
+	}
+	return nil
+}
+
 // Settings returns the interventions of a [Var] or an [Expect], and otherwise nil.
 func Settings(e Expr) []Setting {
 	switch e := e.(type) {

@@ -8,6 +8,8 @@ import (
 	"math/big"
 	"slices"
 	"sync"
+
+	"github.com/ivbounds/ivbounds/internal/columnar"
 )
 
 // Records hold a trial one participant at a time, in columns of equal length. They
@@ -245,32 +247,21 @@ func (r *Records) inStratum(stratum int) *Records {
 
 // Subset returns a copy of some of the records, with their clusters numbered afresh.
 func (r *Records) Subset(rows []int32) *Records {
-	part := &Records{Stratum: pick(r.Stratum, rows), Z: pick(r.Z, rows), X: pick(r.X, rows), Y: pick(r.Y, rows)}
-	part.Count, part.Cluster, part.Weight = pick(r.Count, rows), pick(r.Cluster, rows), pick(r.Weight, rows)
+	part := &Records{Stratum: columnar.Pick(r.Stratum, rows), Z: columnar.Pick(r.Z, rows), X: columnar.Pick(r.X, rows), Y: columnar.Pick(r.Y, rows)}
+	part.Count, part.Cluster, part.Weight = columnar.Pick(r.Count, rows), columnar.Pick(r.Cluster, rows), columnar.Pick(r.Weight, rows)
 	present := slices.Compact(slices.Sorted(slices.Values(part.Cluster)))
 	for i, cluster := range part.Cluster {
 		position, _ := slices.BinarySearch(present, cluster)
 		part.Cluster[i] = int32(position)
 	}
 	for _, c := range r.Covariates {
-		part.Covariates = append(part.Covariates, Covariate{c.Name, pick(c.Values, rows), c.Levels})
+		part.Covariates = append(part.Covariates, Covariate{c.Name, columnar.Pick(c.Values, rows), c.Levels})
 	}
 	if m := r.Measurement; m != nil {
-		part.Measurement = &Measurement{pick(m.Values, rows), m.Lowest, m.Highest}
+		part.Measurement = &Measurement{columnar.Pick(m.Values, rows), m.Lowest, m.Highest}
 	}
 	if f := r.FollowUp; f != nil {
-		part.FollowUp = &FollowUp{pick(f.Time, rows), pick(f.Event, rows), pick(f.Switch, rows), f.Horizon}
+		part.FollowUp = &FollowUp{columnar.Pick(f.Time, rows), columnar.Pick(f.Event, rows), columnar.Pick(f.Switch, rows), f.Horizon}
 	}
 	return part
-}
-
-func pick[T any](column []T, rows []int32) []T {
-	if column == nil {
-		return nil
-	}
-	picked := make([]T, len(rows))
-	for i, row := range rows {
-		picked[i] = column[row]
-	}
-	return picked
 }

@@ -75,7 +75,7 @@ func (t Trial) sampledLevels(name string) ([]*big.Rat, error) {
 			return nil, err
 		}
 		for _, value := range columns[0] {
-			if seen[value] = true; len(seen) > MaxStudyCells || math.IsNaN(value) || math.IsInf(value, 0) {
+			if seen[value] = true; len(seen) > maxStudyCells || math.IsNaN(value) || math.IsInf(value, 0) {
 				return nil, fmt.Errorf("%s is not discrete; add a line that cuts it, such as High = %[1]s > 0, and use that in its place", name)
 			}
 		}

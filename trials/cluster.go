@@ -63,7 +63,7 @@ func (c Clustering) allocate(arms []table.Sample, n int64) []int64 {
 // sizeRange returns the least and greatest number of participants in a simulated trial.
 func (c Clustering) sizeRange(arms []table.Sample) (least, most int64) {
 	if !c.clustered() {
-		return int64(len(arms)), MaxStudySize
+		return int64(len(arms)), maxStudySize
 	}
 	clusters := int64(minClusters * len(arms))
 	for clusters < maxClusters && slices.Min(allocate(arms, clusters)) < minClusters {

@@ -18,13 +18,13 @@ import (
 
 // Limits of plans and validations.
 const (
-	// MaxStudySize is the most participants in a simulated trial.
-	MaxStudySize = 1_000_000_000_000
-	// MinReplicates and MaxReplicates limit the trials that are simulated at one size.
-	MinReplicates = 50
-	MaxReplicates = 1_000_000
-	// MaxStudyCells is the largest shape.
-	MaxStudyCells = 256
+	// maxStudySize is the most participants in a simulated trial.
+	maxStudySize = 1_000_000_000_000
+	// minReplicates and maxReplicates limit the trials that are simulated at one size.
+	minReplicates = 50
+	maxReplicates = 1_000_000
+	// maxStudyCells is the largest shape.
+	maxStudyCells = 256
 )
 
 // An experiment is a trial that can be run again and again: arms of fixed
@@ -182,8 +182,8 @@ func summarise(arms []int64, runs []replicate) Performance {
 }
 
 func checkCells(shape table.Shape) error {
-	if shape.Cells() > MaxStudyCells {
-		return fmt.Errorf("the trial's table is %v, and the limit is %d cells; %s", shape, MaxStudyCells, table.MergeAdvice)
+	if shape.Cells() > maxStudyCells {
+		return fmt.Errorf("the trial's table is %v, and the limit is %d cells; %s", shape, maxStudyCells, table.MergeAdvice)
 	}
 	return nil
 }
@@ -214,8 +214,8 @@ func settleReplicates(replicates int, shape table.Shape) (int, error) {
 	if replicates == 0 {
 		return max(200, 100*(1600/shape.Cells()/10)), nil
 	}
-	if replicates < MinReplicates || replicates > MaxReplicates {
-		return 0, fmt.Errorf("the number of replicates must be from %d to %d", MinReplicates, MaxReplicates)
+	if replicates < minReplicates || replicates > maxReplicates {
+		return 0, fmt.Errorf("the number of replicates must be from %d to %d", minReplicates, maxReplicates)
 	}
 	return replicates, nil
 }

@@ -324,7 +324,7 @@ func (p *planner) addSizes(ctx context.Context) (err error) {
 }
 
 // roughly is the number of replicates for a figure that only gives the picture.
-func roughly(replicates int) int { return max(replicates/5, MinReplicates) }
+func roughly(replicates int) int { return max(replicates/5, minReplicates) }
 
 // addRemedies finds the compliance that an unattainable aim needs. A lower bound is
 // convex in the table and an upper one concave, so each clears at most once on the way.

@@ -85,7 +85,7 @@ func TestPlanUnderPerfectComplianceIsTheTextbookSize(t *testing.T) {
 
 func TestPlanGivesTheComplianceThatWouldDo(t *testing.T) {
 	// Without contamination the lower bound is compliance × 0.5 − 0.4.
-	plan := mustPlan(t, Rates{Compliance: percent(60), RiskUntreated: percent(40), RiskTreated: percent(50)}, PlanOptions{Replicates: MinReplicates})
+	plan := mustPlan(t, Rates{Compliance: percent(60), RiskUntreated: percent(40), RiskTreated: percent(50)}, PlanOptions{Replicates: minReplicates})
 	if plan.Attainable || plan.SampleSize != nil || plan.Side != effect.Above || math.Abs(plan.Threshold.Adherence[1]-0.8) > 1e-6 {
 		t.Fatalf("attainable %v on side %q, threshold %+v; want 80%%", plan.Attainable, plan.Side, plan.Threshold)
 	}
@@ -93,7 +93,7 @@ func TestPlanGivesTheComplianceThatWouldDo(t *testing.T) {
 		t.Errorf("a third of the clearance should need about nine times the participants: %+v, %+v", first.SampleSize, last.SampleSize)
 	}
 	for name, c := range map[string]struct{ treated, dropout int64 }{"no effect": {40, 0}, "heavy dropout": {50, 20}} {
-		plan := mustPlan(t, Rates{Compliance: percent(90), RiskUntreated: percent(40), RiskTreated: percent(c.treated)}, PlanOptions{Dropout: percent(c.dropout), Replicates: MinReplicates})
+		plan := mustPlan(t, Rates{Compliance: percent(90), RiskUntreated: percent(40), RiskTreated: percent(c.treated)}, PlanOptions{Dropout: percent(c.dropout), Replicates: minReplicates})
 		if plan.Attainable || plan.Threshold != nil {
 			t.Errorf("%s: no compliance should do, yet %+v", name, plan.Threshold)
 		}
@@ -121,7 +121,7 @@ func TestRatesAndModelGiveTheSameForecast(t *testing.T) {
 // Equal arms are known sizes, unlike those of probabilities given within each arm.
 func TestPlanForTheEffectOnTheTreated(t *testing.T) {
 	plan := mustPlan(t, Rates{Compliance: percent(90), Contamination: percent(5), RiskUntreated: percent(10), RiskTreated: percent(60)},
-		PlanOptions{Ask: iv.Ask{Targets: []iv.Target{iv.ATT}}, Replicates: MinReplicates})
+		PlanOptions{Ask: iv.Ask{Targets: []iv.Target{iv.ATT}}, Replicates: minReplicates})
 	if !(plan.Bounds.Lower < 0.5 && 0.5 < plan.Bounds.Upper) || plan.SampleSize == nil {
 		t.Errorf("the effect is 0.5, but the bounds are %+v and the size is %v", plan.Bounds.Span, plan.SampleSize)
 	}
@@ -129,7 +129,7 @@ func TestPlanForTheEffectOnTheTreated(t *testing.T) {
 
 func TestPlanIsTheSameOnAnyCores(t *testing.T) {
 	sameOnAnyCores(t, func() any {
-		return mustPlan(t, Rates{Compliance: percent(90), RiskUntreated: percent(10), RiskTreated: percent(50)}, PlanOptions{Replicates: MinReplicates, Sizes: []int64{51}})
+		return mustPlan(t, Rates{Compliance: percent(90), RiskUntreated: percent(10), RiskTreated: percent(50)}, PlanOptions{Replicates: minReplicates, Sizes: []int64{51}})
 	})
 }
 

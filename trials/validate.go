@@ -20,7 +20,7 @@ import (
 const (
 	DefaultModels = 2000
 	FullModels    = 20_000
-	MaxModels     = 1_000_000
+	maxModels     = 1_000_000
 )
 
 // ValidateOptions set the size of a validation. The zero value gives the quick one.
@@ -81,8 +81,8 @@ func Validate(ctx context.Context, options ValidateOptions) (*Validation, error)
 			options.Models = FullModels
 		}
 	}
-	if options.Models < len(families) || options.Models > MaxModels {
-		return nil, option.Errorf("the number of models must be from %d to %d", len(families), MaxModels)
+	if options.Models < len(families) || options.Models > maxModels {
+		return nil, option.Errorf("the number of models must be from %d to %d", len(families), maxModels)
 	}
 	v, err := newValidator(options)
 	if err != nil {

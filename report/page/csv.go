@@ -18,7 +18,7 @@ func WriteCSV(w io.Writer, d *Document, o Options) error {
 	table = table.withRangesSplit()
 	record := make([]string, len(table.Columns))
 	for column, name := range table.Columns {
-		record[column] = SpreadsheetText(name)
+		record[column] = spreadsheetText(name)
 	}
 	out := csv.NewWriter(w)
 	err := out.Write(record)
@@ -28,7 +28,7 @@ func WriteCSV(w io.Writer, d *Document, o Options) error {
 			if number, ok := cell.(Number); ok {
 				record[column] = number.datum(o.digits())
 			} else {
-				record[column] = SpreadsheetText(cell.Show(o.digits()))
+				record[column] = spreadsheetText(cell.Show(o.digits()))
 			}
 		}
 		err = out.Write(record)

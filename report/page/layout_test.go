@@ -121,10 +121,10 @@ func TestLabelsStayText(t *testing.T) {
 
 func TestQuoting(t *testing.T) {
 	for _, c := range []struct{ got, want string }{
-		{SpreadsheetText("-0.5"), "-0.5"},
-		{SpreadsheetText("+1e-3"), "+1e-3"},
-		{SpreadsheetText("-1+A1"), "'-1+A1"},
-		{SpreadsheetText("\t@SUM(A1)"), "' @SUM(A1)"},
+		{spreadsheetText("-0.5"), "-0.5"},
+		{spreadsheetText("+1e-3"), "+1e-3"},
+		{spreadsheetText("-1+A1"), "'-1+A1"},
+		{spreadsheetText("\t@SUM(A1)"), "' @SUM(A1)"},
 		{RString("a\"\\\né"), `"a\"\\\U{a}\U{e9}"`},
 		{markdownLine("1. one"), `1\. one`},
 		{markdownLine("https://www.a.bc"), `https\://www\.a.bc`},

@@ -25,10 +25,10 @@ var decimalNumber = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`^[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?$`)
 })
 
-// SpreadsheetText returns a CSV field that a spreadsheet will not run as a
+// spreadsheetText returns a CSV field that a spreadsheet will not run as a
 // formula, by putting an apostrophe before one that it would. Numbers,
 // negative ones included, are left alone.
-func SpreadsheetText(s string) string {
+func spreadsheetText(s string) string {
 	s = Printable(s)
 	start := strings.TrimSpace(s)
 	if start == "" || !strings.ContainsAny(start[:1], "=+-@") || decimalNumber().MatchString(start) {

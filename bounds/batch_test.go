@@ -52,3 +52,24 @@ func TestBatchEqualsProgram(t *testing.T) {
 		}
 	}
 }
+
+// Everyone complies, so the effect is the difference in the arms' weighted risks: 3/4 − 1/2.
+func TestBatchUsesWeights(t *testing.T) {
+	arms := []int32{0, 0, 1, 1}
+	records := &table.Records{Z: arms, X: arms, Y: []int32{0, 1, 0, 1}, Units: table.Units{Weight: []float64{1, 1, 1, 3}}}
+	data, err := table.FromRecords(table.Numbered("Z", 2), table.Numbered("X", 2), table.Numbered("Y", 2), table.Variable{}, table.Design{Weight: "w"}, records)
+	if err != nil {
+		t.Fatal(err)
+	}
+	batch, err := bounds.NewBatch(newProgram(t, fromCounts(t, table.Binary, 1, 1, 0, 0, 0, 0, 1, 1)).Problem(), parse(t, "E[Y(X=1) - Y(X=0)]"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	got, err := batch.Bound(t.Context(), data)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if lower, upper := got.Floats(); lower != 0.25 || upper != 0.25 {
+		t.Errorf("got %v to %v, want 0.25", lower, upper)
+	}
+}

@@ -101,6 +101,18 @@ func FromRecords(z, x, y, strata Variable, design Design, r *Records) (*Table, e
 	if r.Y == nil {
 		return fromMeasured(z, x, y, strata, design, r)
 	}
+	t, err := countRecords(z, x, y, strata, design, r)
+	if err != nil {
+		return nil, err
+	}
+	if r.Weight != nil {
+		t.weights = r.TotalWeights(t.storage(), func(i int) int { return t.index(r.Cell(i)) })
+	}
+	return t, nil
+}
+
+// countRecords makes a table that keeps the records, and counts each in its cell.
+func countRecords(z, x, y, strata Variable, design Design, r *Records) (*Table, error) {
 	t, err := New(z, x, y, strata)
 	if err != nil {
 		return nil, err
@@ -110,9 +122,6 @@ func FromRecords(z, x, y, strata Variable, design Design, r *Records) (*Table, e
 		if err := t.Add(r.Cell(i), r.People(i)); err != nil {
 			return nil, fmt.Errorf("record %d: %w", i+1, err)
 		}
-	}
-	if r.Weight != nil {
-		t.weights = r.TotalWeights(t.storage(), func(i int) int { return t.index(r.Cell(i)) })
 	}
 	return t, nil
 }
@@ -121,15 +130,9 @@ func FromRecords(z, x, y, strata Variable, design Design, r *Records) (*Table, e
 func fromMeasured(z, x, y, strata Variable, design Design, r *Records) (*Table, error) {
 	// Counting everyone first checks their strata, arms and treatments.
 	y.Levels = []string{"any"}
-	t, err := New(z, x, y, strata)
+	t, err := countRecords(z, x, y, strata, design, r)
 	if err != nil {
 		return nil, err
-	}
-	t.Design, t.Records = r.describe(design), r
-	for i := range r.Len() {
-		if err := t.Add(r.Cell(i), r.People(i)); err != nil {
-			return nil, fmt.Errorf("record %d: %w", i+1, err)
-		}
 	}
 	switch {
 	case t.twoSample:

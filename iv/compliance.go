@@ -22,7 +22,7 @@ func complianceShares(t *table.Table) []Question {
 }
 
 func (a *analysis) addCompliance(ctx context.Context) error {
-	if !a.result.fits() || a.switching() || a.Scale == nil && a.Shape().Cells() > effect.MaxCellsForExtras {
+	if !a.result.fits() || a.Scale.HasSwitching() || a.Scale == nil && a.Shape().Cells() > effect.MaxCellsForExtras {
 		return nil
 	}
 	for _, q := range complianceShares(a.Table) {

@@ -132,7 +132,7 @@ func (a *analysis) estimate(ctx context.Context, name string, scale Target, trea
 	case Wald:
 		compute, meaningful = (*infer.Analysis).Wald, meaningful && len(a.X.Levels) == 2
 	case Uptake:
-		compute, meaningful = (*infer.Analysis).Uptake, meaningful && assigned && !a.switching()
+		compute, meaningful = (*infer.Analysis).Uptake, meaningful && assigned && !a.Scale.HasSwitching()
 	default:
 		meaningful = false
 	}

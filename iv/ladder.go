@@ -32,7 +32,7 @@ func (a *analysis) addLadder(ctx context.Context) error {
 	}
 	questions := a.headline()
 	for _, name := range []string{NoInstrument, InstrumentAlone, effect.Monotone, effect.MonotoneResponse, BothMonotone} {
-		if (name == effect.Monotone || name == BothMonotone) && (a.Z.Unordered || a.switching()) {
+		if (name == effect.Monotone || name == BothMonotone) && (a.Z.Unordered || a.Scale.HasSwitching()) {
 			continue
 		}
 		if name == NoInstrument && a.WithinArms {

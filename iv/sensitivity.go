@@ -188,7 +188,7 @@ func newSweep(ctx context.Context, t *table.Table, o SensitivityOptions) (*sweep
 	switch {
 	case err != nil:
 		return nil, err
-	case o.Over == effect.DefierShare && t.Scale != nil && t.Scale.Switching:
+	case o.Over == effect.DefierShare && t.Scale.HasSwitching():
 		return nil, option.Errorf("‹over› defiers has nothing to vary with ‹switch-time›, since everyone starts on their arm's treatment")
 	case o.Over == effect.DefierShare && t.Z.Unordered:
 		return nil, needsArmOrder(t, "‹over› defiers")

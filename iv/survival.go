@@ -89,12 +89,10 @@ func (t Target) suitsKnots(data *table.Table) error {
 	return nil
 }
 
-func (a *analysis) switching() bool { return a.Scale != nil && a.Scale.Switching }
-
 // suitsSwitching refuses a statement about the treatment that people take, if they switch.
 // The table's X is then only the arm's own treatment, on which everyone starts.
 func suitsSwitching(t *table.Table, statement query.Expr) error {
-	if t.Scale == nil || !t.Scale.Switching || statement == nil {
+	if !t.Scale.HasSwitching() || statement == nil {
 		return nil
 	}
 	for node := range query.Walk(statement) {

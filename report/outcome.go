@@ -16,7 +16,7 @@ import (
 
 func (w trialWords) timed() bool { return w.table.Scale.Timed() }
 
-func (w trialWords) switching() bool { return w.timed() && w.table.Scale.Switching }
+func (w trialWords) switching() bool { return w.table.Scale.HasSwitching() }
 
 // horizon is the end of follow-up, with the column or label that gives its unit.
 func (w trialWords) horizon() string {

@@ -32,6 +32,9 @@ type Scale struct {
 // Timed reports whether the outcome is a time to an event. The scale may be nil.
 func (s *Scale) Timed() bool { return s != nil && s.Horizon > 0 }
 
+// HasSwitching reports whether there is a scale, and its participants may leave their arm's treatment.
+func (s *Scale) HasSwitching() bool { return s.Timed() && s.Switching }
+
 // OutcomeName is what questions call the table's outcome: T for a time to an event, and otherwise Y.
 func (d *Design) OutcomeName() string {
 	if d.Scale.Timed() {

@@ -16,11 +16,19 @@ import (
 // its standardised number, its level, or a mark that it is missing. A number in either
 // tail has a further slope of its own there, so that a skewed one is not extrapolated.
 type covariates struct {
-	// A row's features are those from its start up to the next row's.
-	features []feature
-	starts   []int
+	// Rows with the same stratum and covariates share a pattern, and so their predictions.
+	// Patterns are numbered in the order of their first rows.
+	patternOf []int32
+	patterns  []pattern
+	features  []feature
 	// count is the number of different indices, and terms that of covariates, with the intercept.
 	count, terms int
+}
+
+type pattern struct {
+	features stretch
+	stratum  int
+	share    float64 // of the population
 }
 
 type feature struct {
@@ -28,20 +36,22 @@ type feature struct {
 	value float32
 }
 
-func (c *covariates) of(row int) []feature { return c.features[c.starts[row]:c.starts[row+1]] }
+func (c *covariates) of(pattern int) []feature {
+	return within(c.features, c.patterns[pattern].features)
+}
 
 // mostModelledStrata is the most strata that each get a term in the working models.
 const mostModelledStrata = 50
 
 func newCovariates(s *sampling, all []table.Covariate) *covariates {
-	c := &covariates{terms: len(all) + 1, count: 1, starts: make([]int, 1, len(s.record)+1)}
+	c := &covariates{terms: len(all) + 1, count: 1}
 	if len(s.strata) <= mostModelledStrata {
 		c.count = len(s.strata)
 	}
 	// A number's features are its slope, then those of its two tails.
 	const numberFeatures = 3
 	values, firsts, columns := make([]float64, len(s.record)), make([]int32, len(all)+1), make([][]float32, len(all))
-	length := len(s.record) * c.terms
+	tails := 0
 	firsts[0] = int32(c.count)
 	for k, covariate := range all {
 		for row, record := range s.record {
@@ -53,13 +63,21 @@ func newCovariates(s *sampling, all []table.Covariate) *covariates {
 		columns[k] = make([]float32, len(values))
 		for row, value := range values {
 			columns[k][row] = float32(value)
-			length += int(indicator(covariate.Levels == nil && math.Abs(value) > 1))
+			tails += int(indicator(covariate.Levels == nil && math.Abs(value) > 1))
 		}
 		firsts[k+1] = firsts[k] + int32(cmp.Or(len(covariate.Levels), numberFeatures)) + 1
 	}
-	c.count, c.features = int(firsts[len(all)]), make([]feature, 0, length)
+	patternOf, patterns := s.findPatterns(columns)
+	c.count, c.patternOf, c.patterns = int(firsts[len(all)]), patternOf, make([]pattern, patterns)
+	c.features = make([]feature, 0, patterns*c.terms+tails*patterns/len(s.record))
 	for _, b := range s.blocks {
 		for row := b.rows.from; row < b.rows.to; row++ {
+			p := &c.patterns[patternOf[row]]
+			p.share += s.people[row] * s.weight[row]
+			if p.features.to > 0 {
+				continue
+			}
+			p.stratum, p.features.from = b.stratum, len(c.features)
 			c.features = append(c.features, feature{min(int32(b.stratum), firsts[0]-1), 1})
 			for k, column := range columns {
 				switch value, first := column[row], firsts[k]; {
@@ -75,10 +93,41 @@ func newCovariates(s *sampling, all []table.Covariate) *covariates {
 					c.features = append(c.features, feature{first, value})
 				}
 			}
-			c.starts = append(c.starts, len(c.features))
+			p.features.to = len(c.features)
 		}
 	}
 	return c
+}
+
+// findPatterns divides the rows by stratum, and then by each column in turn. Once most
+// rows stand alone there is little to gain, and it lets them all.
+func (s *sampling) findPatterns(columns [][]float32) (patternOf []int32, patterns int) {
+	patternOf = make([]int32, len(s.record))
+	for _, b := range s.blocks {
+		for row := b.rows.from; row < b.rows.to; row++ {
+			patternOf[row] = int32(b.stratum)
+		}
+	}
+	numbers := map[[2]uint32]int32{}
+	for _, column := range columns {
+		clear(numbers)
+		for row, value := range column {
+			key := [2]uint32{uint32(patternOf[row]), math.Float32bits(value)}
+			number, ok := numbers[key]
+			if !ok {
+				number = int32(len(numbers))
+				numbers[key] = number
+			}
+			patternOf[row] = number
+		}
+		if 4*len(numbers) > 3*len(patternOf) {
+			for row := range patternOf {
+				patternOf[row] = int32(row)
+			}
+			return patternOf, len(patternOf)
+		}
+	}
+	return patternOf, len(numbers)
 }
 
 // standardScores centres and scales a number for each row, and draws in the wildest.
@@ -117,17 +166,20 @@ func (s *sampling) weighByPropensity() error {
 		people += s.people[row] * weight * weight
 	}
 	people = 1 / people
-	m := newLogit(s.covariates, arms)
-	for _, b := range s.blocks {
-		offsets := make([]float64, arms)
-		for z, share := range s.strata[b.stratum].arms {
-			offsets[z] = math.Log(share)
+	m, offsets := newLogit(s.covariates, arms), make([][]float64, len(s.strata))
+	for i, here := range s.strata {
+		for _, share := range here.arms {
+			offsets[i] = append(offsets[i], math.Log(share))
 		}
+	}
+	m.cases = make([]logitCase, len(m.patterns))
+	for i, p := range m.patterns {
+		m.cases[i] = logitCase{i, p.share, offsets[p.stratum]}
+	}
+	for _, b := range s.blocks {
 		for row := b.rows.from; row < b.rows.to; row++ {
-			weight := s.people[row] * s.weight[row]
-			m.cases = append(m.cases, logitCase{row, weight, offsets})
-			for _, f := range m.of(row) {
-				m.totals[int(f.index)*arms+b.arm] += weight * float64(f.value)
+			for _, f := range m.of(int(m.patternOf[row])) {
+				m.totals[int(f.index)*arms+b.arm] += s.people[row] * s.weight[row] * float64(f.value)
 			}
 		}
 	}
@@ -143,12 +195,13 @@ func (s *sampling) weighByPropensity() error {
 	if prior := 10 * float64(s.covariates.terms) / people; prior > weakPrior || s.records.Cluster != nil {
 		m.fit(max(prior, weakPrior)/people, tolerance)
 	}
-	s.propensity = m
-	chances := make([]float64, arms)
+	s.propensities = make([]float64, len(m.patterns)*arms)
+	for i, c := range m.cases {
+		m.predict(s.propensities[i*arms:][:arms], i, c.offsets)
+	}
 	for _, b := range s.blocks {
-		for _, c := range within(m.cases, b.rows) {
-			m.predict(chances, c.row, c.offsets)
-			s.standardised[c.row] /= max(chances[b.arm], leastOverlap*s.strata[b.stratum].arms[b.arm])
+		for row := b.rows.from; row < b.rows.to; row++ {
+			s.standardised[row] /= max(s.propensities[int(m.patternOf[row])*arms+b.arm], leastOverlap*s.strata[b.stratum].arms[b.arm])
 		}
 	}
 	return nil
@@ -161,21 +214,19 @@ const leastOverlap = 0.02
 func (s *sampling) checkOverlap(m *logit) error {
 	chances := make([]float64, m.classes)
 	barred, unlikely := 0.0, 0.0
-	for _, b := range s.blocks {
-		for _, c := range within(m.cases, b.rows) {
-			m.predict(chances, c.row, c.offsets)
-			least := 1.0
-			for z, share := range s.strata[b.stratum].arms {
-				if share > 0 {
-					least = min(least, chances[z]/share)
-				}
+	for _, c := range m.cases {
+		m.predict(chances, c.pattern, c.offsets)
+		least := 1.0
+		for z, share := range s.strata[m.patterns[c.pattern].stratum].arms {
+			if share > 0 {
+				least = min(least, chances[z]/share)
 			}
-			if least < leastOverlap {
-				barred += c.weight
-			}
-			if least < 5*leastOverlap {
-				unlikely += c.weight
-			}
+		}
+		if least < leastOverlap {
+			barred += c.weight
+		}
+		if least < 5*leastOverlap {
+			unlikely += c.weight
 		}
 	}
 	if barred <= 0.05 && unlikely <= 0.4 {
@@ -188,7 +239,7 @@ func (s *sampling) checkOverlap(m *logit) error {
 // workingModels fits a fold's model of the cell in each arm. Each is a departure from the pooled table.
 func (t *trainer) workingModels(f *fold, people []float64) (models []*logit, offsets [][]float64) {
 	const prior, tolerance, mostCases = 4, 1e-3, 15_000
-	width := len(t.cells)
+	width, weights := len(t.cells), t.weights[:len(t.covariates.patterns)]
 	for z := range t.table.Shape().Arms {
 		m, offset := newLogit(t.covariates, width), make([]float64, width)
 		for i, share := range t.inArm(f.pooled, z) {
@@ -201,17 +252,28 @@ func (t *trainer) workingModels(f *fold, people []float64) (models []*logit, off
 			}
 		}
 		step, total := 1+rows/foldsInDeal/mostCases, 0.0
+		clear(weights)
 		for _, b := range t.blocks {
-			first := len(m.cases)
 			for row := b.rows.from; b.arm == z && row < b.rows.to; row++ {
-				if weight := people[row] * t.weight[row]; weight > 0 && row%step == 0 {
-					m.cases, total = append(m.cases, logitCase{row, weight, offset}), total+weight
+				weight, pattern := people[row]*t.weight[row], int(m.patternOf[row])
+				if weight == 0 || row%step != 0 {
+					continue
+				}
+				weights[pattern], total = weights[pattern]+weight, total+weight
+				for _, f := range m.of(pattern) {
+					t.byFeature[f.index].add(t.record[row], weight*float64(f.value))
 				}
 			}
-			t.tallyFeatures(m, m.cases[first:])
+			t.tallyFeatures(m.totals)
 		}
 		if total > 0 {
-			m.scaleWeights(1 / total)
+			floats.Scale(1/total, m.totals)
+			for pattern, weight := range weights {
+				if weight > 0 {
+					t.cases = append(t.cases, logitCase{pattern, weight / total, offset})
+				}
+			}
+			m.cases, t.cases = t.cases, t.cases[:0]
 			m.fit(prior*float64(step)/f.trained[z], tolerance)
 		}
 		models, offsets = append(models, m), append(offsets, offset)
@@ -219,20 +281,21 @@ func (t *trainer) workingModels(f *fold, people []float64) (models []*logit, off
 	return models, offsets
 }
 
-// tallyFeatures adds some cases of one block to a model's totals.
-func (t *trainer) tallyFeatures(m *logit, cases []logitCase) {
-	if len(cases) == 0 {
-		return
-	}
-	records, weights := map[int32][]int32{}, map[int32][]float64{}
-	for _, c := range cases {
-		for _, f := range m.of(c.row) {
-			records[f.index] = append(records[f.index], t.record[c.row])
-			weights[f.index] = append(weights[f.index], c.weight*float64(f.value))
-		}
-	}
-	for index := range records {
-		t.vectors.Tally(records[index], weights[index], m.totals[int(index)*m.classes:][:m.classes])
+// weighedRecords are some records of one block that are yet to be tallied.
+type weighedRecords struct {
+	records []int32
+	weights []float64
+}
+
+func (w *weighedRecords) add(record int32, weight float64) {
+	w.records, w.weights = append(w.records, record), append(w.weights, weight)
+}
+
+// tallyFeatures moves each feature's records into a model's totals.
+func (t *trainer) tallyFeatures(totals []float64) {
+	for index, w := range t.byFeature {
+		t.vectors.Tally(w.records, w.weights, t.inArm(totals, index))
+		t.byFeature[index] = weighedRecords{w.records[:0], w.weights[:0]}
 	}
 }
 
@@ -241,31 +304,35 @@ func (t *trainer) classify(f *fold, people []float64) {
 	models, offsets := t.workingModels(f, people)
 	arms, size := len(models), t.size()
 	// A prediction is a table, and then the chance of each arm.
-	predict := func(into []float64, row int) {
+	predict := func(into []float64, pattern int) {
 		for z, m := range models {
-			m.predict(t.inArm(into, z), row, offsets[z])
+			m.predict(t.inArm(into, z), pattern, offsets[z])
 		}
-		t.propensity.predict(into[size:], row, t.propensity.cases[row].offsets)
+		copy(into[size:], t.propensities[pattern*arms:])
 	}
 	tree := t.growTree(predict, size+arms)
-	prediction, classOf := make([]float64, size+arms), make([]int32, len(t.record))
-	var counts []int // of rows, for each class and arm
-	for i := range t.strata {
-		here := &t.strata[i]
-		byLeaf := slices.Repeat([]int{-1}, tree.leaves)
-		for _, b := range within(t.blocks, here.blocks) {
-			for row := b.rows.from; row < b.rows.to; row++ {
-				predict(prediction, row)
-				index := &byLeaf[tree.leaf(prediction)]
-				if *index < 0 {
-					*index, counts = len(f.classes), append(counts, make([]int, arms)...)
-					f.classes = append(f.classes, class{stratum: here, arms: make([]float64, arms), fit: make([]float64, size), heldOut: make([]float64, size)})
-				}
-				c, weight := &f.classes[*index], t.people[row]*t.weight[row]
-				c.share, c.arms[b.arm], classOf[row] = c.share+weight, c.arms[b.arm]+weight, int32(*index)
-				floats.AddScaled(c.fit, weight, prediction[:size])
-				counts[*index*arms+b.arm]++
-			}
+	prediction, byLeaf := make([]float64, size+arms), make([]int, tree.leaves)
+	byPattern := make([]int32, len(t.covariates.patterns))
+	for i, p := range t.covariates.patterns {
+		if i == 0 || p.stratum != t.covariates.patterns[i-1].stratum {
+			clear(byLeaf)
+		}
+		predict(prediction, i)
+		number := &byLeaf[tree.leaf(prediction)] // from 1
+		if *number == 0 {
+			f.classes = append(f.classes, class{stratum: &t.strata[p.stratum], arms: make([]float64, arms), fit: make([]float64, size), heldOut: make([]float64, size)})
+			*number = len(f.classes)
+		}
+		c := &f.classes[*number-1]
+		c.share, byPattern[i] = c.share+p.share, int32(*number-1)
+		floats.AddScaled(c.fit, p.share, prediction[:size])
+	}
+	classOf, counts := make([]int32, len(t.record)), make([]int, len(f.classes)*arms) // of rows
+	for _, b := range t.blocks {
+		for row := b.rows.from; row < b.rows.to; row++ {
+			classOf[row] = byPattern[t.covariates.patternOf[row]]
+			f.classes[classOf[row]].arms[b.arm] += t.people[row] * t.weight[row]
+			counts[int(classOf[row])*arms+b.arm]++
 		}
 	}
 	// Within a class the rows keep their order, and so go arm by arm.
@@ -318,13 +385,13 @@ func (t *trainer) occupied(shares []float64) []float64 {
 
 // growTree divides the predictions of a spread of rows. There are fewer classes if
 // the trial is small, or if each has a large program.
-func (t *trainer) growTree(predict func(into []float64, row int), width int) *tree {
+func (t *trainer) growTree(predict func(into []float64, pattern int), width int) *tree {
 	const rowsInLeaf, peopleInClass, mostCells = 6, 20, 1024
 	leaves := min(int(t.table.Participants())/peopleInClass, max(8, mostCells/t.size()), max(2, 16*mostCells/t.size()/len(t.strata)))
 	rows := min(len(t.record), rowsInLeaf*max(1, leaves))
 	points := slices.Collect(slices.Chunk(make([]float64, rows*width), width))
 	for i, point := range points {
-		predict(point, i*len(t.record)/rows)
+		predict(point, int(t.covariates.patternOf[i*len(t.record)/rows]))
 	}
 	return newTree(points, leaves)
 }

@@ -159,11 +159,17 @@ type trainer struct {
 	observed, own []float64
 	overall       []float64 // everyone's table, over all strata
 	weights       []float64 // for each row
+	// Working memory for the models of the covariates.
+	byFeature []weighedRecords
+	cases     []logitCase
 }
 
 func newTrainer(s *sampling, model *markovFit) *trainer {
 	tables := len(s.strata) * s.size()
 	t := &trainer{sampling: s, model: model, observed: make([]float64, tables), own: make([]float64, tables), weights: make([]float64, len(s.record))}
+	if s.covariates != nil {
+		t.byFeature = make([]weighedRecords, s.covariates.count)
+	}
 	t.tally(s.people, t.observed)
 	t.overall = make([]float64, s.size())
 	for observed := range slices.Chunk(t.observed, s.size()) {

@@ -19,9 +19,9 @@ type logit struct {
 	totals, coefficients []float64
 }
 
-// A logitCase is a row that a model is fitted to. The weights add up to 1.
+// A logitCase is a pattern that a model is fitted to. The weights add up to 1.
 type logitCase struct {
-	row     int
+	pattern int
 	weight  float64
 	offsets []float64
 }
@@ -30,41 +30,68 @@ func newLogit(c *covariates, classes int) *logit {
 	return &logit{covariates: c, classes: classes, totals: make([]float64, c.count*classes), coefficients: make([]float64, c.count*classes)}
 }
 
-func (m *logit) scaleWeights(factor float64) {
-	floats.Scale(factor, m.totals)
-	for i := range m.cases {
-		m.cases[i].weight *= factor
-	}
+// predict sets each class's probability for a pattern.
+func (m *logit) predict(chances []float64, pattern int, offsets []float64) {
+	_, sum := m.odds(chances, pattern, offsets)
+	floats.Scale(1/sum, chances)
 }
 
-// predict sets each class's probability for a row. It returns the largest linear
-// predictor, and the sum of the exponentials of the predictors less that.
-func (m *logit) predict(chances []float64, row int, offsets []float64) (largest, sum float64) {
-	copy(chances, offsets)
-	for _, f := range m.of(row) {
-		value := float64(f.value)
-		for k, coefficient := range m.coefficients[int(f.index)*len(chances):][:len(chances)] {
-			chances[k] += value * coefficient
+// odds sets each class's odds against the likeliest. It returns that one's linear
+// predictor, and the sum of the odds.
+func (m *logit) odds(odds []float64, pattern int, offsets []float64) (largest, sum float64) {
+	copy(odds, offsets)
+	for _, f := range m.of(pattern) {
+		addScaled(odds, float64(f.value), m.coefficients[int(f.index)*len(odds):])
+	}
+	largest = odds[0]
+	for _, predictor := range odds {
+		if predictor > largest {
+			largest = predictor
 		}
 	}
-	top := floats.MaxIdx(chances)
-	largest = chances[top]
-	for k, predictor := range chances {
-		chances[k] = 1
-		if k != top {
-			chances[k] = math.Exp(predictor - largest)
-		}
-		sum += chances[k]
-	}
-	for k := range chances {
-		chances[k] /= sum
+	for k, predictor := range odds {
+		odds[k] = expOfNegative(predictor - largest)
+		sum += odds[k]
 	}
 	return largest, sum
 }
 
+// addScaled adds a multiple of the start of one list to another.
+func addScaled(to []float64, multiple float64, from []float64) {
+	const worthACall = 8
+	if len(to) >= worthACall {
+		floats.AddScaled(to, multiple, from[:len(to)])
+		return
+	}
+	for k, value := range from[:len(to)] {
+		to[k] += multiple * value
+	}
+}
+
+const expSteps = 64
+
+// expTable has exp(−i/expSteps), down to where that is lost beside 1.
+var expTable = func() (table [40 * expSteps]float64) {
+	for i := range table {
+		table[i] = math.Exp(-float64(i) / expSteps)
+	}
+	return table
+}()
+
+// expOfNegative is exp(x) for x ≤ 0, to within 1e-13 of itself or else 1e-17. It is inlined, and
+// so several times quicker than math.Exp, in which a fit would spend most of its time.
+func expOfNegative(x float64) float64 {
+	if x > -39 {
+		i := int(0.5 - x*expSteps)
+		x += float64(i) / expSteps
+		return expTable[i] * (1 + x + x*x*(1./2+x*(1./6+x*(1./24))))
+	}
+	return 0
+}
+
 // fit minimises the mean loss plus penalty·|coefficients|²/2, until no slope is above the tolerance.
 func (m *logit) fit(penalty, tolerance float64) {
-	start, chances := slices.Clone(m.coefficients), make([]float64, m.classes)
+	start, odds := slices.Clone(m.coefficients), make([]float64, m.classes)
 	gradient, loss, known := make([]float64, len(start)), 0.0, false
 	evaluate := func(x []float64) {
 		if known && slices.Equal(x, m.coefficients) {
@@ -74,13 +101,10 @@ func (m *logit) fit(penalty, tolerance float64) {
 		floats.AddScaledTo(gradient, floats.ScaleTo(gradient, penalty, x), -1, m.totals)
 		loss, known = penalty*floats.Dot(x, x)/2-floats.Dot(x, m.totals), true
 		for _, c := range m.cases {
-			largest, sum := m.predict(chances, c.row, c.offsets)
+			largest, sum := m.odds(odds, c.pattern, c.offsets)
 			loss += c.weight * (largest + math.Log(sum))
-			for _, f := range m.of(c.row) {
-				weight, slopes := c.weight*float64(f.value), gradient[int(f.index)*m.classes:][:len(chances)]
-				for k, chance := range chances {
-					slopes[k] += weight * chance
-				}
+			for _, f := range m.of(c.pattern) {
+				addScaled(gradient[int(f.index)*m.classes:][:m.classes], c.weight*float64(f.value)/sum, odds)
 			}
 		}
 	}

@@ -32,7 +32,8 @@ type sampling struct {
 	units
 	// Without covariates these are nil.
 	covariates *covariates
-	propensity *logit
+	// propensities has, for each of their patterns, the chance of each arm.
+	propensities []float64
 }
 
 // A stretch is the positions from one up to another.

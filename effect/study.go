@@ -66,9 +66,13 @@ func NewTrial(t *table.Table, options Options) (*Study, error) {
 	return first.WithTable(t, assumed)
 }
 
-// WithTable returns the study of another trial, with the same options.
+// WithTable returns the study of another trial, with the same options. If the table is the
+// study's own, the two share their folds, but unlike [Study.Assuming] it keeps no hold on the result.
 func (s *Study) WithTable(t *table.Table, assumed Assumptions) (*Study, error) {
 	other := &Study{options: s.options, table: t, part: s.part, related: map[string]*Study{}, notes: s.notes}
+	if t == s.table {
+		other.first = s.first
+	}
 	return other.Assuming(assumed)
 }
 

@@ -3,6 +3,7 @@ package iv
 import (
 	"context"
 	"errors"
+	"maps"
 	"math"
 	"math/big"
 	"slices"
@@ -38,7 +39,7 @@ type distribution struct {
 	table *table.Table
 	terms terms
 	steps []float64
-	// cut has the study for each step so far, and known its bounds for each treatment.
+	// cut has the studies of the steps still in play, and known the bounds so far, by treatment and step.
 	cut   map[int]*effect.Study
 	known map[[2]int]effect.Entry
 	// estimated is set once any of those is estimated by cross-fitting.
@@ -131,10 +132,25 @@ func heightFor(end int, s bounds.Span) float64 {
 // quantile reaches a height, or the number of steps if it never does. Even where the
 // bound is not monotone, it falls short at the step before, and that is all the proof needs.
 func (d *distribution) firstReaching(ctx context.Context, x, end int, height float64) (int, error) {
-	const roundingError = 1e-9
 	// The bound falls short of the height at one step, and reaches it at the other.
 	short, reaches := -1, len(d.steps)
 	shortBy, reachesBy := height, 1-height
+	narrow := func(step int, entry effect.Entry) (reached bool) {
+		const roundingError = 1e-9
+		excess := heightFor(end, entry.Span) - height
+		reached = excess >= -roundingError || math.IsNaN(excess) && end == lowerEnd
+		if reached {
+			reaches, reachesBy = step, max(0, excess)
+		} else {
+			short, shortBy = step, -excess
+		}
+		return reached
+	}
+	for step := 0; step < reaches; step++ {
+		if entry, ok := d.known[[2]int{x, step}]; ok {
+			narrow(step, entry)
+		}
+	}
 	for round, reached := 0, false; reaches-short > 1; round++ {
 		// A bound is often nearly straight in the rank of the step, so first aim for the
 		// height, by the Illinois form of false position. If that is slow, bisect.
@@ -144,21 +160,23 @@ func (d *distribution) firstReaching(ctx context.Context, x, end int, height flo
 			fraction = aim
 		}
 		step := short + min(max(1, int(math.Round(fraction*float64(width)))), width-1)
+		if reaches == len(d.steps) && d.table.Scale.Timed() {
+			step = reaches - 1 // a curve may end at any height, so there is nothing yet to aim by
+		}
 		entry, err := d.bound(ctx, x, step)
 		if err != nil {
 			return 0, err
 		}
-		excess := heightFor(end, entry.Span) - height
 		before := reached
-		reached = excess >= -roundingError || math.IsNaN(excess) && end == lowerEnd
-		if round > 0 && reached == before {
-			shortBy, reachesBy = shortBy/2, reachesBy/2
+		reached = narrow(step, entry)
+		switch {
+		case round == 0 || reached != before:
+		case reached:
+			shortBy /= 2
+		default:
+			reachesBy /= 2
 		}
-		if reached {
-			reaches, reachesBy = step, max(0, excess)
-		} else {
-			short, shortBy = step, -excess
-		}
+		maps.DeleteFunc(d.cut, func(step int, _ *effect.Study) bool { return step != short && step != reaches })
 	}
 	if !d.table.Scale.Timed() {
 		return min(reaches, len(d.steps)-1), nil

@@ -26,11 +26,10 @@ type Scores struct {
 // if each is like the last. It is not safe for concurrent use.
 type Scorer struct {
 	*Flow
+	matrix   *flowMatrix
 	resolver *lp.Resolver
 	// withLimits is set if the limits are rows, whose multipliers are to be found.
 	withLimits bool
-	// imputedRows has the row that limits the moves of each arm and treatment.
-	imputedRows map[int]int
 
 	objective      Objective
 	weights, spare []float64 // of an arc's values
@@ -41,6 +40,7 @@ type Scorer struct {
 	distances      []float64
 	scores         Scores
 	known          map[uint64]Scores // for each basis met under this objective
+	saved          map[*Trail]lp.Bookmark
 }
 
 // NewScorer returns a scorer. If withLimits is set, it finds the limits' multipliers,
@@ -54,7 +54,8 @@ func (f *Flow) NewScorer(withLimits bool) *Scorer {
 		*m = f.newMatrix(withLimits)
 	}
 	return &Scorer{
-		Flow: f, resolver: lp.NewResolver(m.Sparse), withLimits: withLimits, imputedRows: m.imputedRows, known: map[uint64]Scores{},
+		Flow: f, resolver: lp.NewResolver(m.Sparse), withLimits: withLimits, matrix: m,
+		known: map[uint64]Scores{}, saved: map[*Trail]lp.Bookmark{},
 		costs: make([]float64, m.Columns()), charged: make([]float64, len(f.arcs)),
 		rhs: make([]float64, m.Rows()), duals: make([]float64, m.Rows()), distances: make([]float64, f.junctions),
 	}
@@ -63,7 +64,9 @@ func (f *Flow) NewScorer(withLimits bool) *Scorer {
 // A flowMatrix has a row for each cell, junction and limit, and then those for imputed cells.
 type flowMatrix struct {
 	*lp.Sparse
+	// imputedRows has the row that limits the moves of each arm and treatment.
 	imputedRows map[int]int
+	lastScorer  *Scorer
 }
 
 func (f *Flow) newMatrix(withLimits bool) flowMatrix {
@@ -119,7 +122,7 @@ func (f *Flow) newMatrix(withLimits bool) flowMatrix {
 			columns = append(columns, move)
 		}
 	}
-	return flowMatrix{lp.NewSparse(rows, columns), imputedRows}
+	return flowMatrix{Sparse: lp.NewSparse(rows, columns), imputedRows: imputedRows}
 }
 
 // excess is what an arc adds to the excess over a limit, with the whole table's arms.
@@ -142,13 +145,52 @@ func (f *Flow) moveExcess(full, partial int) (group int, excess float64, limited
 	return full/len(f.cells)*f.shape.Treatments + from.X, excess, limited && f.missingWithin >= 0
 }
 
+// A Trail is what scorers have learnt of one table and its anchor. Those of any
+// question may share it, if they are of one program and none is [Program.Covering].
+type Trail struct {
+	// misses counts the mixtures that are outside the model, without the limits and with them.
+	misses [2]uint8
+}
+
+// mixtures lead from a table, at 0, to its anchor, at 1, and on to the middle of the model.
+var mixtures = [...]float64{0, 1. / 8, 1. / 4, 1. / 2, 1, 1 + 1./8, 1 + 1./4, 1 + 1./2, 2}
+
 // Solve returns the optimal scores of a table. If that is outside the model, it is
 // moved by steps towards anchor, and failing that towards the middle of the model.
-// The scores are valid whatever happens, and must not be modified.
-func (s *Scorer) Solve(o Objective, shares, anchor []float64) Scores {
-	s.setObjective(o)
-	if !s.approach(shares, anchor, 0, 1./8, 1./4, 1./2, 1) {
-		s.approach(anchor, s.interior, 1./8, 1./4, 1./2, 1)
+// The trail may be nil. The scores are valid whatever happens, and must not be modified.
+func (s *Scorer) Solve(o Objective, shares, anchor []float64, trail *Trail) Scores {
+	saved := s.saved[trail]
+	// A scorer's first basis is best taken from another that has just had the same objective.
+	if last := s.matrix.lastScorer; s.weights == nil && last != nil && !last.resolver.Broken() && slices.Equal(last.weights, s.weigh(nil, o)) {
+		saved = last.resolver.Save(nil)
+	}
+	s.matrix.lastScorer = s
+	if saved != nil {
+		s.resolver.Resume(saved)
+	}
+	s.setObjective(o, saved != nil)
+	pivots := s.resolver.Pivots()
+	var misses uint8
+	if trail != nil {
+		misses = *s.misses(trail)
+	}
+	for restarted := false; !s.solveMixture(shares, anchor, mixtures[misses]); {
+		if s.resolver.Broken() && !restarted {
+			s.restart()
+			restarted = true
+		} else if s.resolver.Broken() || int(misses) == len(mixtures)-1 {
+			break
+		} else {
+			misses++
+		}
+	}
+	if trail != nil {
+		*s.misses(trail) = misses
+	}
+	// A ratio comes back to each table with many objectives, and a basis takes a few pivots' time to resume.
+	const worthSaving = 8
+	if s.Ratio && trail != nil && !s.resolver.Broken() && (s.saved[trail] != nil || s.resolver.Pivots()-pivots > worthSaving+len(s.rhs)/8) {
+		s.saved[trail] = s.resolver.Save(saved)
 	}
 	basis := s.resolver.Signature()
 	scores, ok := s.known[basis]
@@ -164,20 +206,29 @@ func (s *Scorer) Solve(o Objective, shares, anchor []float64) Scores {
 	return s.scores
 }
 
-func (s *Scorer) setObjective(o Objective) {
+func (s *Scorer) misses(trail *Trail) *uint8 {
+	if s.withLimits {
+		return &trail.misses[1]
+	}
+	return &trail.misses[0]
+}
+
+func (s *Scorer) setObjective(o Objective, resumed bool) {
 	s.objective, s.spare = o, s.weigh(s.spare[:0], o)
-	if slices.Equal(s.spare, s.weights) && !s.resolver.Worn() {
-		return
+	changed := !slices.Equal(s.spare, s.weights)
+	if changed {
+		s.weights, s.spare = s.spare, s.weights
+		clear(s.known)
+		s.price(s.costs, s.weights)
+		s.scale = cmp.Or(floats.Norm(s.costs, math.Inf(1)), 1)
+		floats.Scale(1/s.scale, s.costs)
 	}
-	started := s.weights != nil
-	s.weights, s.spare = s.spare, s.weights
-	clear(s.known)
-	s.price(s.costs, s.weights)
-	s.scale = cmp.Or(floats.Norm(s.costs, math.Inf(1)), 1)
-	floats.Scale(1/s.scale, s.costs)
-	if started && s.resolver.Reprice(s.costs) {
-		return
+	if (changed || resumed) && !s.resolver.Reprice(s.costs) {
+		s.restart()
 	}
+}
+
+func (s *Scorer) restart() {
 	// With no scores, the junctions' distances make every arc's reduced cost at least zero.
 	clear(s.duals)
 	cells, junctions := s.duals[:len(s.interior)], s.duals[len(s.interior):][:s.junctions]
@@ -197,19 +248,18 @@ func (s *Scorer) shift(scores []float64, by float64) {
 
 func sameSample(a, b table.Cell) bool { return (a.X == table.Unmeasured) == (b.X == table.Unmeasured) }
 
-// approach solves mixtures of two tables in turn, until one is in the model.
-func (s *Scorer) approach(from, to []float64, mixes ...float64) bool {
-	for _, mix := range mixes {
-		copy(s.rhs, from)
-		for i := 0; mix > 0 && i < len(from); i++ {
-			s.rhs[i] += mix * (to[i] - from[i])
-		}
-		s.dropUnreachable()
-		if s.resolver.Solve(s.rhs) {
-			return true
-		}
+// solveMixture reports whether one of the mixtures is in the model.
+func (s *Scorer) solveMixture(shares, anchor []float64, mix float64) bool {
+	from, to := shares, anchor
+	if mix > 1 {
+		from, to, mix = anchor, s.interior, mix-1
 	}
-	return false
+	copy(s.rhs, from)
+	for i := 0; mix > 0 && i < len(from); i++ {
+		s.rhs[i] += mix * (to[i] - from[i])
+	}
+	s.dropUnreachable()
+	return s.resolver.Solve(s.rhs)
 }
 
 // dropUnreachable spreads what is in cells that no type reaches over the others.
@@ -247,7 +297,7 @@ func (s *Scorer) score() Scores {
 		for _, full := range s.covered[partial] {
 			score := scores.Cells[full]
 			if group, excess, ok := s.moveExcess(full, partial); ok {
-				score += excess * max(0, -s.scale*s.duals[s.imputedRows[group]])
+				score += excess * max(0, -s.scale*s.duals[s.matrix.imputedRows[group]])
 			}
 			scores.Cells[partial] = min(scores.Cells[partial], score)
 		}

@@ -3,6 +3,7 @@ package bounds_test
 import (
 	"math"
 	"math/rand/v2"
+	"slices"
 	"testing"
 
 	"gonum.org/v1/gonum/floats"
@@ -44,7 +45,7 @@ func TestScoresHoldForEveryTypeAndAreOptimal(t *testing.T) {
 					for i := range shares {
 						shares[i] = lp.Float(m.RHS[i])
 					}
-					scores := scorer.Solve(bounds.Objective{Weights: [2]float64{sign, 0}}, shares, shares)
+					scores := scorer.Solve(bounds.Objective{Weights: [2]float64{sign, 0}}, shares, shares, nil)
 					duals := append(append([]float64{}, scores.Cells...), floats.ScaleTo(make([]float64, len(scores.Limits)), -1, scores.Limits)...)
 					var column lp.FloatColumn
 					for _, exact := range m.Columns {
@@ -58,6 +59,44 @@ func TestScoresHoldForEveryTypeAndAreOptimal(t *testing.T) {
 					if want, got := min(sign*lower, sign*upper), floats.Dot(scores.Cells, shares); err != nil || math.Abs(got-want) > 1e-6 {
 						t.Errorf("%v, %v, %s: the scores give %v, want %v (%v)", shape, assumed, text, got, want, err)
 					}
+				}
+			}
+		}
+	}
+}
+
+// Scorers that come back to a ratio's tables along their trails must reach what a new one does.
+// Some of the tables are outside the model, and six arms make a network with junctions.
+func TestTrailsDoNotChangeTheOptimum(t *testing.T) {
+	random := rand.New(rand.NewPCG(23, 24))
+	for _, shape := range []table.Shape{qkm(3, 3, 4), qkm(5, 2, 6), qkm(6, 3, 6)} {
+		data := fromCounts(t, shape, slices.Repeat([]int64{1}, shape.Cells())...)
+		program, question := newProgram(t, data), parse(t, "E[Y(X=1)] / E[Y(X=0)]")
+		newFlow := func() *bounds.Flow {
+			flow, err := program.Flow(question, data.Samples()[0].Cells)
+			if err != nil {
+				t.Fatal(err)
+			}
+			return flow
+		}
+		draw := func(spread float64) (shares []float64) {
+			for range shape.Cells() {
+				shares = append(shares, math.Exp(spread*random.NormFloat64()))
+			}
+			for arm := range slices.Chunk(shares, shape.Treatments*shape.Outcomes) {
+				floats.Scale(1/floats.Sum(arm), arm)
+			}
+			return shares
+		}
+		anchor, tables := draw(0.1), [][]float64{draw(0.2), draw(0.5), draw(1), draw(2.5)}
+		flow, trails := newFlow(), make([]bounds.Trail, len(tables))
+		scorers := []*bounds.Scorer{flow.NewScorer(false), flow.NewScorer(false)}
+		for _, angle := range []float64{0, 1.5, 0.7, 0.71} {
+			o := bounds.Objective{Weights: [2]float64{math.Cos(angle), -math.Sin(angle)}}
+			for k, shares := range tables {
+				got, want := scorers[k%2].Solve(o, shares, anchor, &trails[k]), newFlow().NewScorer(false).Solve(o, shares, anchor, nil)
+				if got, want := floats.Dot(got.Cells, shares), floats.Dot(want.Cells, shares); math.Abs(got-want) > 1e-6 {
+					t.Errorf("%v, table %d at %v: the scores give %v, want %v", shape, k, angle, got, want)
 				}
 			}
 		}

@@ -33,6 +33,7 @@ type Analysis struct {
 	tested     *Test
 	last       answer
 	estimated  estimatedAnswer
+	trails     trails
 	*drawn
 }
 
@@ -46,7 +47,7 @@ type answer struct {
 // New returns the analysis of a program.
 func New(program *bounds.Program) *Analysis {
 	t := program.Problem().Table
-	return &Analysis{Seed: DefaultSeed, program: program, table: t, samples: t.Samples(), regions: map[float64]*bounds.Program{}, drawn: new(drawn)}
+	return &Analysis{Seed: DefaultSeed, program: program, table: t, samples: t.Samples(), regions: map[float64]*bounds.Program{}, trails: trails{}, drawn: new(drawn)}
 }
 
 // Program returns the program that is analysed.

@@ -30,10 +30,21 @@ type chooser func(f *fold, w weights) choice
 // optimal chooses scores by linear programming.
 type optimal struct {
 	*sampling
-	flow *bounds.Flow
+	flow   *bounds.Flow
+	trails trails
 	// There is a scorer for each source. Those for whole tables find the limits'
 	// multipliers, which those for the classes then take as given.
 	whole, classes [sources]*bounds.Scorer
+}
+
+// trails has, for each fold, those of its tables: each source's own, and then each class's from each source.
+type trails map[*fold][][sources]bounds.Trail
+
+func (t trails) of(f *fold) [][sources]bounds.Trail {
+	if t[f] == nil {
+		t[f] = make([][sources]bounds.Trail, 1+len(f.classes))
+	}
+	return t[f]
 }
 
 // The sources of scores, from the steadiest.
@@ -60,8 +71,8 @@ func (s *sampling) source(f *fold, c *class, source int) []float64 {
 	return s.masked(f.shared(source), c.stratum)
 }
 
-func newOptimal(s *sampling, flow *bounds.Flow) chooser {
-	o := &optimal{sampling: s, flow: flow}
+func newOptimal(s *sampling, flow *bounds.Flow, trails trails) chooser {
+	o := &optimal{sampling: s, flow: flow, trails: trails}
 	for source := range sources {
 		if source == classFit && len(s.strata) == 1 && s.covariates == nil {
 			break
@@ -88,8 +99,9 @@ func (o *optimal) choose(f *fold, w weights) choice {
 // solve finds each class's optimal scores for its table from one source.
 func (o *optimal) solve(f *fold, source int, w weights) (scores [][]float64, slopes []float64) {
 	objective, scorer, alone := bounds.Objective{Weights: w}, o.whole[source], len(f.classes) == 1
+	trails := o.trails.of(f)
 	if !alone && o.flow.HasLimits() {
-		objective.Limits = scorer.Solve(objective, f.shared(source), f.unconfounded).Limits
+		objective.Limits = scorer.Solve(objective, f.shared(source), f.unconfounded, &trails[0][source]).Limits
 		scorer = o.classes[source]
 	}
 	arms := o.table.Shape().Arms
@@ -107,7 +119,7 @@ func (o *optimal) solve(f *fold, source int, w weights) (scores [][]float64, slo
 		if o.flow.UsesArms && !alone {
 			objective.Arms = c.arms
 		}
-		scores[i] = scorer.Solve(objective, o.source(f, c, source), o.source(f, c, unconfoundedFit)).Cells
+		scores[i] = scorer.Solve(objective, o.source(f, c, source), o.source(f, c, unconfoundedFit), &trails[1+i][source]).Cells
 		if o.flow.UsesArms {
 			clear(rescaled)
 			own := slopes[i*arms:][:arms]

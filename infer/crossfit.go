@@ -221,7 +221,7 @@ func (a *Analysis) crossFitted(ctx context.Context, question query.Expr, level f
 		return crossFitAnswer{nowhere, nowhere}, err
 	}
 	var answer crossFitAnswer
-	find := x.ends(newOptimal(s, flow), newOptimal(s, flow))
+	find := x.ends(newOptimal(s, flow, a.trails), newOptimal(s, flow, a.trails))
 	if flow.Ratio {
 		r := ratio{ends: find, whole: whole, signed: flow.Signed, magnitudes: flow.Magnitudes}
 		answer, err = r.answer(ctx, level, withEstimate)

@@ -72,13 +72,13 @@ func (v violationChooser) choose(f *fold, w weights) choice {
 		chosen, _ := v.withLimits(f, o)
 		return chosen
 	}
-	pooled := v.limited.Solve(o, f.pooled, f.unconfounded)
+	pooled := v.limited.Solve(o, f.pooled, f.unconfounded, nil)
 	if len(f.classes) == 1 {
 		return choice{scores: [][]float64{pooled.Cells}}
 	}
 	worst, excess := pooled.Limits, 0.0
 	for _, c := range f.classes {
-		own := v.limited.Solve(o, c.fit, v.masked(f.unconfounded, c.stratum))
+		own := v.limited.Solve(o, c.fit, v.masked(f.unconfounded, c.stratum), nil)
 		if over := c.share * (floats.Dot(own.Cells, c.fit) - 1); over > excess {
 			worst, excess = own.Limits, over
 		}
@@ -99,7 +99,7 @@ func (v violationChooser) withLimits(f *fold, o bounds.Objective) (chosen choice
 		if v.flow.UsesArms && len(f.classes) > 1 {
 			o.Arms = c.arms
 		}
-		scores := v.given.Solve(o, c.fit, v.masked(f.unconfounded, c.stratum)).Cells
+		scores := v.given.Solve(o, c.fit, v.masked(f.unconfounded, c.stratum), nil).Cells
 		chosen.scores, value = append(chosen.scores, scores), value+c.share*floats.Dot(scores, c.fit)
 	}
 	return chosen, value

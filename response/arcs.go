@@ -26,7 +26,7 @@ func (s *Space) Arcs(quantities ...Quantity) (arcs []Arc, junctions int, err err
 	others, monotone := s.besideMonotone()
 	if budget := min(4*s.sizeByArms(), MaxEdges); s.model.IsInstrument() && s.sizeByTreatments(monotone) < budget {
 		if b := s.buildByTreatments(nil, quantities, others, monotone, int(2*budget)); !b.exhausted() {
-			arcs, junctions = b.finish().arcs()
+			arcs, junctions = b.finish().leanestArcs(s.model.shape.Cells())
 			return arcs, junctions, nil
 		}
 	}
@@ -34,13 +34,25 @@ func (s *Space) Arcs(quantities ...Quantity) (arcs []Arc, junctions int, err err
 	if err != nil {
 		return nil, 0, err
 	}
-	arcs, junctions = n.arcs()
+	arcs, junctions = n.leanestArcs(s.model.shape.Cells())
 	return arcs, junctions, nil
 }
 
+// leanestArcs trades junctions for arcs while the junctions outnumber the cells. A simplex method's
+// pivots grow with the rows, and each costs about as much for a row as for five arcs.
+func (n *Network) leanestArcs(cells int) (arcs []Arc, junctions int) {
+	work := func(arcs []Arc, junctions int) int { return (cells + junctions) * (5*(cells+junctions) + len(arcs)) }
+	arcs, junctions = n.arcs(8)
+	for fewArcs := 16; fewArcs <= 64 && junctions > cells; fewArcs *= 2 {
+		if more, fewer := n.arcs(fewArcs); work(more, fewer) < work(arcs, junctions) {
+			arcs, junctions = more, fewer
+		}
+	}
+	return arcs, junctions
+}
+
 // arcs bypasses a node if that adds few arcs, so a small network becomes a list of its types.
-func (n *Network) arcs() (arcs []Arc, junctions int) {
-	const fewArcs = 8
+func (n *Network) arcs(fewArcs int) (arcs []Arc, junctions int) {
 	root := len(n.starts) - 2
 	start := Arc{From: Terminal, Values: make([]float64, n.quantities)}
 	arriving := make([][]Arc, root+1)

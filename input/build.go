@@ -98,7 +98,7 @@ func (t *trial) occupied(g *group, d *Data) (arms, strata subset, err error) {
 	inArm, inSample, inStratum := flags[:n], flags[n:(len(t.files)+1)*n], flags[(len(t.files)+1)*n:]
 	_ = t.analysed(g, func(i int) error {
 		c := t.cells[i]
-		inArm[c.Z], inSample[t.combos[i].file*n+c.Z] = true, true
+		inArm[c.Z], inSample[int(t.combos[i].file)*n+c.Z] = true, true
 		if len(inStratum) > 0 {
 			inStratum[c.Stratum] = true
 		}
@@ -142,7 +142,7 @@ func (t *trial) checkSums(g *group, d *Data) (withinArms bool, err error) {
 		var all mass
 		arms := make([]mass, len(t.z.Levels))
 		for i, p := range g.probabilities {
-			if p != nil && t.combos[i].file == file && t.dispositions[i] != skipped {
+			if p != nil && int(t.combos[i].file) == file && t.dispositions[i] != skipped {
 				all.add(p)
 				if z := t.cells[i].Z; z >= 0 {
 					arms[z].add(p)

@@ -157,7 +157,7 @@ func (r *reading) jointRows(scales []scale) (merged []table.JointRow, rowOf []in
 	g, sum := &r.groups[0], new(big.Rat)
 	rows := make([]table.JointRow, len(r.combos))
 	var order []int
-	for i, c := range r.combos {
+	for i := range r.combos {
 		row := table.JointRow{Weight: new(big.Rat).SetInt64(g.count(i))}
 		if r.probabilities() {
 			row.Weight = g.probabilities[i]
@@ -167,7 +167,7 @@ func (r *reading) jointRows(scales []scale) (merged []table.JointRow, rowOf []in
 		}
 		for place, s := range scales {
 			if s.level != nil {
-				row.Levels = append(row.Levels, s.level[c.codes[place]])
+				row.Levels = append(row.Levels, s.level[r.codesOf(i)[place]])
 			}
 		}
 		rows[i], order = row, append(order, i)

@@ -56,7 +56,7 @@ func (t *trial) observedEnds(labelled []float64) (lowest, highest float64) {
 			continue
 		}
 		for i, value := range g.entries.numbers[atOutcome] {
-			if combo := g.entries.combos[i]; t.combos[combo].codes[placeY] == codeNumber && t.dispositions[combo].analysed() {
+			if combo := g.entries.combos[i]; t.codesOf(int(combo))[placeY] == codeNumber && t.dispositions[combo].analysed() {
 				lowest, highest = min(lowest, value), max(highest, value)
 			}
 		}
@@ -131,7 +131,7 @@ func (t *trial) fromRecords(g *group, arms, strata subset) (*table.Table, error)
 	x := t.x.Variable
 	event := t.variables[placeY].codes["1"]
 	for i, combo := range e.combos {
-		c, outcome := t.cells[combo], t.combos[combo].codes[placeY]
+		c, outcome := t.cells[combo], t.codesOf(int(combo))[placeY]
 		r.Z[i], r.X[i] = int32(arms.at(c.Z)), int32(c.X)
 		if r.Stratum != nil {
 			r.Stratum[i] = int32(strata.at(c.Stratum))
@@ -168,7 +168,7 @@ func (t *trial) withTallied(e *entries, g *group, counted bool) *entries {
 	var counts []int64
 	_ = t.analysed(g, func(combo int) error {
 		switch n := g.count(combo); {
-		case t.combos[combo].codes[placeY] == codeNumber:
+		case t.codesOf(combo)[placeY] == codeNumber:
 		case counted:
 			combos, counts = append(combos, int32(combo)), append(counts, n)
 		default:

@@ -291,7 +291,7 @@ func (v *view) byGroup() partition {
 
 // byVariable partitions the rows by their level of a variable.
 func (v *view) byVariable(place int) partition {
-	return v.by(int(firstLabel)+len(v.variables[place].labels), func(row sampledRow) int { return int(v.combos[row.combo].codes[place]) })
+	return v.by(int(firstLabel)+len(v.variables[place].labels), func(row sampledRow) int { return int(v.codesOf(int(row.combo))[place]) })
 }
 
 // byColumns partitions the rows by their group and their text in some columns.

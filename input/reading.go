@@ -3,7 +3,6 @@ package input
 import (
 	"context"
 	"errors"
-	"maps"
 	"math/big"
 	"slices"
 
@@ -91,7 +90,7 @@ func readOnce(ctx context.Context, ask func() (request, error), follow bool) (*r
 	}
 	r := &reading{request: request, applied: make(map[string]bool)}
 	r.follows = follow || slices.ContainsFunc(r.parts, func(p part) bool { return !p.source.rereadable() })
-	r.trie = make([][]int32, 1)
+	r.trie, r.faults = make([][]int32, numMarks), make(map[int]error)
 	if r.by != "" {
 		r.grouping = newNominal(table.RoleGroup, "‹by›", r.by)
 	} else {
@@ -198,32 +197,32 @@ func (o observed) firstOf(label string) position { return o.first[slices.Index(o
 
 func (r *reading) observe(place int) observed {
 	v := r.variables[place]
-	first := make(map[code]position)
-	rows := make(map[code]int64)
+	rows := make([]int64, int(firstLabel)+len(v.labels))
+	first := make([]*combo, len(rows))
 	var seen observed
-	for _, c := range r.combos {
-		value := c.codes[place]
+	for i, c := range r.combos {
+		value := r.codesOf(i)[place]
 		if value == codeUnmeasured {
 			continue
 		}
 		seen.file, seen.participants = r.files[c.file].at, seen.participants || r.files[c.file].Layout == table.ParticipantRows
 		rows[value] += c.rows
-		if _, known := first[value]; !known && !c.isTotal {
-			first[value] = c.first
+		if first[value] == nil && !c.isTotal {
+			first[value] = &r.combos[i]
 		}
 	}
 	if r.options.Subjects != nil && v.from != nil {
 		seen.file = v.from.here().whole()
 	}
-	_, seen.blanks = first[codeBlank]
-	_, seen.measured = first[codeNumber]
-	for _, value := range slices.Sorted(maps.Keys(first)) {
-		if value < firstLabel {
+	seen.blanks, seen.measured = first[codeBlank] != nil, first[codeNumber] != nil
+	seen.first = slices.Grow(seen.first, len(v.labels))
+	for value := firstLabel; int(value) < len(first); value++ {
+		if first[value] == nil {
 			continue
 		}
 		at, ok := v.first[value]
 		if !ok {
-			at = first[value]
+			at = r.firstRow(*first[value])
 		}
 		seen.labels, seen.first, seen.rows = append(seen.labels, v.label(value)), append(seen.first, at), append(seen.rows, rows[value])
 	}
@@ -258,7 +257,7 @@ func (r *reading) sortRows() {
 	r.dispositions = make([]disposition, len(r.combos))
 	for i, c := range r.combos {
 		rows := &r.files[c.file].Rows
-		r.dispositions[i] = r.dispose(c.codes)
+		r.dispositions[i] = r.dispose(r.codesOf(i))
 		switch {
 		case c.isTotal:
 			r.dispositions[i] = skipped

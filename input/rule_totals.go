@@ -3,6 +3,7 @@ package input
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"math"
 	"slices"
 	"strings"
@@ -22,9 +23,9 @@ func (r *reading) checkRowsAreData() error {
 	if r.grouping == nil && r.groups[0].err != nil {
 		return r.groups[0].err
 	}
-	for i, c := range r.combos {
-		if c.fault != nil && r.dispositions[i].analysed() {
-			return c.fault
+	for _, combo := range slices.Sorted(maps.Keys(r.faults)) {
+		if r.dispositions[combo].analysed() {
+			return r.faults[combo]
 		}
 	}
 	return r.eachFile((*view).checkLabelledTotals)()
@@ -170,13 +171,13 @@ func unfilled(column string) error {
 // checkFilledIn refuses a table of counts whose arm or stratum is written only
 // on its first row.
 func (r *reading) checkFilledIn() error {
-	for _, c := range r.combos {
-		switch {
+	for i, c := range r.combos {
+		switch codes := r.codesOf(i); {
 		case c.isTotal || r.files[c.file].Layout == table.ParticipantRows:
-		case c.codes[placeZ] == codeBlank:
-			return c.first.wrap(unfilled(r.variables[placeZ].name))
-		case len(c.codes) > placeStrata && r.variables[placeStrata].label(c.codes[placeStrata]) == blankLabel:
-			return c.first.wrap(unfilled(r.variables[placeStrata].name))
+		case codes[placeZ] == codeBlank:
+			return r.firstRow(c).wrap(unfilled(r.variables[placeZ].name))
+		case len(codes) > placeStrata && r.variables[placeStrata].label(codes[placeStrata]) == blankLabel:
+			return r.firstRow(c).wrap(unfilled(r.variables[placeStrata].name))
 		}
 	}
 	return nil
@@ -185,21 +186,21 @@ func (r *reading) checkFilledIn() error {
 // checkNotAsAbove refuses a table of counts in which one variable has blanks, and
 // each of its labels is written once, beside the first level of the other.
 func (r *reading) checkNotAsAbove(place, other int) error {
-	var blank *combo
+	blank := -1
 	beside := make(map[code]bool)
 	for i, c := range r.combos {
-		switch {
-		case c.isTotal || r.files[c.file].Layout == table.ParticipantRows || c.codes[other] < firstLabel:
-		case c.codes[place] >= firstLabel:
-			beside[c.codes[other]] = true
-		case c.codes[place] == codeBlank && blank == nil:
-			blank = &r.combos[i]
+		switch codes := r.codesOf(i); {
+		case c.isTotal || r.files[c.file].Layout == table.ParticipantRows || codes[other] < firstLabel:
+		case codes[place] >= firstLabel:
+			beside[codes[other]] = true
+		case codes[place] == codeBlank && blank < 0:
+			blank = i
 		}
 	}
-	if blank == nil || len(beside) != 1 || beside[blank.codes[other]] {
+	if blank < 0 || len(beside) != 1 || beside[r.codesOf(blank)[other]] {
 		return nil
 	}
-	return blank.first.wrap(unfilled(r.variables[place].name))
+	return r.firstRow(r.combos[blank]).wrap(unfilled(r.variables[place].name))
 }
 
 // checkSubtotals refuses rows that lack the same variables if each one's count is the
@@ -213,13 +214,14 @@ func (r *reading) checkSubtotals() error {
 		if layout := r.files[c.file].Layout; c.isTotal || layout != table.CountRows && layout != table.EventRows {
 			continue
 		}
-		over := make([]byte, len(c.codes))
-		for place, value := range c.codes[:placeStrata] {
+		over := make([]byte, len(r.variables))
+		for place, value := range r.codesOf(i)[:placeStrata] {
 			if (value == codeBlank || value == codeMissing) && !r.variables[place].blankGiven {
 				over[place], isClaim[i] = '*', true
 			}
 		}
-		if pattern := string(over); isClaim[i] {
+		if isClaim[i] {
+			pattern := string(over)
 			if claims[pattern] == nil {
 				patterns = append(patterns, pattern)
 			}
@@ -229,7 +231,7 @@ func (r *reading) checkSubtotals() error {
 	for _, pattern := range patterns {
 		if r.allAddUp(claims[pattern], isClaim) {
 			name := r.variables[strings.IndexByte(pattern, '*')].name
-			return r.combos[claims[pattern][0].combo].first.errorf(
+			return r.firstRow(r.combos[claims[pattern][0].combo]).errorf(
 				"this row has no %s, and its count is the sum of the rows that have one, so it looks like a subtotal: remove any such rows, or give ‹blank› %s=NA if these participants' values are missing", name, name)
 		}
 	}
@@ -262,18 +264,17 @@ func (r *reading) allAddUp(claims []claim, isClaim []bool) bool {
 // is a total or a footnote, or else its blanks mean "none".
 func (r *reading) checkArmsHaveData() error {
 	filled := make(map[code]bool)
-	isBlank := func(c combo) bool { return c.codes[placeX] == codeBlank }
-	for _, c := range r.combos {
-		if !isBlank(c) && c.codes[placeX] != codeUnmeasured {
-			filled[c.codes[placeZ]] = true
+	for i := range r.combos {
+		if codes := r.codesOf(i); codes[placeX] != codeBlank && codes[placeX] != codeUnmeasured {
+			filled[codes[placeZ]] = true
 		}
 	}
 	z, x := r.variables[placeZ], r.variables[placeX]
-	for _, c := range r.combos {
+	for i, c := range r.combos {
 		// Other messages suit a column that is all blank, or a flag of Y and blanks.
-		arm := c.codes[placeZ]
-		if arm >= firstLabel && isBlank(c) && !c.isTotal && !filled[arm] && len(filled) > 0 && !x.isFlag(x.labels) {
-			return c.first.errorf("column %s is blank in every row where %s is %s: remove such rows if they are totals or notes, or say what a blank means, as in ‹blank› %s=0 or ‹blank› %s=NA",
+		arm, took := r.codesOf(i)[placeZ], r.codesOf(i)[placeX]
+		if arm >= firstLabel && took == codeBlank && !c.isTotal && !filled[arm] && len(filled) > 0 && !x.isFlag(x.labels) {
+			return r.firstRow(c).errorf("column %s is blank in every row where %s is %s: remove such rows if they are totals or notes, or say what a blank means, as in ‹blank› %s=0 or ‹blank› %s=NA",
 				quote(x.name), z.name, quote(z.label(arm)), x.name, x.name)
 		}
 	}

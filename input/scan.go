@@ -244,7 +244,7 @@ func (s *scanner) tallyRow(row records.Row, index int, repeated bool, rows int64
 	if err != nil || combo < 0 {
 		return err
 	}
-	if s.imputation != nil && !s.imputation.missing.hasWord(fold(nil, row[s.imputation.index])) && s.dispose(s.combos[combo].codes).analysed() {
+	if s.imputation != nil && !s.imputation.missing.hasWord(fold(nil, row[s.imputation.index])) && s.dispose(s.codesOf(combo)).analysed() {
 		s.Rows.Imputed += rows
 	}
 	if s.profile.due() {
@@ -355,7 +355,7 @@ func (s *scanner) count(row records.Row, g *group, participants, rows int64) (in
 	case err != nil:
 		return 0, err
 	case fault != nil:
-		s.combos[combo].fault = fault
+		s.faults[combo] = fault
 	case hasEntry:
 		s.units.enter(g, combo, participants)
 	}
@@ -364,10 +364,10 @@ func (s *scanner) count(row records.Row, g *group, participants, rows int64) (in
 
 // combo finds or makes the combination in s.path, and credits it with rows.
 func (s *scanner) combo(rows int64) (index int, err error) {
-	index = s.find(s.path)
+	codes, mark := s.path[:len(s.variables)], s.path[len(s.variables)]
+	index = s.find(mark, codes)
 	if index < 0 {
-		n := len(s.variables)
-		index, err = s.insert(s.path, combo{codes: slices.Clone(s.path[:n]), mark: s.path[n], file: len(s.files), first: s.here()})
+		index, err = s.insert(codes, combo{mark: mark, file: uint8(len(s.files)), line: s.here().line})
 		if err != nil {
 			return 0, err
 		}

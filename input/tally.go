@@ -15,26 +15,39 @@ var errTooLarge = fmt.Errorf("the data have too many combinations of values (the
 
 // A tally adds up weights by group and by combination of codes.
 type tally struct {
-	// The trie has a level for each variable. An entry is the index of a node, or
-	// on the last level of a combination, plus one.
+	// The trie has a root for each mark, and a level for each variable. An entry is
+	// the index of a node, or on the last level of a combination, plus one.
 	trie   [][]int32
 	combos []combo
+	codes  []code // of each combination in turn
+	// faults has what is wrong with one of a combination's rows, unless they are totals.
+	faults map[int]error
 	groups []group
 	slots  int
 	total  int64
 }
 
-// A combo is one combination of codes that occurs.
+// A combo is one combination of codes that occurs. There may be a million.
 type combo struct {
-	codes []code
-	mark  code // markNone, markTotal or markMaybe
+	rows int64
+	line int  // of the first row
+	mark code // markNone, markTotal or markMaybe
+	file uint8
 	// isTotal is set once the rows are known to be totals of others.
 	isTotal bool
-	file    int
-	first   position
-	rows    int64
-	// fault is what is wrong with one of the rows, unless they are totals.
-	fault error
+}
+
+// codesOf returns a combination's code for each variable.
+func (r *reading) codesOf(combo int) []code {
+	n := len(r.variables)
+	return r.codes[combo*n:][:n]
+}
+
+// firstRow returns where a combination first occurs.
+func (r *reading) firstRow(c combo) position {
+	at := r.files[c.file].at
+	at.line = c.line
+	return at
 }
 
 // A group holds weights by combination; those past the end are zero.
@@ -54,9 +67,9 @@ func (g *group) count(combo int) int64 {
 }
 
 // find returns a combination's index, or -1 if it is new.
-func (t *tally) find(path []code) int {
-	next := int32(1)
-	for _, c := range path {
+func (t *tally) find(mark code, codes []code) int {
+	next := int32(mark) + 1
+	for _, c := range codes {
 		node := t.trie[next-1]
 		if int(c) >= len(node) || node[c] == 0 {
 			return -1
@@ -66,12 +79,12 @@ func (t *tally) find(path []code) int {
 	return int(next - 1)
 }
 
-func (t *tally) insert(path []code, entry combo) (int, error) {
-	node := 0
-	for depth, c := range path {
+func (t *tally) insert(codes []code, entry combo) (int, error) {
+	node := int(entry.mark)
+	for depth, c := range codes {
 		t.trie[node] = extend(t, t.trie[node], int(c)+1, 0)
-		if depth == len(path)-1 {
-			t.combos = append(t.combos, entry)
+		if depth == len(codes)-1 {
+			t.combos, t.codes = append(t.combos, entry), append(t.codes, codes...)
 			t.trie[node][c] = int32(len(t.combos))
 		} else if t.trie[node][c] == 0 {
 			t.trie = append(t.trie, nil)

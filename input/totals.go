@@ -45,6 +45,7 @@ const (
 	markNone  code = iota
 	markTotal      // a cell says "Total"
 	markMaybe      // a column that is not in use says "Overall" or the like
+	numMarks
 )
 
 // A claim is a combination that looks like a total of others.
@@ -57,10 +58,10 @@ type claim struct {
 }
 
 func (r *reading) claimOf(index int) (claim, bool) {
-	c := r.combos[index]
-	over := make([]byte, len(c.codes))
+	c, codes := r.combos[index], r.codesOf(index)
+	over := make([]byte, len(codes))
 	var worded, blank, labelled bool
-	for i, value := range c.codes {
+	for i, value := range codes {
 		switch v := r.variables[i]; {
 		case value == codeTotal || value == codeBlank || value >= firstLabel && v.kind == nominal && v.label(value) == blankLabel:
 			over[i], blank = '*', true
@@ -71,7 +72,10 @@ func (r *reading) claimOf(index int) (claim, bool) {
 		}
 	}
 	certain := blank && (c.mark == markTotal || !labelled && !worded)
-	return claim{index, string(over), certain}, certain || worded || c.mark != markNone
+	if !certain && !worded && c.mark == markNone {
+		return claim{}, false
+	}
+	return claim{index, string(over), certain}, true
 }
 
 // settleTotals sets aside the rows that are totals of others. A label such as
@@ -109,7 +113,7 @@ func (r *reading) settleTotals() {
 			c := r.combos[claim.combo]
 			checkable := claim.certain && r.files[c.file].Rows.Filtered == 0 && g.err == nil
 			if checkable && !agrees(g.count(claim.combo), sums(claim)) {
-				g.err = c.first.errorf("this row of totals has %d, but the rows that it covers add up to %d: look for a lost or mistyped row, or remove the total",
+				g.err = r.firstRow(c).errorf("this row of totals has %d, but the rows that it covers add up to %d: look for a lost or mistyped row, or remove the total",
 					g.count(claim.combo), sums(claim))
 			}
 		}
@@ -121,14 +125,14 @@ func agrees(claimed, sum int64) bool { return claimed == 0 || claimed == sum || 
 
 // summer returns a function that adds up the data that a claim covers.
 func (r *reading) summer(g *group, isData func(combo int) bool) func(claim) int64 {
-	key := func(c combo, over string) string {
-		codes := slices.Clone(c.codes)
+	key := func(combo int, over string) string {
+		codes := slices.Clone(r.codesOf(combo))
 		for i := range codes {
 			if over[i] == '*' {
 				codes[i] = 0
 			}
 		}
-		return fmt.Sprint(c.file, codes)
+		return fmt.Sprint(r.combos[combo].file, codes)
 	}
 	sums := make(map[string]map[string]int64)
 	return func(c claim) int64 {
@@ -136,10 +140,10 @@ func (r *reading) summer(g *group, isData func(combo int) bool) func(claim) int6
 			sums[c.over] = make(map[string]int64)
 			for i, n := range g.counts {
 				if n > 0 && isData(i) {
-					sums[c.over][key(r.combos[i], c.over)] += n
+					sums[c.over][key(i, c.over)] += n
 				}
 			}
 		}
-		return sums[c.over][key(r.combos[c.combo], c.over)]
+		return sums[c.over][key(c.combo, c.over)]
 	}
 }

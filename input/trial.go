@@ -91,15 +91,16 @@ func readTrial(ctx context.Context, source Source, by string, o Options) (*trial
 		}
 	}
 	t.cells = make([]table.Cell, len(r.combos))
-	for i, c := range r.combos {
-		t.cells[i] = table.Cell{Z: t.z.level[c.codes[placeZ]], Y: t.y.level[c.codes[placeY]]}
+	for i := range r.combos {
+		codes := r.codesOf(i)
+		t.cells[i] = table.Cell{Z: t.z.level[codes[placeZ]], Y: t.y.level[codes[placeY]]}
 		if o.SwitchTime != "" {
 			t.cells[i].X = t.cells[i].Z
 		} else {
-			t.cells[i].X = t.x.level[c.codes[placeX]]
+			t.cells[i].X = t.x.level[codes[placeX]]
 		}
 		if o.Strata != "" {
-			t.cells[i].Stratum = t.strata.level[c.codes[placeStrata]]
+			t.cells[i].Stratum = t.strata.level[codes[placeStrata]]
 		}
 	}
 	return t, nil
@@ -125,9 +126,10 @@ func (t *trial) controlIsZero() bool {
 	var n [2][2]float64
 	arms, armsOrdered := t.variables[placeZ].sides(t.observe(placeZ).labels)
 	treatments, treatmentsOrdered := t.variables[placeX].sides(t.observe(placeX).labels)
-	for i, c := range t.combos {
-		arm, hasArm := arms[c.codes[placeZ]]
-		took, hasTreatment := treatments[c.codes[placeX]]
+	for i := range t.combos {
+		codes := t.codesOf(i)
+		arm, hasArm := arms[codes[placeZ]]
+		took, hasTreatment := treatments[codes[placeX]]
 		if !hasArm || !hasTreatment || !t.dispositions[i].analysed() {
 			continue
 		}

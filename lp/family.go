@@ -35,10 +35,10 @@ type Vertex struct {
 	det   int64
 	basic []basicRow // by ascending column, so that Bland's rule takes the first
 	duals Vector     // over the costs' denominator as well
-	// small has the duals too, and largest the greatest sum of sizes in them or in a
-	// row of the inverse, or more than any right-hand side allows if they are long.
-	small   []int64
-	largest float64
+	// small has the duals too, and dualSize the sum of their sizes, which is infinite if they are long.
+	small    []int64
+	dualSize float64
+	rowSize  float64 // the greatest sum of sizes in a row of the inverse
 }
 
 type basicRow struct {
@@ -79,20 +79,20 @@ func NewFamily(rows int, columns []Column) (*Family, bool) {
 
 // WithCosts returns a new family with the same columns and other costs, none of them negative.
 func (f *Family) WithCosts(costs Vector) *Family {
-	start := &Vertex{det: 1, basic: make([]basicRow, f.rows), duals: Vector{make([]big.Int, f.rows), costs.Den}}
+	start := &Vertex{det: 1, rowSize: 1, basic: make([]basicRow, f.rows), duals: Vector{make([]big.Int, f.rows), costs.Den}}
 	for row := range f.rows {
 		start.basic[row] = basicRow{column: row - f.rows, inverse: []entry{{row, 1}}}
 	}
-	start.shorten(1)
+	start.shorten()
 	return &Family{rows: f.rows, columns: f.columns, costs: costs, known: map[string]*Vertex{}, current: start}
 }
 
 // Len is the number of columns.
 func (f *Family) Len() int { return len(f.columns) }
 
-// shorten sets small and largest, given the greatest sum of sizes in a row of the inverse.
-func (v *Vertex) shorten(largest int64) {
-	v.small, v.largest = make([]int64, len(v.basic)), math.Inf(1)
+// shorten sets small and dualSize.
+func (v *Vertex) shorten() {
+	v.small, v.dualSize = make([]int64, len(v.basic)), math.Inf(1)
 	if v.duals.Den.BitLen() > familyBits {
 		return
 	}
@@ -104,7 +104,7 @@ func (v *Vertex) shorten(largest int64) {
 		v.small[row] = v.duals.Num[row].Int64()
 		size += max(v.small[row], -v.small[row])
 	}
-	v.largest = float64(max(largest, size))
+	v.dualSize = float64(size)
 }
 
 // longDot sets sum to the product of small entries and long integers.
@@ -134,24 +134,43 @@ func dot(entries []entry, dense []int64) int64 {
 // Solve returns the least cost as num/den, with the status Optimal or
 // Infeasible. It returns false if the numbers are too large for it.
 func (f *Family) Solve(rhs []int64) (num, den int64, status Status, ok bool) {
-	var sizes int64
-	for _, b := range rhs {
-		sizes |= max(b, -b)
+	v, size := f.findShort(rhs)
+	if v == nil || v == deadEnd || size*v.dualSize >= 1<<62 {
+		return 0, 1, Infeasible, v == deadEnd
 	}
-	for v := f.current; sizes >= 0 && float64(sizes+1)*v.largest < 1<<62; {
+	for row, dual := range v.small {
+		num += dual * rhs[row]
+	}
+	return num, v.det * f.costs.Den.Int64(), Optimal, true
+}
+
+// FindShort is a quicker [Family.Find] that returns nil unless there is an optimal basis in machine integers.
+func (f *Family) FindShort(rhs []int64) *Vertex {
+	if v, _ := f.findShort(rhs); v != deadEnd {
+		return v
+	}
+	return nil
+}
+
+// findShort returns the optimal basis, or deadEnd, or nil if the numbers are too large.
+// The size is above that of every entry of the right-hand side.
+func (f *Family) findShort(rhs []int64) (v *Vertex, size float64) {
+	var sizes uint64
+	for _, b := range rhs {
+		sizes |= uint64(max(b, -b))
+	}
+	size = float64(sizes) + 1
+	for v = f.current; size*v.rowSize < 1<<62; {
 		f.current = v
 		position, side := v.infeasibleRow(rhs)
 		if position < 0 {
-			for row, dual := range v.small {
-				num += dual * rhs[row]
-			}
-			return num, v.det * f.costs.Den.Int64(), Optimal, true
+			return v, size
 		}
 		if v = f.next(v, position, side); v == nil || v == deadEnd {
-			return 0, 1, Infeasible, v != nil
+			return v, size
 		}
 	}
-	return 0, 1, Infeasible, false
+	return nil, size
 }
 
 // next returns where a row leads, which is nil if the numbers there are too large.
@@ -241,12 +260,34 @@ func (f *Family) spread(entries []entry, factor int64) []int64 {
 	return dense
 }
 
+// perturbation is an infinitesimal added to a column's cost, from 1 to 4,096. Costs mostly
+// tie, and without it the family would wander among very many bases that have the same duals.
+func perturbation(column int) int64 {
+	hash := uint64(column+1) * 0x9e3779b97f4a7c15
+	return int64((hash^hash>>31)*0xbf58476d1ce4e5b9>>52) + 1
+}
+
+// perturbedDuals returns the duals of the perturbation alone, over det.
+func (v *Vertex) perturbedDuals() []int64 {
+	duals := make([]int64, len(v.basic))
+	for _, row := range v.basic {
+		if row.column < 0 {
+			continue
+		}
+		for _, e := range row.inverse {
+			duals[e.row] += e.value * perturbation(row.column)
+		}
+	}
+	return duals
+}
+
 // pivot returns the vertex after a row leaves, or nil if its numbers grow too large.
 func (f *Family) pivot(v *Vertex, position, side int) *Vertex {
 	row := f.spread(v.basic[position].inverse, int64(2*side-1))
 	entering := -1
-	var pivot, size, largest int64
+	var pivot, tieBreak, size, largest int64
 	var reduced, other, left, right big.Int
+	perturbed := v.perturbedDuals()
 	for j, column := range f.columns {
 		alpha := dot(column, row)
 		if alpha >= 1<<familyBits {
@@ -256,8 +297,15 @@ func (f *Family) pivot(v *Vertex, position, side int) *Vertex {
 			continue
 		}
 		other.Sub(scale(&left, &f.costs.Num[j], v.det), longDot(&f.sum, &f.scratch, column, v.duals.Num))
-		if entering < 0 || scale(&left, &other, pivot).Cmp(scale(&right, &reduced, alpha)) < 0 {
-			entering, pivot = j, alpha
+		order, perturbedCost := -1, v.det*perturbation(j)-dot(column, perturbed)
+		if entering >= 0 {
+			order = scale(&left, &other, pivot).Cmp(scale(&right, &reduced, alpha))
+		}
+		if order == 0 {
+			order = scale(&left, f.sum.SetInt64(perturbedCost), pivot).Cmp(scale(&right, f.scratch.SetInt64(tieBreak), alpha))
+		}
+		if order < 0 {
+			entering, pivot, tieBreak = j, alpha, perturbedCost
 			reduced.Set(&other)
 		}
 	}
@@ -288,7 +336,8 @@ func (f *Family) pivot(v *Vertex, position, side int) *Vertex {
 	if largest >= 1<<familyBits {
 		return nil
 	}
-	next.shorten(largest)
+	next.rowSize = float64(largest)
+	next.shorten()
 	return f.remember(next)
 }
 

@@ -7,24 +7,48 @@ import (
 
 // A Sum adds up many fractions, of which many have the same denominator. The zero value is 0.
 type Sum struct {
-	positions map[string]int
-	terms     [][2]*big.Int
-	key       []byte
+	terms [][2]*big.Int
+	// The positions in terms of short and long denominators.
+	short   map[int64]int
+	long    map[string]int
+	key     []byte
+	scratch big.Int
 }
 
 // Add adds num/den, whose denominator is above zero. It keeps neither number.
 func (s *Sum) Add(num, den *big.Int) {
-	size := (den.BitLen() + 7) / 8
-	s.key = den.FillBytes(slices.Grow(s.key[:0], size)[:size])
-	if at, known := s.positions[string(s.key)]; known {
-		s.terms[at][0].Add(s.terms[at][0], num)
+	if den.IsInt64() {
+		s.addOver(num, den.Int64())
 		return
 	}
-	if s.positions == nil {
-		s.positions = map[string]int{}
+	size := (den.BitLen() + 7) / 8
+	s.key = den.FillBytes(slices.Grow(s.key[:0], size)[:size])
+	at, known := s.long[string(s.key)]
+	if !known {
+		at = newTerm(s, &s.long, string(s.key), new(big.Int).Set(den))
 	}
-	s.positions[string(s.key)] = len(s.terms)
-	s.terms = append(s.terms, [2]*big.Int{new(big.Int).Set(num), new(big.Int).Set(den)})
+	s.terms[at][0].Add(s.terms[at][0], num)
+}
+
+// AddShort is [Sum.Add] for machine integers.
+func (s *Sum) AddShort(num, den int64) { s.addOver(s.scratch.SetInt64(num), den) }
+
+func (s *Sum) addOver(num *big.Int, den int64) {
+	at, known := s.short[den]
+	if !known {
+		at = newTerm(s, &s.short, den, big.NewInt(den))
+	}
+	s.terms[at][0].Add(s.terms[at][0], num)
+}
+
+// newTerm appends the term 0/den, and returns its position.
+func newTerm[K comparable](s *Sum, positions *map[K]int, key K, den *big.Int) int {
+	if *positions == nil {
+		*positions = map[K]int{}
+	}
+	(*positions)[key] = len(s.terms)
+	s.terms = append(s.terms, [2]*big.Int{new(big.Int), den})
+	return len(s.terms) - 1
 }
 
 // Total returns the sum as a new number.

@@ -177,22 +177,10 @@ func (b *Batch) Bound(ctx context.Context, t *table.Table) (Range, error) {
 	if t.Shape() != b.shape {
 		return Range{}, fmt.Errorf("the batch is for %v tables, not %v ones", b.shape, t.Shape())
 	}
-	b.counts = b.counts[:0]
-	if t.NumStrata() == 1 && t.Tallied() && !t.TwoSample() {
-		var complete int64
-		for i := range b.shape.Cells() {
-			b.counts = append(b.counts, t.Count(b.shape.Cell(i)))
-			complete += b.counts[i]
+	if t.NumStrata() == 1 {
+		if r := b.Recall(t, 0); r.Status != "" {
+			return r, nil
 		}
-		if complete != t.Participants() {
-			b.counts = b.counts[:0]
-		}
-	}
-	switch ends, status := b.reuse(b.counts); status {
-	case Sharp:
-		return Range{Status: Sharp, Lower: big.NewRat(ends[0].num, ends[0].den), Upper: big.NewRat(ends[1].num, ends[1].den)}, nil
-	case Incompatible:
-		return Range{Status: Incompatible}, nil
 	}
 	problem := b.problem
 	problem.Table = t
@@ -203,6 +191,20 @@ func (b *Batch) Bound(ctx context.Context, t *table.Table) (Range, error) {
 	r, err := p.Bound(ctx, b.question)
 	r.certify = nil
 	return r, err
+}
+
+// Recall returns the bounds in one stratum of a table of the batch's shape, if it can
+// reuse bases for them. Otherwise the range has no status.
+func (b *Batch) Recall(t *table.Table, stratum int) Range {
+	var complete bool
+	if b.counts, complete = t.AppendCounts(b.counts[:0], stratum); !complete {
+		return Range{}
+	}
+	ends, status := b.reuse(b.counts)
+	if status != Sharp {
+		return Range{Status: status}
+	}
+	return Range{Status: Sharp, Lower: big.NewRat(ends[0].num, ends[0].den), Upper: big.NewRat(ends[1].num, ends[1].den)}
 }
 
 // Floats is [Batch.Bound] and [Range.Floats] for counts in z, x, y order, with

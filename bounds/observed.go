@@ -23,12 +23,12 @@ func (p *Program) observe(quantity response.Linear) *observed {
 	}
 	shape, o := p.problem.Table.Shape(), new(observed)
 	var sum lp.Sum
-	for _, part := range p.divide(true) {
-		weights, constant, ok := p.space.Observed(quantity[part.strata[0]])
+	for first := 0; first < len(p.samples); first = p.stratumEnd(first) {
+		weights, constant, ok := p.space.Observed(quantity[p.samples[first].Stratum])
 		if !ok || constant.Sign() != 0 {
 			return nil
 		}
-		for _, s := range part.samples {
+		for _, s := range p.withShares(first, p.stratumEnd(first)) {
 			for i, c := range s.Cells {
 				weight, ok := commonWeight(shape, c, weights)
 				if s.shares.Num[i].Sign() == 0 || (ok && weight.Sign() == 0) {

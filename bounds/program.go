@@ -33,11 +33,14 @@ type Problem struct {
 type Program struct {
 	problem Problem
 	space   *response.Space
-	samples []sample
+	samples []lazySample
+	written []sample    // the same with their shares written out, once that is needed
 	arms    []lp.Vector // from armShares
 	strata  []int       // those with data
 	// Parts share no row, so each is solved alone: the strata, unless limits tie them in one.
+	// If stack is set it has the strata instead, and there is one part with no samples.
 	parts  []*part
+	stack  *stack
 	region []Event
 	// feasible is set once a solve has succeeded, and conflict once one has not.
 	feasible bool
@@ -52,6 +55,23 @@ type sample struct {
 	shares lp.Vector
 }
 
+// A lazySample finds a share when asked. Written out, those of many strata would fill the memory.
+type lazySample struct {
+	*table.Sample
+	shares lazyShares
+}
+
+type lazyShares struct {
+	table  *table.Table
+	sample *table.Sample
+}
+
+// At returns a cell's share as a new number.
+func (s lazyShares) At(i int) *big.Rat {
+	weight := s.table.Weight(s.sample.Cells[i])
+	return weight.Quo(weight, s.sample.Total)
+}
+
 type part struct {
 	strata  []int
 	samples []sample
@@ -62,17 +82,17 @@ type part struct {
 }
 
 // New prepares a problem. An arm or a stratum with nobody in it says nothing.
-func New(problem Problem) (*Program, error) { return newProgram(problem, nil, nil) }
+func New(problem Problem) (*Program, error) { return newProgram(problem, nil) }
 
 // Sibling is [New], but shares p's memory if the problem has the same table.
 func (p *Program) Sibling(problem Problem) (*Program, error) {
 	if problem.Table == p.problem.Table {
-		return newProgram(problem, p.samples, p.arms)
+		return newProgram(problem, p)
 	}
 	return New(problem)
 }
 
-func newProgram(problem Problem, samples []sample, arms []lp.Vector) (*Program, error) {
+func newProgram(problem Problem, sibling *Program) (*Program, error) {
 	if problem.Table == nil {
 		return nil, errors.New("the problem has no table")
 	}
@@ -85,15 +105,11 @@ func newProgram(problem Problem, samples []sample, arms []lp.Vector) (*Program, 
 	if model, data := problem.Model.Shape(), problem.Table.Shape(); model != data {
 		return nil, fmt.Errorf("the model is for a %v table, not a %v one", model, data)
 	}
-	if samples == nil {
-		samples = samplesOf(problem.Table)
-	}
-	p := &Program{problem: problem, samples: samples, arms: arms}
-	if len(samples) == 0 {
-		return nil, errors.New("the table is empty")
-	}
-	if p.arms == nil {
-		p.arms = p.armShares()
+	p := &Program{problem: problem}
+	if sibling != nil {
+		p.samples, p.written, p.arms, p.strata = sibling.samples, sibling.written, sibling.arms, sibling.strata
+	} else if err := p.readTable(); err != nil {
+		return nil, err
 	}
 	p.space = response.NewSpace(problem.Model, p.arms)
 	for _, assumption := range problem.Assumptions {
@@ -101,16 +117,18 @@ func newProgram(problem Problem, samples []sample, arms []lp.Vector) (*Program, 
 			return nil, err
 		}
 	}
-	for i, s := range samples {
-		if i == 0 || s.Stratum != samples[i-1].Stratum {
-			p.strata = append(p.strata, s.Stratum)
-		}
-	}
 	// A few small strata are quickest in one program.
 	const mostTogether = 128
 	limits, cells := len(p.space.Limits()), len(p.strata)*problem.Table.Shape().Cells()
 	priced := limits == 1 && len(p.strata) > 1 && cells > mostTogether && p.generatesColumns()
-	p.parts = p.divide(limits == 0 || priced)
+	switch separate := limits == 0 || priced; {
+	case !separate || !p.hasManySmallStrata():
+		p.parts = p.divide(separate)
+	case sibling != nil && sibling.stack != nil:
+		p.parts, p.stack = []*part{{}}, sibling.stack
+	default:
+		p.parts, p.stack = []*part{{}}, p.newStack()
+	}
 	for _, part := range p.parts {
 		part.priced = priced
 	}
@@ -126,13 +144,45 @@ func (p *Program) UsesArms(question query.Expr) bool {
 	return err != nil || p.space.UsesArms()
 }
 
-func samplesOf(t *table.Table) []sample {
+// readTable sets what depends on the table alone.
+func (p *Program) readTable() error {
+	t := p.problem.Table
 	own := t.Samples()
-	samples := make([]sample, len(own))
+	if len(own) == 0 {
+		return errors.New("the table is empty")
+	}
+	p.samples, p.strata = make([]lazySample, len(own)), make([]int, 0, t.NumStrata())
 	for i := range own {
-		samples[i] = sample{&own[i], cellShares(t, own[i])}
+		p.samples[i] = lazySample{&own[i], lazyShares{t, &own[i]}}
+		if i == 0 || own[i].Stratum != own[i-1].Stratum {
+			p.strata = append(p.strata, own[i].Stratum)
+		}
+	}
+	p.arms = p.armShares()
+	return nil
+}
+
+func (p *Program) writeShares() { p.written = p.withShares(0, len(p.samples)) }
+
+// withShares returns some of the samples, from first up to but not including end.
+func (p *Program) withShares(first, end int) []sample {
+	if p.written != nil {
+		return p.written[first:end]
+	}
+	samples := make([]sample, end-first)
+	for i, s := range p.samples[first:end] {
+		samples[i] = sample{s.Sample, cellShares(p.problem.Table, *s.Sample)}
 	}
 	return samples
+}
+
+// stratumEnd returns the position after the last sample of the stratum that starts at first.
+func (p *Program) stratumEnd(first int) int {
+	end := first + 1
+	for end < len(p.samples) && p.samples[end].Stratum == p.samples[first].Stratum {
+		end++
+	}
+	return end
 }
 
 func cellShares(t *table.Table, s table.Sample) lp.Vector {
@@ -193,17 +243,15 @@ func (p *Program) armShares() []lp.Vector {
 
 // divide groups the strata that have data into one part each, or all into one.
 func (p *Program) divide(separately bool) []*part {
+	p.writeShares()
 	if !separately {
-		return []*part{{strata: p.strata, samples: p.samples}}
+		return []*part{{strata: p.strata, samples: p.written}}
 	}
-	parts, own, rest := make([]*part, len(p.strata)), make([]part, len(p.strata)), p.samples
-	for i, stratum := range p.strata {
-		end := 1
-		for end < len(rest) && rest[end].Stratum == stratum {
-			end++
-		}
-		own[i] = part{strata: p.strata[i : i+1], samples: rest[:end]}
-		parts[i], rest = &own[i], rest[end:]
+	parts, own, first := make([]*part, len(p.strata)), make([]part, len(p.strata)), 0
+	for i := range p.strata {
+		end := p.stratumEnd(first)
+		own[i] = part{strata: p.strata[i : i+1], samples: p.written[first:end]}
+		parts[i], first = &own[i], end
 	}
 	return parts
 }
@@ -217,7 +265,11 @@ const (
 
 // quantities returns what a program needs to know of a type in one stratum.
 func (p *Program) quantities(question response.Ratio, stratum int) []response.Quantity {
-	quantities := append(make([]response.Quantity, 0, firstLimit+len(p.space.Limits())), p.space.Zero(), p.space.Zero())
+	return p.quantitiesInto(make([]response.Quantity, 0, firstLimit+len(p.space.Limits())), question, stratum)
+}
+
+func (p *Program) quantitiesInto(quantities []response.Quantity, question response.Ratio, stratum int) []response.Quantity {
+	quantities = append(quantities[:0], p.space.Zero(), p.space.Zero())
 	for i, linear := range []response.Linear{question.Numerator, question.Denominator} {
 		if linear != nil {
 			quantities[i] = linear[stratum]

@@ -37,12 +37,35 @@ func TestManyStrataEqualEnumeration(t *testing.T) {
 			if statuses[got.Status]++; describe(got) != describe(want) {
 				t.Fatalf("trial %d, %+v, %v, %s: got %s, want %s", trial, d, texts, q.text, describe(got), describe(want))
 			}
+			large := magnified(t, data, []int64{1 << 18, 1 << 32, 0}[trial%3])
+			if got := proved(t, newProgram(t, large, texts...), q.text); describe(got) != describe(want) {
+				t.Fatalf("trial %d, magnified: got %s, want %s", trial, describe(got), describe(want))
+			}
 		}
 		checkViolation(t, p)
 	}
 	if statuses[bounds.Sharp] < 14 || statuses[bounds.Incompatible] < 2 {
 		t.Errorf("the results were not varied: %v", statuses)
 	}
+}
+
+// magnified multiplies the counts, so that products of them leave machine integers.
+// With a factor of 0 it turns them into probabilities.
+func magnified(t *testing.T, data *table.Table, factor int64) *table.Table {
+	large, err := table.New(data.Z, data.X, data.Y, data.Strata)
+	for c := range data.Cells() {
+		switch {
+		case err != nil:
+		case factor == 0:
+			err = large.AddProbability(c, big.NewRat(data.Count(c), data.Participants()))
+		default:
+			err = large.Add(c, data.Count(c)*factor)
+		}
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	return large
 }
 
 func TestTheCurveOverManyStrataEqualsItsPoints(t *testing.T) {

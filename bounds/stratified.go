@@ -4,11 +4,14 @@ import (
 	"context"
 	"encoding/binary"
 	"fmt"
+	"iter"
+	"math"
 	"math/big"
 	"slices"
 
 	"github.com/ivbounds/ivbounds/lp"
 	"github.com/ivbounds/ivbounds/response"
+	"github.com/ivbounds/ivbounds/table"
 )
 
 // A stratifiedForm is the form of types for many small strata. Those with the
@@ -31,50 +34,127 @@ type stratumClass struct {
 // Past these sizes, or with fewer strata, bases seldom recur.
 const maxStratumCells, maxStratumTypes, fewestStrata = 24, 256, 16
 
+func (p *Program) hasManySmallStrata() bool {
+	if len(p.strata) < fewestStrata || p.problem.MissingWithin != nil || !p.generatesColumns() || p.problem.Table.Shape().Cells() > maxStratumCells {
+		return false
+	}
+	types := p.NumTypes()
+	return types > 0 && types <= maxStratumTypes
+}
+
+// A stack holds many strata compactly.
+type stack struct {
+	strata []stackedStratum
+	// counts has each stratum's cells in the order of its rows. It is nil unless the table is tallied.
+	counts []int64
+}
+
+type stackedStratum struct {
+	firstSample, firstCount int32
+	// pattern is the position of the first stratum that has the same cells.
+	pattern int32
+}
+
+func (p *Program) newStack() *stack {
+	t, patterns := p.problem.Table, map[string]int32{}
+	s := &stack{strata: make([]stackedStratum, 0, len(p.strata))}
+	if t.Tallied() {
+		s.counts = make([]int64, 0, len(p.strata)*t.Shape().Cells())
+	}
+	var key []byte
+	for first := 0; first < len(p.samples); first = p.stratumEnd(first) {
+		stratum := stackedStratum{int32(first), int32(len(s.counts)), int32(len(s.strata))}
+		key = key[:0]
+		for _, sample := range p.samples[first:p.stratumEnd(first)] {
+			for _, cell := range inRowOrder(sample.Cells) {
+				c := sample.Cells[cell]
+				key = binary.AppendVarint(binary.AppendVarint(binary.AppendVarint(key, int64(c.Z)), int64(c.X)), int64(c.Y))
+				if s.counts != nil {
+					s.counts = append(s.counts, t.Count(c))
+				}
+			}
+		}
+		if pattern, known := patterns[string(key)]; known {
+			stratum.pattern = pattern
+		} else {
+			patterns[string(key)] = stratum.pattern
+		}
+		s.strata = append(s.strata, stratum)
+	}
+	return s
+}
+
+// inRowOrder yields the row and the position of a sample's cells, as a [layout] has them: partial cells first.
+func inRowOrder(cells []table.Cell) iter.Seq2[int, int] {
+	return func(yield func(row, cell int) bool) {
+		row := 0
+		for _, partial := range [...]bool{true, false} {
+			for cell, c := range cells {
+				if c.Partial() != partial {
+					continue
+				}
+				if !yield(row, cell) {
+					return
+				}
+				row++
+			}
+		}
+	}
+}
+
 // stratifiedForm returns nil if the strata are few or large.
 func (p *Program) stratifiedForm(ctx context.Context, question response.Ratio) (form, error) {
-	if len(p.parts) < fewestStrata || p.region != nil || p.problem.MissingWithin != nil || !p.generatesColumns() ||
-		p.problem.Table.Shape().Cells() > maxStratumCells || p.NumTypes() > maxStratumTypes || p.NumTypes() == 0 {
+	if p.stack == nil {
 		return nil, nil
 	}
-	f := &stratifiedForm{program: p, classOf: make([]int32, len(p.parts))}
+	if p.stack.counts == nil {
+		p.writeShares()
+	}
+	f := &stratifiedForm{program: p, classOf: make([]int32, len(p.strata))}
 	for t := range p.space.Types() {
 		f.types = append(f.types, slices.Clone(t))
 	}
 	type class struct {
-		columns    *lp.Family
+		pattern    int32
 		quantities [firstLimit + 1]response.Quantity
 	}
-	families, classes := map[string]*lp.Family{}, map[class]int32{}
-	var cells []byte
-	for i, part := range p.parts {
-		cells = part.appendCells(cells[:0])
-		key := class{columns: families[string(cells)]}
-		if key.columns == nil {
-			key.columns = f.family(part)
-			families[string(cells)] = key.columns
-		}
-		quantities := p.space.PerPerson(part.strata[0], p.quantities(question, part.strata[0]))
-		copy(key.quantities[:], quantities)
-		if _, known := classes[key]; !known {
+	families, classes := map[int32]*lp.Family{}, map[class]int32{}
+	for i, stratum := range p.strata {
+		key := class{pattern: p.stack.strata[i].pattern}
+		quantities := p.space.PerPerson(stratum, p.quantitiesInto(key.quantities[:], question, stratum))
+		position, known := classes[key]
+		if !known {
 			if err := ctx.Err(); err != nil {
 				return nil, err
 			}
-			classes[key], f.classes = int32(len(f.classes)), append(f.classes, f.newClass(key.columns, quantities))
+			if families[key.pattern] == nil {
+				families[key.pattern] = f.family(f.part(i))
+			}
+			position = int32(len(f.classes))
+			classes[key], f.classes = position, append(f.classes, f.newClass(families[key.pattern], quantities))
 		}
-		f.classOf[i] = classes[key]
+		f.classOf[i] = position
 	}
 	return f, nil
 }
 
-// appendCells appends a description of the part's rows.
-func (part *part) appendCells(key []byte) []byte {
-	for _, s := range part.samples {
-		for _, c := range s.Cells {
-			key = binary.AppendVarint(binary.AppendVarint(binary.AppendVarint(key, int64(c.Z)), int64(c.X)), int64(c.Y))
-		}
+// part writes out the i-th stratum.
+func (f *stratifiedForm) part(i int) *part {
+	p, first := f.program, int(f.program.stack.strata[i].firstSample)
+	return &part{strata: p.strata[i : i+1], samples: p.withShares(first, p.stratumEnd(first)), priced: p.parts[0].priced}
+}
+
+// tally returns the i-th stratum's samples and the counts of its rows, which are nil if the table has none.
+func (f *stratifiedForm) tally(i int) (samples []lazySample, counts []int64) {
+	p, strata := f.program, f.program.stack.strata
+	if p.stack.counts == nil {
+		return nil, nil
 	}
-	return key
+	samples, counts = p.samples, p.stack.counts
+	if i+1 < len(strata) {
+		samples, counts = samples[:strata[i+1].firstSample], counts[:strata[i+1].firstCount]
+	}
+	return samples[strata[i].firstSample:], counts[strata[i].firstCount:]
 }
 
 func (f *stratifiedForm) family(part *part) *lp.Family {
@@ -138,9 +218,9 @@ type stratifiedSolution struct {
 func (f *stratifiedForm) minimise(ctx context.Context, _ int, o objective, _ bool) (solution, error) {
 	s := &stratifiedSolution{stratifiedForm: f, objective: o, vertices: make([]*lp.Vertex, len(f.classOf))}
 	families := make([]*lp.Family, len(f.classes))
-	var rhs lp.Vector
-	for i, part := range f.program.parts {
-		class := f.classOf[i]
+	var short []int64
+	var long lp.Vector
+	for i, class := range f.classOf {
 		if families[class] == nil {
 			costs, _ := f.classes[class].costs(o, len(f.types))
 			families[class] = f.classes[class].columns.WithCosts(costs)
@@ -148,8 +228,15 @@ func (f *stratifiedForm) minimise(ctx context.Context, _ int, o objective, _ boo
 		if i%256 == 0 && ctx.Err() != nil {
 			return nil, ctx.Err()
 		}
-		part.commonShares(&rhs)
-		vertex, farkas := families[class].Find(rhs.Num)
+		if short = f.appendShortShares(short[:0], i); len(short) > 0 {
+			s.vertices[i] = families[class].FindShort(short)
+		}
+		if s.vertices[i] != nil {
+			continue
+		}
+		part := f.part(i)
+		part.commonShares(&long)
+		vertex, farkas := families[class].Find(long.Num)
 		switch {
 		case farkas != nil:
 			return f.solutionOf(part, &lp.Solution{Status: lp.Infeasible, Duals: *farkas}), nil
@@ -164,20 +251,27 @@ func (f *stratifiedForm) minimise(ctx context.Context, _ int, o objective, _ boo
 	return s, nil
 }
 
-// inRowOrder yields the numerators of a sample's shares as a [layout] has them: those of partial cells first.
-func (s *sample) inRowOrder(yield func(row int, share *big.Int) bool) {
-	row := 0
-	for _, partial := range [...]bool{true, false} {
-		for cell, c := range s.Cells {
-			if c.Partial() != partial {
-				continue
-			}
-			if !yield(row, &s.shares.Num[cell]) {
-				return
-			}
-			row++
+// maxShort leaves room in an int64 for the rounding of a product that is checked as a float.
+const maxShort = 1 << 62
+
+// appendShortShares appends the i-th stratum's [part.commonShares], if they are machine integers.
+func (f *stratifiedForm) appendShortShares(shares []int64, i int) []int64 {
+	samples, counts := f.tally(i)
+	common := int64(1)
+	for _, s := range samples {
+		if float64(common)*float64(s.Size) >= maxShort {
+			return shares
 		}
+		common *= s.Size
 	}
+	for _, s := range samples {
+		factor := common / s.Size
+		for _, n := range counts[:len(s.Cells)] {
+			shares = append(shares, n*factor)
+		}
+		counts = counts[len(s.Cells):]
+	}
+	return shares
 }
 
 // commonShares overwrites into with the shares of the part's cells, over the product of their samples' denominators.
@@ -198,40 +292,94 @@ func (part *part) commonShares(into *lp.Vector) {
 				into.Den.Mul(into.Den, other.shares.Den)
 			}
 		}
-		for k, share := range s.inRowOrder {
-			row[k].Mul(share, into.Den)
+		for k, cell := range inRowOrder(s.Cells) {
+			row[k].Mul(&s.shares.Num[cell], into.Den)
 		}
 		row = row[len(s.Cells):]
 	}
 	into.Den.Mul(into.Den, part.samples[len(part.samples)-1].shares.Den)
 }
 
-// sum returns a quantity's mean over all the strata. At each basis it is linear
-// in the cells' shares, and terms over the same denominator are added as integers.
-func (s *stratifiedSolution) sum(quantity int) *big.Rat {
-	slopes := map[*lp.Vertex]lp.Vector{}
-	var sums lp.Sum
-	var num, den, product big.Int
-	for i, part := range s.program.parts {
-		slope, known := slopes[s.vertices[i]]
-		if !known {
-			slope = s.vertices[i].Slopes(s.classes[s.classOf[i]].values[quantity])
-			slopes[s.vertices[i]] = slope
+// A slope gives a quantity's mean at one basis, where that is linear in the cells' shares.
+type slope struct {
+	lp.Vector
+	short []int64
+	// size is above its numerators and its denominator. Past maxShort, short means nothing.
+	size float64
+}
+
+func newSlope(v lp.Vector) *slope {
+	s, bits := &slope{Vector: v, short: make([]int64, len(v.Num))}, v.Den.BitLen()
+	for row := range v.Num {
+		s.short[row], bits = v.Num[row].Int64(), max(bits, v.Num[row].BitLen())
+	}
+	s.size = math.Ldexp(1, bits)
+	return s
+}
+
+// addShort adds a stratum's mean times its participants, or reports that machine integers will not do.
+func (s *slope) addShort(sum *lp.Sum, samples []lazySample, counts []int64) bool {
+	var people int64
+	for _, sample := range samples {
+		people += sample.Size
+	}
+	if people == 0 || s.size*float64(people)*float64(people) >= maxShort {
+		return false
+	}
+	row := 0
+	for _, sample := range samples {
+		var num int64
+		for range sample.Cells {
+			num += s.short[row] * counts[row]
+			row++
 		}
-		whole, row := s.program.space.Share(part.strata[0]), slope.Num
-		for _, sample := range part.samples {
-			num.SetInt64(0)
-			for k, share := range sample.inRowOrder {
-				num.Add(&num, product.Mul(&row[k], share))
-			}
-			row = row[len(sample.Cells):]
-			if num.Sign() != 0 {
-				den.Mul(product.Mul(slope.Den, sample.shares.Den), whole.Denom())
-				sums.Add(product.Mul(&num, whole.Num()), &den)
-			}
+		if num != 0 {
+			sum.AddShort(num*people, s.Den.Int64()*sample.Size)
 		}
 	}
-	return sums.Total()
+	return true
+}
+
+// add adds a stratum's mean times its share.
+func (s *slope) add(sum *lp.Sum, samples []sample, share *big.Rat) {
+	var num, den, product big.Int
+	rows := s.Num
+	for _, sample := range samples {
+		num.SetInt64(0)
+		for k, cell := range inRowOrder(sample.Cells) {
+			num.Add(&num, product.Mul(&rows[k], &sample.shares.Num[cell]))
+		}
+		rows = rows[len(sample.Cells):]
+		if num.Sign() != 0 {
+			den.Mul(product.Mul(s.Den, sample.shares.Den), share.Denom())
+			sum.Add(product.Mul(&num, share.Num()), &den)
+		}
+	}
+}
+
+// sum returns a quantity's mean over all the strata.
+func (s *stratifiedSolution) sum(quantity int) *big.Rat {
+	if !slices.ContainsFunc(s.classes, func(c *stratumClass) bool { return c.reads(quantity) }) {
+		return zero
+	}
+	p, slopes := s.program, map[*lp.Vertex]*slope{}
+	var ofPeople, ofShares lp.Sum
+	for i, vertex := range s.vertices {
+		slope := slopes[vertex]
+		if slope == nil {
+			slope = newSlope(vertex.Slopes(s.classes[s.classOf[i]].values[quantity]))
+			slopes[vertex] = slope
+		}
+		if samples, counts := s.tally(i); !slope.addShort(&ofPeople, samples, counts) {
+			slope.add(&ofShares, s.part(i).samples, p.space.Share(p.strata[i]))
+		}
+	}
+	return plus(ofShares.Total(), times(ofPeople.Total(), big.NewRat(1, max(1, p.problem.Table.Participants()))))
+}
+
+// reads reports whether a quantity is other than zero for some type.
+func (c *stratumClass) reads(quantity int) bool {
+	return slices.ContainsFunc(c.values[quantity].Num, func(n big.Int) bool { return n.Sign() != 0 })
 }
 
 func (s *stratifiedSolution) value() *big.Rat {
@@ -242,14 +390,14 @@ func (s *stratifiedSolution) mean(quantity int) *big.Rat { return s.means[quanti
 
 // solutionOf reads a solution of one stratum as the form of types does.
 func (f *stratifiedForm) solutionOf(of *part, solved *lp.Solution) typeSolution {
-	alone := *of
-	alone.layout = f.program.newLayout(of, false)
-	return typeSolution{&typeForm{program: f.program, part: &alone}, solved}
+	of.layout = f.program.newLayout(of, false)
+	return typeSolution{&typeForm{program: f.program, part: of}, solved}
 }
 
 func (s *stratifiedSolution) witness() *Population {
 	all := make(separateSolutions, len(s.vertices))
-	for i, part := range s.program.parts {
+	for i := range all {
+		part := s.part(i)
 		var rhs lp.Vector
 		part.commonShares(&rhs)
 		point := s.vertices[i].Point(rhs)
@@ -268,8 +416,8 @@ func (s *stratifiedSolution) witness() *Population {
 func (s *stratifiedSolution) dual() *Dual {
 	all, leasts := make(separateSolutions, len(s.vertices)), make([]*big.Int, len(s.classes))
 	var least big.Int
-	for i, part := range s.program.parts {
-		class := s.classOf[i]
+	for i, class := range s.classOf {
+		part := s.part(i)
 		if leasts[class] == nil {
 			_, leasts[class] = s.classes[class].costs(s.objective, len(s.types))
 		}

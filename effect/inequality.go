@@ -162,10 +162,10 @@ func (o *observed) instrumental() []Inequality {
 	}
 	var list []Inequality
 	for x := range shape.Treatments {
-		var worst []bounds.WeightedCell
+		var worst, terms []bounds.WeightedCell
 		var worstSum float64
 		for stratum := range o.NumStrata() {
-			var terms []bounds.WeightedCell
+			terms = terms[:0]
 			var sum float64
 			for y := range shape.Outcomes {
 				if best := greatest[(stratum*shape.Treatments+x)*shape.Outcomes+y]; best.share > 0 {
@@ -174,7 +174,7 @@ func (o *observed) instrumental() []Inequality {
 				}
 			}
 			if sum > worstSum {
-				worst, worstSum = terms, sum
+				worst, worstSum = slices.Clone(terms), sum
 			}
 		}
 		if worst != nil {

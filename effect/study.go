@@ -83,6 +83,12 @@ func (s *Study) Stratum(stratum int, assumed Assumptions) (*Study, error) {
 	return whole.WithTable(s.table.Stratum(stratum), assumed)
 }
 
+// Outline returns a trial's study without its programs, so that their memory can be
+// freed. It answers nothing itself, but has the notes and makes other studies.
+func (s *Study) Outline() *Study {
+	return &Study{options: s.options, assumed: s.assumed, table: s.table, part: s.part, related: map[string]*Study{}, notes: s.notes}
+}
+
 // Assuming returns the study of the same trial under other assumptions.
 func (s *Study) Assuming(assumed Assumptions) (*Study, error) {
 	key := fmt.Sprint(assumed.AllowDirectEffect(), strings.Join(assumed.Texts(), "\n"))

@@ -26,8 +26,8 @@ func Analyze(ctx context.Context, t *table.Table, options Options) (*Result, err
 	if err := a.ask(); err != nil {
 		return nil, err
 	}
-	return a.run(ctx, a.addBinding, a.addEstimates, a.addConflicts, a.addCompliance, a.addLadder, a.addStrata,
-		a.addAnyCensoring, a.addCurves)
+	return a.run(ctx, a.addBinding, a.addEstimates, a.addConflicts, a.addCompliance, a.addLadder,
+		a.addAnyCensoring, a.addCurves, a.addStrata)
 }
 
 // Checks is [Analyze] without the bounds and estimates.

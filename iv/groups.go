@@ -173,13 +173,9 @@ type quickWorker struct {
 
 func (w *quickWorker) summarise(ctx context.Context, t *table.Table) (GroupSummary, error) {
 	// Where the complete cells are the whole table, a batch need not make fractions of its answers.
-	complete, shape := int64(0), t.Shape()
-	w.counts = w.counts[:0]
-	for i := range shape.Cells() {
-		w.counts = append(w.counts, t.Count(shape.Cell(i)))
-		complete += w.counts[i]
-	}
-	plain := complete == t.Participants()
+	var plain bool
+	w.counts, plain = t.AppendCounts(w.counts[:0], 0)
+	plain = plain && t.NumStrata() == 1
 
 	group := GroupSummary{Participants: t.Participants(), Bounds: make([]effect.Entry, len(w.questions))}
 	for i, q := range w.questions {

@@ -20,26 +20,30 @@ type Stratum struct {
 	Bounds []effect.Entry `json:"bounds"`
 }
 
+var noteStratumLimits = table.Note{Code: "stratum-limits",
+	Text: "A limit is on the whole population, so each stratum's own bounds let it have all that the limit allows."}
+
+// addStrata must be the last step: it lets go of the whole table's programs, to make room for the answers.
 func (a *analysis) addStrata(ctx context.Context) error {
 	if len(a.Strata.Levels) == 0 {
 		return nil
 	}
-	questions, shares := a.headline(), a.Shares()
+	questions, shareOf, limited := a.headline(), a.StratumShares(), a.hasLimits()
 	batches, err := a.newStratumBatches(questions)
 	if err != nil {
 		return err
 	}
+	a.study = a.study.Outline()
 	a.result.Strata = make([]Stratum, 0, len(a.Strata.Levels))
 	for i, label := range a.Strata.Levels {
-		share := shares.Stratum(i)
+		share := shareOf(i)
 		if share.Sign() == 0 {
 			continue
 		}
 		if err := ctx.Err(); err != nil {
 			return err
 		}
-		own := a.Stratum(i)
-		entries, err := batches.answer(ctx, own, share)
+		entries, err := batches.answer(ctx, i, share)
 		if err != nil {
 			return err
 		}
@@ -48,18 +52,19 @@ func (a *analysis) addStrata(ctx context.Context) error {
 			if err != nil {
 				return err
 			}
+			batches.like = study
 			if entries, err = a.answer(ctx, study, questions); study.Omit(err) != nil {
 				return err
 			}
 		}
 		for j := range entries {
-			if entries[j].Status == bounds.Sharp && a.hasLimits() {
+			if entries[j].Status == bounds.Sharp && limited {
 				entries[j].Status = bounds.Outer
-				a.note("stratum-limits", "A limit is on the whole population, so each stratum's own bounds let it have all that the limit allows.")
+				a.study.Notes().Add(noteStratumLimits)
 			}
 		}
 		if entries != nil {
-			a.result.Strata = append(a.result.Strata, Stratum{label, own.Participants(), bounds.Rounded(share), entries})
+			a.result.Strata = append(a.result.Strata, Stratum{label, a.StratumParticipants(i), bounds.Rounded(share), entries})
 		}
 	}
 	return nil
@@ -93,16 +98,26 @@ func (a *analysis) assumedOfPart(widen func(limit *big.Rat) *big.Rat) effect.Ass
 // stratumBatches bound the strata that are so small a share that a limit above zero
 // does not hold them back. Those all have the same assumptions, and can share their bases.
 type stratumBatches struct {
-	study     *effect.Study
+	table     *table.Table
+	like      *effect.Study // of an earlier stratum, to write the entries
 	questions []Question
 	batches   []*bounds.Batch
 	// largest is the greatest share that such a stratum can have.
 	largest *big.Rat
+	spelled []query.Expr
 }
+
+// A spelled question has its text ready, for the entries of all the strata to share.
+type spelled struct {
+	query.Expr
+	text string
+}
+
+func (s spelled) String() string { return s.text }
 
 func (a *analysis) newStratumBatches(questions []Question) (*stratumBatches, error) {
 	const fewestStrata = 8
-	b := &stratumBatches{study: a.study, questions: questions, largest: one}
+	b := &stratumBatches{table: a.Table, questions: questions, largest: one}
 	if a.NumStrata() < fewestStrata || a.options.Certificate || !a.Multinomial() || !a.batchable() {
 		return b, nil
 	}
@@ -120,23 +135,26 @@ func (a *analysis) newStratumBatches(questions []Question) (*stratumBatches, err
 		if err != nil {
 			return nil, err
 		}
-		b.batches = append(b.batches, batch)
+		b.batches, b.spelled = append(b.batches, batch), append(b.spelled, spelled{q.Expr, q.Expr.String()})
 	}
 	return b, nil
 }
 
 // answer returns nil for a stratum that needs a study of its own, as one that no population fits does.
-func (b *stratumBatches) answer(ctx context.Context, stratum *table.Table, share *big.Rat) ([]effect.Entry, error) {
-	if b.batches == nil || share.Cmp(b.largest) > 0 {
+func (b *stratumBatches) answer(ctx context.Context, stratum int, share *big.Rat) ([]effect.Entry, error) {
+	if b.batches == nil || b.like == nil || share.Cmp(b.largest) > 0 {
 		return nil, nil
 	}
 	entries := make([]effect.Entry, len(b.questions))
 	for i, q := range b.questions {
-		r, err := b.batches[i].Bound(ctx, stratum)
-		if err != nil || r.Status != bounds.Sharp {
+		r := b.batches[i].Recall(b.table, stratum)
+		if r.Status == "" {
+			r, _ = b.batches[i].Bound(ctx, b.table.Stratum(stratum)) // the study will meet any error again
+		}
+		if r.Status != bounds.Sharp {
 			return nil, ctx.Err()
 		}
-		entries[i] = b.study.Entry(q.Expr, r)
+		entries[i] = b.like.Entry(b.spelled[i], r)
 		q.name(&entries[i])
 	}
 	return entries, nil

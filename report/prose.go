@@ -57,15 +57,22 @@ func listOf(items page.List) page.Block {
 
 // withoutBlankColumns drops the columns that have no heading.
 func withoutBlankColumns(t page.Table) page.Table {
-	for column := len(t.Columns) - 1; column >= 0; column-- {
-		if t.Columns[column] == "" {
-			t.Columns = slices.Delete(t.Columns, column, column+1)
-			for i, row := range t.Rows {
-				t.Rows[i] = slices.Delete(row, column, column+1)
-			}
+	for i, row := range t.Rows {
+		t.Rows[i] = withoutBlanks(t.Columns, row)
+	}
+	t.Columns = withoutBlanks(t.Columns, t.Columns)
+	return t
+}
+
+// withoutBlanks removes from a row, in place, the cells of the columns that have no name.
+func withoutBlanks[Cell any](columns []string, row []Cell) []Cell {
+	kept := row[:0]
+	for i, cell := range row {
+		if columns[i] != "" {
+			kept = append(kept, cell)
 		}
 	}
-	return t
+	return kept
 }
 
 // noteTexts lists some notes, each once.

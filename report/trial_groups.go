@@ -139,24 +139,28 @@ func groupCheckWords(c effect.Check) page.Text {
 }
 
 func groupRecords(summary *iv.Summary, groups *input.Groups) page.Data {
-	records := page.Data{Columns: slices.Concat([]string{"group", "participants"}, entryColumns, []string{"p_value", "error"})}
-	records.Rows = make([][]page.Text, 0, len(summary.Groups))
-	for i, group := range summary.Groups {
-		label := page.Text(page.Words(groups.Label(i)))
-		if group.Err != nil {
-			row := make([]page.Text, len(records.Columns))
-			row[0], row[len(row)-1] = label, page.Words(group.Err.Error())
-			records.Rows = append(records.Rows, row)
-		}
-		for _, e := range group.Bounds {
-			row := appendEntryFields(append(make([]page.Text, 0, len(records.Columns)), label, page.Count(group.Participants)), e)
-			if group.Check != nil {
-				row = append(row, page.PValue(float64(group.Check.PValue)))
+	columns := slices.Concat([]string{"group", "participants"}, entryColumns, []string{"p_value", "error"})
+	return page.Data{Columns: columns, More: func(yield func([]page.Text) bool) {
+		for i, group := range summary.Groups {
+			label := page.Text(page.Words(groups.Label(i)))
+			if group.Err != nil {
+				row := make([]page.Text, len(columns))
+				row[0], row[len(row)-1] = label, page.Words(group.Err.Error())
+				if !yield(row) {
+					return
+				}
 			}
-			records.Rows = append(records.Rows, row)
+			for _, e := range group.Bounds {
+				row := appendEntryFields(append(make([]page.Text, 0, len(columns)), label, page.Count(group.Participants)), e)
+				if group.Check != nil {
+					row = append(row, page.PValue(float64(group.Check.PValue)))
+				}
+				if !yield(row) {
+					return
+				}
+			}
 		}
-	}
-	return records
+	}}
 }
 
 // GroupChecks collects the checks of many groups, one at a time.

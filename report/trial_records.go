@@ -16,7 +16,7 @@ import (
 var entryColumns = []string{"target", "treatment", "reference", "query", "status", "lower", "upper",
 	"fitted_lower", "fitted_upper", "interval_lower", "interval_upper", "interval_method"}
 
-// appendEntryFields leaves a field nil if it has no value, to keep a long table small.
+// appendEntryFields leaves a field nil if it has no value.
 func appendEntryFields(row []page.Text, e effect.Entry) []page.Text {
 	var treatment, reference, written, method page.Text
 	if len(e.Contrast) == 2 {
@@ -45,10 +45,17 @@ func appendEntryFields(row []page.Text, e effect.Entry) []page.Text {
 
 // records is the whole result as CSV, one row to a number or a range.
 func (t trial) records() page.Data {
-	records := page.Data{Columns: slices.Concat([]string{"section", "label"}, entryColumns, []string{"estimate", "p_value", "participants"})}
-	add := func(section, label string, e effect.Entry, more ...page.Text) {
-		records.Rows = append(records.Rows, append(appendEntryFields([]page.Text{page.Words(section), page.Words(label)}, e), more...))
-	}
+	columns := slices.Concat([]string{"section", "label"}, entryColumns, []string{"estimate", "p_value", "participants"})
+	return page.Data{Columns: columns, More: func(yield func([]page.Text) bool) {
+		wanted := true
+		t.eachRecord(func(section, label string, e effect.Entry, more ...page.Text) {
+			row := append(make([]page.Text, 0, len(columns)), page.Words(section), page.Words(label))
+			wanted = wanted && yield(append(appendEntryFields(row, e), more...))
+		})
+	}}
+}
+
+func (t trial) eachRecord(add func(section, label string, e effect.Entry, more ...page.Text)) {
 	addAll := func(section, label string, entries []effect.Entry) {
 		for _, e := range entries {
 			add(section, label, e)
@@ -90,7 +97,6 @@ func (t trial) records() page.Data {
 		add("binding", "lower", effect.Entry{Target: string(iv.Query), Query: first.Binding.Lower, Span: none})
 		add("binding", "upper", effect.Entry{Target: string(iv.Query), Query: first.Binding.Upper, Span: none})
 	}
-	return records
 }
 
 // participantsField is empty for probabilities.

@@ -36,13 +36,14 @@ type Limit struct {
 // each arm's share of the whole population.
 func NewSpace(model *Model, shares []lp.Vector) *Space {
 	s := &Space{algebra: newAlgebra(), model: model, shares: shares, labelTerms: make([]*labelTerms, len(model.variables))}
+	s.whole = make(Linear, len(shares))
 	var sum big.Int
-	for _, arms := range shares {
+	for stratum, arms := range shares {
 		sum.SetInt64(0)
 		for i := range arms.Num {
 			sum.Add(&sum, &arms.Num[i])
 		}
-		s.whole = append(s.whole, Quantity{term: s.constant(new(big.Rat).SetFrac(&sum, arms.Den))})
+		s.whole[stratum].term = s.constant(new(big.Rat).SetFrac(&sum, arms.Den))
 	}
 	return s
 }

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"iter"
 	"math/big"
 	"slices"
 )
@@ -44,7 +45,7 @@ const MaxListedCells = 1 << 14
 // MarshalJSON writes the data with all their cells.
 func (d Data) MarshalJSON() ([]byte, error) {
 	type fields Data
-	d.Cells = d.allCells()
+	d.Cells = slices.Collect(d.AllCells())
 	var text bytes.Buffer
 	encoder := json.NewEncoder(&text)
 	encoder.SetEscapeHTML(false) // that is for the caller's encoder to choose
@@ -52,11 +53,18 @@ func (d Data) MarshalJSON() ([]byte, error) {
 	return text.Bytes(), err
 }
 
-func (d Data) allCells() []DataCount {
+// AllCells yields the cells, whether or not they are in memory.
+func (d Data) AllCells() iter.Seq[DataCount] {
 	if d.unlisted != nil {
-		return d.unlisted.listCells()
+		return d.unlisted.dataCounts
 	}
-	return d.Cells
+	return slices.Values(d.Cells)
+}
+
+// WithCells returns the data with other cells.
+func (d Data) WithCells(cells ...DataCount) Data {
+	d.Cells, d.unlisted = cells, nil
+	return d
 }
 
 // A Place names a cell by its labels. X or Y is nil if it is missing or unmeasured.
@@ -102,16 +110,15 @@ func (t *Table) Data() Data {
 			d.Missing += t.Count(c)
 		}
 	}
-	if t.NumStrata()*t.Shape().Cells() > MaxListedCells {
+	if cells := t.NumStrata() * t.Shape().Cells(); cells > MaxListedCells {
 		d.unlisted = t
 	} else {
-		d.Cells = t.listCells()
+		d.Cells = slices.AppendSeq(make([]DataCount, 0, cells), t.dataCounts)
 	}
 	return d
 }
 
-func (t *Table) listCells() []DataCount {
-	cells := make([]DataCount, 0, t.NumStrata()*t.Shape().Cells())
+func (t *Table) dataCounts(yield func(DataCount) bool) {
 	for c := range t.Cells() {
 		count := DataCount{Place: new(t.Place(c))}
 		switch {
@@ -123,9 +130,10 @@ func (t *Table) listCells() []DataCount {
 		default:
 			count.N, count.Exact = new(t.Count(c)), t.Weight(c)
 		}
-		cells = append(cells, count)
+		if !yield(count) {
+			return
+		}
 	}
-	return cells
 }
 
 // OrEmpty returns the account, or an empty one for data that were built by hand.
@@ -247,7 +255,7 @@ func (d Data) Table() (*Table, error) {
 		return nil, err
 	}
 	var weights []*big.Rat
-	for i, count := range d.allCells() {
+	for i, count := range slices.Collect(d.AllCells()) {
 		c, err := t.restore(locate, count)
 		if err != nil {
 			return nil, fmt.Errorf("cell %d: %w", i+1, err)

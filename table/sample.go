@@ -4,6 +4,8 @@ import (
 	"math/big"
 	"slices"
 	"sync"
+	"unsafe"
+	"weak"
 )
 
 // A Sample is one multinomial draw: an arm within a stratum, and in two-sample
@@ -35,6 +37,14 @@ func (t *Table) parts() []measured {
 
 func (t *Table) appendCells(cells []Cell, stratum, z int, part measured) []Cell {
 	xs, ys := len(t.X.Levels), len(t.Y.Levels)
+	if t.compact && t.weights == nil { // every cell is complete
+		for x := range xs {
+			for y := range ys {
+				cells = append(cells, Cell{stratum, z, x, y})
+			}
+		}
+		return cells
+	}
 	add := func(x, y int) {
 		c := Cell{stratum, z, x, y}
 		// Someone may be counted in a cell that has no weight.
@@ -69,15 +79,17 @@ func (t *Table) appendCells(cells []Cell, stratum, z int, part measured) []Cell 
 	return cells
 }
 
-// knownSamples are those of one table, and not of the copies that are made of it.
+// knownSamples are those of one table, and not of the copies that are made of it. They
+// are several times its size, so it shares them only while some caller holds them.
 type knownSamples struct {
-	of   *Table
-	once sync.Once
-	list []Sample
+	of     *Table
+	lock   sync.Mutex
+	first  weak.Pointer[Sample]
+	length int
 }
 
 func (t *Table) forgetSamples() {
-	if t.NumStrata() > 1 && (t.known == nil || t.known.of != t || t.known.list != nil) {
+	if t.NumStrata() > 1 && (t.known == nil || t.known.of != t || t.known.length > 0) {
 		t.known = &knownSamples{of: t}
 	}
 }
@@ -85,23 +97,34 @@ func (t *Table) forgetSamples() {
 // Samples returns the table's multinomial samples by stratum and arm, leaving
 // out those with nobody in them. They may be shared, and must not be modified.
 func (t *Table) Samples() []Sample {
-	if t.known == nil || t.known.of != t || t.weights != nil {
+	known := t.known
+	if known == nil || known.of != t || t.weights != nil {
 		return t.listSamples()
 	}
-	t.known.once.Do(func() { t.known.list = t.listSamples() })
-	return t.known.list
+	known.lock.Lock()
+	defer known.lock.Unlock()
+	if first := known.first.Value(); first != nil {
+		return unsafe.Slice(first, known.length)
+	}
+	samples := t.listSamples()
+	if len(samples) > 0 {
+		known.first, known.length = weak.Make(&samples[0]), len(samples)
+	}
+	return samples
 }
 
 func (t *Table) listSamples() []Sample {
 	most := t.NumStrata() * len(t.Z.Levels) * len(t.parts())
-	samples, totals, words := make([]Sample, 0, most), make([]big.Rat, most), make([]big.Word, most)
+	samples, totals := make([]Sample, 0, most), map[int64]*big.Rat{} // many samples have the same size
 	cells := make([]Cell, 0, t.NumStrata()*t.Shape().Cells())
 	var own []Cell
 	for stratum := range t.NumStrata() {
 		for z := range t.Z.Levels {
 			for _, part := range t.parts() {
-				i := len(samples)
-				s := Sample{Stratum: stratum, Z: z, Total: &totals[i]}
+				s := Sample{Stratum: stratum, Z: z}
+				if t.weights != nil {
+					s.Total = new(big.Rat)
+				}
 				own = t.appendCells(own[:0], stratum, z, part)
 				for _, c := range own {
 					s.Size += t.Count(c)
@@ -110,7 +133,10 @@ func (t *Table) listSamples() []Sample {
 					}
 				}
 				if t.weights == nil {
-					s.Total.Num().SetBits(words[i : i : i+1]).SetInt64(s.Size)
+					if totals[s.Size] == nil {
+						totals[s.Size] = new(big.Rat).SetInt64(s.Size)
+					}
+					s.Total = totals[s.Size]
 				}
 				if s.Total.Sign() == 0 {
 					continue

@@ -55,11 +55,26 @@ func (s *Shares) SamplesOf(stratum int) []Sample {
 
 // Stratum returns a new number: a stratum's share of the whole.
 func (s *Shares) Stratum(stratum int) *big.Rat {
+	if s.table.weights == nil {
+		return s.table.countedShare(stratum)
+	}
 	total := s.total(s.SamplesOf(stratum))
 	if total.Sign() == 0 {
 		return total
 	}
 	return total.Quo(total, s.whole)
+}
+
+// StratumShares returns [Shares.Stratum]. For a table of counts it holds no samples.
+func (t *Table) StratumShares() func(stratum int) *big.Rat {
+	if t.weights == nil {
+		return t.countedShare
+	}
+	return t.Shares().Stratum
+}
+
+func (t *Table) countedShare(stratum int) *big.Rat {
+	return big.NewRat(t.StratumParticipants(stratum), max(1, t.participants))
 }
 
 // Probability returns a new number: a cell's share of its sample, or 0 if that is empty.

@@ -96,6 +96,19 @@ func (t *Table) NumStrata() int { return max(1, len(t.Strata.Levels)) }
 // Participants is the sum of all counts, or 0 for probabilities.
 func (t *Table) Participants() int64 { return t.participants }
 
+// StratumParticipants is [Table.Participants] for one stratum.
+func (t *Table) StratumParticipants(stratum int) (people int64) {
+	for _, n := range t.countsIn(stratum) {
+		people += n
+	}
+	return people
+}
+
+func (t *Table) countsIn(stratum int) []int64 {
+	size := len(t.counts) / t.NumStrata()
+	return t.counts[stratum*size : (stratum+1)*size]
+}
+
 // lowestY is the least value that a cell's Y can have.
 func (t *Table) lowestY() int { return Imputed(len(t.Y.Levels) - 1) }
 
@@ -199,6 +212,21 @@ func (t *Table) Count(c Cell) int64 {
 	return t.counts[i]
 }
 
+// AppendCounts appends the counts of a stratum's complete cells, in z, x, y order with y
+// fastest. It reports whether they are all its data: nobody is missing, weighted or in a second sample.
+func (t *Table) AppendCounts(counts []int64, stratum int) (_ []int64, complete bool) {
+	if t.compact {
+		return append(counts, t.countsIn(stratum)...), t.Tallied()
+	}
+	others := t.StratumParticipants(stratum)
+	for i := range t.Shape().Cells() {
+		c := t.Shape().Cell(i)
+		c.Stratum = stratum
+		counts, others = append(counts, t.Count(c)), others-t.Count(c)
+	}
+	return counts, others == 0 && t.Tallied() && !t.twoSample
+}
+
 // Weight returns a new number proportional to the cell's share of the
 // population: its count, its probability, or its participants' total weight.
 func (t *Table) Weight(c Cell) *big.Rat {
@@ -268,12 +296,6 @@ func (t *Table) Stratum(stratum int) *Table {
 		size := part.storage()
 		part.weights = t.weights[stratum*size : (stratum+1)*size]
 	}
-	if t.counts != nil {
-		size := len(t.counts) / t.NumStrata()
-		part.counts, part.participants = t.counts[stratum*size:(stratum+1)*size], 0
-		for _, n := range part.counts {
-			part.participants += n
-		}
-	}
+	part.counts, part.participants = t.countsIn(stratum), t.StratumParticipants(stratum)
 	return &part
 }

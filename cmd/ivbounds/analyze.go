@@ -116,7 +116,7 @@ func analyzeGroups(ctx context.Context, groups *input.Groups, options iv.Options
 	if out.format != formatJSON {
 		return out.emitDocument(document)
 	}
-	return out.emitJSON(func() *page.Document { return document }, func(encoder *json.Encoder) error {
+	return out.emitJSONLines(func() *page.Document { return document }, func(encoder *json.Encoder) error {
 		return eachGroup(ctx, iv.Analyze, groups, options, func(i int, result *iv.Result, err error) error {
 			return encodeGroup(encoder, groups, i, result, err)
 		})

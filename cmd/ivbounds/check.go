@@ -73,7 +73,7 @@ func checkGroups(ctx context.Context, groups *input.Groups, options iv.Options, 
 		})
 	}
 	if out.format == formatJSON {
-		err := out.emitJSON(nil, func(encoder *json.Encoder) error {
+		err := out.emitJSONLines(nil, func(encoder *json.Encoder) error {
 			return each(func(i int, result *iv.Result, err error) error { return encodeGroup(encoder, groups, i, result, err) })
 		})
 		return rejection(rejected, err)

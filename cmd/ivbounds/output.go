@@ -201,20 +201,22 @@ func (o *output) emit(result any, document func() *page.Document) error {
 	if o.format != formatJSON {
 		return o.emitDocument(document())
 	}
-	return o.emitJSON(document, func(encoder *json.Encoder) error {
-		encoder.SetIndent("", "  ")
-		return encoder.Encode(result)
-	})
+	return o.emitJSON(document, func(w io.Writer) error { return report.WriteJSON(w, result) })
 }
 
-// emitJSON writes what encode produces. The document is built only for a plot.
-func (o *output) emitJSON(document func() *page.Document, encode func(*json.Encoder) error) error {
+// emitJSON calls write with the destination. The document is built only for a plot.
+func (o *output) emitJSON(document func() *page.Document, write func(io.Writer) error) error {
 	if o.plot != "" {
 		if err := o.drawPlot(document()); err != nil {
 			return err
 		}
 	}
-	return o.stream(func(w io.Writer) error {
+	return o.stream(write)
+}
+
+// emitJSONLines is emitJSON for several values, one to a line.
+func (o *output) emitJSONLines(document func() *page.Document, encode func(*json.Encoder) error) error {
+	return o.emitJSON(document, func(w io.Writer) error {
 		encoder := json.NewEncoder(w)
 		encoder.SetEscapeHTML(false)
 		return encode(encoder)

@@ -2,6 +2,7 @@ package page
 
 import (
 	"math"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -55,11 +56,12 @@ func NewBundle(d *Document, o Options) (*Bundle, error) {
 func (d *Document) bundleTable() (columns []bundleColumn) {
 	table, _ := d.mainTable()
 	table = table.withRangesSplit()
+	worded := table.columnsWith(func(cell Text) bool { return !isNumeric(cell) && cell.Show(0) != "" })
+	rows := slices.Collect(table.allRows)
 	for column, name := range table.Columns {
 		var cells strings.Builder
-		numeric := !table.columnHas(column, func(cell Text) bool { return cell != nil && !isNumeric(cell) && cell.Show(0) != "" })
-		for row := range table.Rows {
-			cell := table.cell(row, column)
+		for _, row := range rows {
+			cell := cellAt(row, column)
 			if number, ok := cell.(Number); !ok {
 				cells.WriteString(Printable(cell.Show(DefaultDigits)))
 			} else if !math.IsNaN(number.value) {
@@ -67,7 +69,7 @@ func (d *Document) bundleTable() (columns []bundleColumn) {
 			}
 			cells.WriteByte('\n')
 		}
-		columns = append(columns, bundleColumn{name, numeric, cells.String()})
+		columns = append(columns, bundleColumn{name, !worded[column], cells.String()})
 	}
 	return columns
 }

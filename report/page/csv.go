@@ -1,7 +1,6 @@
 package page
 
 import (
-	"cmp"
 	"encoding/csv"
 	"errors"
 	"io"
@@ -21,31 +20,34 @@ func WriteCSV(w io.Writer, d *Document, o Options) error {
 		record[column] = spreadsheetText(name)
 	}
 	out := csv.NewWriter(w)
-	err := out.Write(record)
-	for row := 0; err == nil && row < len(table.Rows); row++ {
+	if err := out.Write(record); err != nil {
+		return err
+	}
+	for row := range table.allRows {
 		for column := range record {
-			cell := table.cell(row, column)
+			cell := cellAt(row, column)
 			if number, ok := cell.(Number); ok {
 				record[column] = number.datum(o.digits())
 			} else {
 				record[column] = spreadsheetText(cell.Show(o.digits()))
 			}
 		}
-		err = out.Write(record)
+		if err := out.Write(record); err != nil {
+			return err
+		}
 	}
 	out.Flush()
-	return cmp.Or(err, out.Error())
+	return out.Error()
 }
 
 // withRangesSplit returns the table with a column for each end in place of each column of ranges.
 func (t Table) withRangesSplit() Table {
 	var split Table
-	ranged := make([]bool, len(t.Columns))
+	ranged := t.columnsWith(func(cell Text) bool {
+		_, isSpan := cell.(Span)
+		return isSpan
+	})
 	for column, name := range t.Columns {
-		ranged[column] = t.columnHas(column, func(cell Text) bool {
-			_, isSpan := cell.(Span)
-			return isSpan
-		})
 		if ranged[column] {
 			split.Columns = append(split.Columns, name+" lower", name+" upper")
 		} else {
@@ -55,10 +57,10 @@ func (t Table) withRangesSplit() Table {
 	if !slices.Contains(ranged, true) {
 		return t
 	}
-	for row := range t.Rows {
+	for row := range t.allRows {
 		var cells []Text
 		for column := range t.Columns {
-			cell := t.cell(row, column)
+			cell := cellAt(row, column)
 			switch span, isSpan := cell.(Span); {
 			case !ranged[column]:
 				cells = append(cells, cell)
@@ -86,9 +88,8 @@ func (d *Document) mainTable() (main Table, found bool) {
 		case !ok:
 		case !found || table.Main && !main.Main:
 			main, found = table, true
-			main.Rows = slices.Clip(main.Rows)
 		case table.Main && slices.Equal(table.Columns, main.Columns):
-			main.Rows = append(main.Rows, table.Rows...)
+			main.Rows, main.More = slices.AppendSeq(slices.Collect(main.allRows), table.allRows), nil
 		}
 	}
 	return main, found

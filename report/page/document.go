@@ -5,7 +5,11 @@
 // treated as plain text, so a label can never become markup or a formula.
 package page
 
-import "github.com/ivbounds/ivbounds/report/chart"
+import (
+	"iter"
+
+	"github.com/ivbounds/ivbounds/report/chart"
+)
 
 // Document is a report before it is laid out.
 type Document struct {
@@ -76,6 +80,8 @@ type Table struct {
 	Caption string
 	Columns []string
 	Rows    [][]Text // a nil or absent cell is empty
+	// More, if set, yields further rows, which a long table then need not hold.
+	More iter.Seq[[]Text]
 	// Footnotes go under the table, in smaller print. CSV leaves them out.
 	Footnotes []Text
 	// Main marks the table that the CSV layout prints; without a mark, it is
@@ -83,13 +89,28 @@ type Table struct {
 	Main bool
 }
 
-// Add appends a row. Each cell is a [Text], or anything else that fmt can print.
-func (t *Table) Add(cells ...any) {
+// Add appends a [Row].
+func (t *Table) Add(cells ...any) { t.Rows = append(t.Rows, Row(cells...)) }
+
+// Row returns a row of a table. Each cell is a [Text], or anything else that fmt can print.
+func Row(cells ...any) []Text {
 	row := make([]Text, len(cells))
 	for i, cell := range cells {
 		row[i] = asText(cell)
 	}
-	t.Rows = append(t.Rows, row)
+	return row
+}
+
+// allRows yields Rows and then More.
+func (t Table) allRows(yield func([]Text) bool) {
+	for _, row := range t.Rows {
+		if !yield(row) {
+			return
+		}
+	}
+	if t.More != nil {
+		t.More(yield)
+	}
 }
 
 // Figure is a chart. HTML, DOCX and RTF draw every kind; text and Markdown draw a forest

@@ -1,7 +1,6 @@
 package page
 
 import (
-	"slices"
 	"strings"
 
 	"github.com/ivbounds/ivbounds/internal/plain"
@@ -15,26 +14,36 @@ type grid struct {
 }
 
 func (t Table) grid(digits int) grid {
-	g := grid{rows: make([][]string, len(t.Rows))}
-	for column, name := range t.Columns {
+	g := grid{numeric: t.columnsWith(alignsRight)}
+	for _, name := range t.Columns {
 		g.header = append(g.header, Printable(name))
-		g.numeric = append(g.numeric, t.columnHas(column, alignsRight))
-		for row := range t.Rows {
-			g.rows[row] = append(g.rows[row], Printable(t.cell(row, column).Show(digits)))
+	}
+	for row := range t.allRows {
+		shown := make([]string, len(t.Columns))
+		for column := range shown {
+			shown[column] = Printable(cellAt(row, column).Show(digits))
 		}
+		g.rows = append(g.rows, shown)
 	}
 	return g
 }
 
-func (t Table) cell(row, column int) Text {
-	if cells := t.Rows[row]; column < len(cells) && cells[column] != nil {
-		return cells[column]
+func cellAt(row []Text, column int) Text {
+	if column < len(row) && row[column] != nil {
+		return row[column]
 	}
 	return Words("")
 }
 
-func (t Table) columnHas(column int, match func(Text) bool) bool {
-	return slices.ContainsFunc(t.Rows, func(row []Text) bool { return column < len(row) && match(row[column]) })
+// columnsWith reports, for each column, whether any of its cells matches.
+func (t Table) columnsWith(match func(Text) bool) []bool {
+	found := make([]bool, len(t.Columns))
+	for row := range t.allRows {
+		for column := range found {
+			found[column] = found[column] || match(cellAt(row, column))
+		}
+	}
+	return found
 }
 
 func isNumeric(cell Text) bool {

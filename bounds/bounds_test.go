@@ -115,19 +115,23 @@ func TestEveryFormEqualsEnumeration(t *testing.T) {
 		for _, a := range assumptions {
 			texts = append(texts, a.text)
 		}
-		p, pooled, all := newProgram(t, data, texts...), newProgram(t, data, texts...), questions(shape)
-		pooled.AlwaysPool()
+		p, all := newProgram(t, data, texts...), questions(shape)
+		others := map[string]*bounds.Program{"pooled": newProgram(t, data, texts...).PreferPooled(), "compact": newProgram(t, data, texts...).PreferCompact()}
 		for _, i := range random.Perm(len(all))[:3] {
 			got, want := proved(t, p, all[i].text), enumerate(t, data, all[i], assumptions)
 			if statuses[got.Status]++; describe(got) != describe(want) {
 				t.Fatalf("trial %d, %+v, %v, %s: got %s, want %s", trial, d, texts, all[i].text, describe(got), describe(want))
 			}
-			if got := proved(t, pooled, all[i].text); describe(got) != describe(want) {
-				t.Fatalf("trial %d, %+v, %v, %s: pooled, got %s, want %s", trial, d, texts, all[i].text, describe(got), describe(want))
+			for name, other := range others {
+				if got := proved(t, other, all[i].text); describe(got) != describe(want) {
+					t.Fatalf("trial %d, %+v, %v, %s: %s, got %s, want %s", trial, d, texts, all[i].text, name, describe(got), describe(want))
+				}
 			}
 		}
 		checkViolation(t, p)
-		checkViolation(t, pooled)
+		for _, other := range others {
+			checkViolation(t, other)
+		}
 	}
 	for _, status := range []bounds.Status{bounds.Sharp, bounds.Incompatible, bounds.Undefined} {
 		if statuses[status] < 10 {

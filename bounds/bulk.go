@@ -97,13 +97,7 @@ func (s *pooledSource) newSolution(b bulk, solved *lp.Solution) *pooledSolution 
 	if solved.Status != lp.Optimal {
 		return solution
 	}
-	terms := []*big.Rat{solved.Duals.Dot(lp.NewVector(s.rhs))}
-	for i, offsets := range s.offsets {
-		if offsets != nil {
-			terms = append(terms, lp.NewVector(offsets).Dot(s.arms[i].shares))
-		}
-	}
-	solution.least = total(terms)
+	solution.least = solved.Duals.Dot(lp.NewVector(s.rhs))
 
 	rest, profiles := solved.Point.Weights, slices.Clone(b.profiles)
 	law := lp.Vector{Den: new(big.Int).Lsh(rest.Den, unitBits)}
@@ -114,7 +108,7 @@ func (s *pooledSource) newSolution(b bulk, solved *lp.Solution) *pooledSolution 
 	}
 	for k, key := range solved.Point.Keys {
 		law.Num[len(profiles)].Lsh(&rest.Num[k], uint(unitBits-b.restBits))
-		profiles = append(profiles, profileOf(response.Type(key[:len(s.person)]), s.separation.Slots))
+		profiles = append(profiles, profileOf(response.Type(key[:s.slots()]), s.separation.Slots))
 	}
 	duals := make([]float64, len(s.rhs))
 	for row := range duals {
@@ -152,39 +146,24 @@ func (s *pooledSolution) route(flow *balance, i int) bool {
 	return flow.settle(open)
 }
 
-// check routes the solution in every sample, and works out its means. If it does
-// not fit, it splits the pools that hid that, and reports whether there were any.
-func (s *pooledSearch) check(solution *pooledSolution) (fits, split bool) {
-	var terms [2][]*big.Rat
-	var values []*big.Rat
-	for k := range terms {
-		values = values[:0]
-		for _, t := range solution.profiles {
-			values = append(values, s.separation.Common[k].Exact(t))
+// check works out the solution's means, and reports whether it can be routed in
+// every sample. Where it cannot, it splits the pools that hid that.
+func (s *pooledSearch) check(solution *pooledSolution) (fits bool) {
+	values := make([]*big.Rat, len(solution.profiles))
+	for k := range solution.means {
+		for j, t := range solution.profiles {
+			values[j] = s.quantities[k].Exact(t)
 		}
-		terms[k] = append(terms[k], solution.law.Dot(lp.NewVector(values)))
+		solution.means[k] = solution.law.Dot(lp.NewVector(values))
 	}
 	fits = true
 	for i := range s.arms {
-		a := &s.arms[i]
 		if !solution.route(&s.flow, i) {
-			fits, split = false, s.pools[i].split(a, s.flow.full) || split
-		}
-		if !fits {
-			continue
-		}
-		for k, extra := range s.separation.Extras[a.Z] {
-			values = resize(values, len(s.flow.routes))
-			for at, r := range s.flow.routes {
-				if s.flow.flows[at].Sign() != 0 {
-					values[at] = extra.Exact(s.taking(s.person, solution.profiles, a.Z, r))
-				}
-			}
-			terms[k] = append(terms[k], solution.flows(&s.flow, i).Dot(lp.NewVector(values)))
+			fits = false
+			s.pools[i].split(&s.arms[i], s.flow.full)
 		}
 	}
-	solution.means = [2]*big.Rat{total(terms[numerator]), total(terms[denominator])}
-	return fits, split
+	return fits
 }
 
 func (s *pooledSolution) value() *big.Rat            { return s.least }

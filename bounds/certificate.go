@@ -91,3 +91,19 @@ type WeightedCell struct {
 	table.Cell
 	Weight *big.Rat `json:"weight"`
 }
+
+// add adds a multiple of some terms to the inequality.
+func (d *Dual) add(terms []WeightedCell, multiple *big.Rat) {
+	positions := map[table.Cell]int{}
+	for i, term := range d.Cells {
+		positions[term.Cell] = i
+	}
+	for _, term := range terms {
+		added := times(multiple, term.Weight)
+		if i, ok := positions[term.Cell]; ok {
+			d.Cells[i].Weight = plus(d.Cells[i].Weight, added)
+		} else {
+			positions[term.Cell], d.Cells = len(d.Cells), append(d.Cells, WeightedCell{term.Cell, added})
+		}
+	}
+}

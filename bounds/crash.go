@@ -30,9 +30,6 @@ const (
 // crash returns a basis that is often feasible and close to optimal.
 func (s *typeSource) crash(ctx context.Context) lp.Basis {
 	l, model := s.layout, s.program.problem.Model
-	if l.stride > 0 {
-		return s.sweep(ctx)
-	}
 	left := make([]float64, len(l.cells))
 	for row := range left {
 		left[row] = lp.Float(l.rhs[row])

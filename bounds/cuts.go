@@ -12,11 +12,10 @@ import (
 const (
 	fixedColumn    = iota // a position among the fixed columns
 	confinementCut        // an arm, then 1 for each of its cells in the set S, else 0
-	costCut               // an arm, then the tree of its cells' potentials
 )
 
-// Positions among the fixed columns. Each profile's slack follows, and then
-// each arm's cost cut with no potentials. These alone make the program feasible.
+// Positions among the fixed columns. Each profile's slack follows.
+// These alone make the program feasible.
 const (
 	totalAbove = iota // the two signs of the multiplier on Σπ = 1
 	totalBelow
@@ -26,9 +25,9 @@ const (
 // A cutSource is a profileForm's columns under one objective.
 type cutSource struct {
 	*profileForm
+	objective objective
 	// unit is the power of two in which costs are counted, to keep them near 1.
 	unit   *big.Rat
-	costs  []routeCosts // for each arm; empty if it adds no cost
 	fixed  *lp.Columns
 	search transport[rounded]
 	proof  transport[whole]
@@ -36,19 +35,13 @@ type cutSource struct {
 	key    lp.Key
 }
 
-type routeCosts struct {
-	rounded []rounded
-	exact   []whole
-	den     *big.Int // of exact
-}
-
 // source returns the columns and the right-hand side.
 func (f *profileForm) source(o objective) (*cutSource, []*big.Rat) {
-	s := &cutSource{profileForm: f, unit: f.unit(o), costs: make([]routeCosts, len(f.routed)), law: make([]rounded, len(f.profiles))}
+	s := &cutSource{profileForm: f, unit: f.unit(o), objective: o, law: make([]rounded, len(f.profiles))}
 	if s.unit != one {
 		o = objective{new(big.Rat).Quo(o[0], s.unit), new(big.Rat).Quo(o[1], s.unit)}
 	}
-	rhs := slices.Repeat([]*big.Rat{one}, f.rows)
+	rhs := slices.Repeat([]*big.Rat{one}, len(f.profiles))
 	fixed := []lp.Column{totalAbove: {Cost: minusOne}, totalBelow: {Cost: one}}
 	for i, values := range f.values {
 		rhs[i] = o.of(values[numerator], values[denominator])
@@ -56,26 +49,14 @@ func (f *profileForm) source(o objective) (*cutSource, []*big.Rat) {
 		fixed[totalBelow].Append(i, minusOne)
 		fixed = append(fixed, lp.Column{Rows: []int{i}, Values: []*big.Rat{one}, Cost: zero})
 	}
-	for i, a := range f.routed {
-		if a.costRow > 0 {
-			s.costs[i] = a.costs(o)
-			fixed = append(fixed, s.Column(append(lp.Key{costCut, int32(i)}, slices.Repeat([]int32{noRoute}, 2*a.cells)...)))
-		}
-	}
 	s.fixed = lp.NewColumns(fixed)
 	return s, rhs
 }
 
 func (f *profileForm) unit(o objective) *big.Rat {
 	largest := 0.0
-	measure := func(pairs [][2]*big.Rat) {
-		for _, pair := range pairs {
-			largest = max(largest, math.Abs(lp.Float(o[0])*lp.Float(pair[0])), math.Abs(lp.Float(o[1])*lp.Float(pair[1])))
-		}
-	}
-	measure(f.values)
-	for _, a := range f.routed {
-		measure(a.extras)
+	for _, pair := range f.values {
+		largest = max(largest, math.Abs(lp.Float(o[0])*lp.Float(pair[0])), math.Abs(lp.Float(o[1])*lp.Float(pair[1])))
 	}
 	if largest == 0 || (largest > 1.0/16 && largest < 16) || math.IsInf(2*largest, 0) {
 		return one
@@ -83,33 +64,11 @@ func (f *profileForm) unit(o objective) *big.Rat {
 	return new(big.Rat).SetFloat64(math.Ldexp(1, math.Ilogb(largest)))
 }
 
-func (a routedArm) costs(o objective) routeCosts {
-	terms := make([]*big.Rat, len(a.extras))
-	for k, extras := range a.extras {
-		terms[k] = o.of(extras[numerator], extras[denominator])
-	}
-	values := lp.NewVector(terms)
-	costs := routeCosts{make([]rounded, len(terms)), make([]whole, len(terms)), values.Den}
-	for k := range terms {
-		costs.rounded[k], costs.exact[k] = rounded(values.Float(k)), whole{&values.Num[k]}
-	}
-	return costs
-}
-
 // start returns a feasible basis: no cut binds, and everyone has the cheapest profile.
 func (s *cutSource) start(rhs []*big.Rat) lp.Basis {
-	basis, costs := make(lp.Basis, s.rows), make([]float64, len(s.profiles))
-	var column lp.FloatColumn
+	basis, costs := make(lp.Basis, len(rhs)), make([]float64, len(rhs))
 	for row := range basis {
-		basis[row] = lp.Key{fixedColumn, int32(firstSlack + row)}
-		if row < len(costs) {
-			costs[row] = lp.Float(rhs[row])
-			continue
-		}
-		s.Approximate(basis[row], &column)
-		for k, profile := range column.Rows[:len(column.Rows)-1] {
-			costs[profile] -= column.Values[k]
-		}
+		basis[row], costs[row] = lp.Key{fixedColumn, int32(firstSlack + row)}, lp.Float(rhs[row])
 	}
 	least := slices.Min(costs)
 	total := lp.Key{fixedColumn, totalAbove}
@@ -120,56 +79,28 @@ func (s *cutSource) start(rhs []*big.Rat) lp.Basis {
 	return append(slices.Delete(basis, slices.Index(costs, least), slices.Index(costs, least)+1), total)
 }
 
-// confined reports whether all of a profile's routes end in the set.
-func (roads *roadMap) confined(profile int, set []int32) bool {
-	for _, r := range roads.routes[roads.first[profile]:roads.first[profile+1]] {
-		if set[r.cell] == 0 {
-			return false
+// appendConfined appends the profiles whose routes all end in a set of cells.
+func (roads *roadMap) appendConfined(profiles []int, set []int32) []int {
+	for profile := range len(roads.first) - 1 {
+		if !slices.ContainsFunc(roads.routes[roads.first[profile]:roads.first[profile+1]], func(r route) bool { return set[r.cell] == 0 }) {
+			profiles = append(profiles, profile)
 		}
 	}
-	return true
-}
-
-// cellWeights returns a cut's potential in each of its arm's cells.
-func (s *cutSource) cellWeights(key lp.Key) lp.Vector {
-	a, costs := s.routed[key[1]], s.costs[key[1]]
-	weights := lp.Vector{Num: make([]big.Int, a.cells), Den: one.Num()}
-	if key[0] == confinementCut {
-		for cell, inSet := range key[2:] {
-			weights.Num[cell].SetInt64(-int64(inSet))
-		}
-		return weights
-	}
-	for cell, potential := range potentials(a.roadMap, costs.exact, key[2:]) {
-		weights.Num[cell].Set(potential.value())
-	}
-	weights.Den = costs.den
-	return weights
+	return profiles
 }
 
 func (s *cutSource) Column(key lp.Key) lp.Column {
 	if key[0] == fixedColumn {
 		return s.fixed.Column(key[1:])
 	}
-	a, costs := s.routed[key[1]], s.costs[key[1]]
-	c := lp.Column{Cost: s.cellWeights(key).Dot(a.shares)}
-	c.Cost.Neg(c.Cost)
-	if key[0] == confinementCut {
-		for profile := range s.profiles {
-			if a.confined(profile, key[2:]) {
-				c.Append(profile, minusOne)
-			}
-		}
-		return c
-	}
-	values, minusDen := potentials(a.roadMap, costs.exact, key[2:]), new(big.Int).Neg(costs.den)
-	for profile := range s.profiles {
-		if m := margin(a.roadMap, costs.exact, values, profile).value(); m.Sign() != 0 {
-			c.Append(profile, new(big.Rat).SetFrac(m, minusDen))
+	shares, sum := s.arms[key[1]].shares, new(big.Int)
+	for cell, inSet := range key[2:] {
+		if inSet != 0 {
+			sum.Add(sum, &shares.Num[cell])
 		}
 	}
-	c.Append(a.costRow, one)
-	return c
+	rows := s.roads[key[1]].appendConfined(nil, key[2:])
+	return lp.Column{Rows: rows, Values: slices.Repeat([]*big.Rat{minusOne}, len(rows)), Cost: new(big.Rat).SetFrac(sum, shares.Den)}
 }
 
 func (s *cutSource) Approximate(key lp.Key, c *lp.FloatColumn) {
@@ -177,49 +108,25 @@ func (s *cutSource) Approximate(key lp.Key, c *lp.FloatColumn) {
 		s.fixed.Approximate(key[1:], c)
 		return
 	}
-	a, costs := &s.routed[key[1]], s.costs[key[1]].rounded
-	c.Rows, c.Values, c.Cost = c.Rows[:0], c.Values[:0], 0
-	if key[0] == confinementCut {
-		for cell, inSet := range key[2:] {
-			c.Cost += float64(inSet) * a.targets[cell]
-		}
-		for profile := range s.profiles {
-			if a.confined(profile, key[2:]) {
-				c.Rows, c.Values = append(c.Rows, profile), append(c.Values, -1)
-			}
-		}
-		return
+	c.Rows, c.Values, c.Cost = s.roads[key[1]].appendConfined(c.Rows[:0], key[2:]), c.Values[:0], 0
+	for range c.Rows {
+		c.Values = append(c.Values, -1)
 	}
-	values := potentials(a.roadMap, costs, key[2:])
-	for cell, potential := range values {
-		c.Cost -= float64(potential) * a.targets[cell]
+	for cell, inSet := range key[2:] {
+		c.Cost += float64(inSet) * s.arms[key[1]].targets[cell]
 	}
-	for profile := range s.profiles {
-		if m := margin(a.roadMap, costs, values, profile); m != 0 {
-			c.Rows, c.Values = append(c.Rows, profile), append(c.Values, -float64(m))
-		}
-	}
-	c.Rows, c.Values = append(c.Rows, a.costRow), append(c.Values, 1)
 }
 
-// cut sends the supplies to an arm, and returns the key of the cut that is
-// deepest for them, or nil if they fit at no cost.
+// cut sends the supplies to an arm, and returns the key of the cut that is deepest for them, or nil if they fit.
 func cut[T amount[T]](t *transport[T], arm int, supplies []T, key lp.Key) lp.Key {
-	if !t.send(supplies) {
-		key = append(key[:0], confinementCut, int32(arm))
-		for _, full := range t.full {
-			if key = append(key, 0); full {
-				key[len(key)-1] = 1
-			}
-		}
-		return key
-	}
-	if t.costs == nil {
+	if t.send(supplies) {
 		return nil
 	}
-	key = append(key[:0], costCut, int32(arm))
-	for _, h := range t.tree() {
-		key = append(key, h.from, h.to)
+	key = append(key[:0], confinementCut, int32(arm))
+	for _, full := range t.full {
+		if key = append(key, 0); full {
+			key[len(key)-1] = 1
+		}
 	}
 	return key
 }
@@ -241,10 +148,9 @@ func (s *cutSource) Price(duals []float64, costWeight float64, offer func(lp.Key
 	if s.offerNatural(offer) {
 		return
 	}
-	for i := range s.routed {
-		a := &s.routed[i]
-		s.search.reset(a.roadMap, s.costs[i].rounded)
-		for cell, share := range a.targets {
+	for i, roads := range s.roads {
+		s.search.reset(roads)
+		for cell, share := range s.arms[i].targets {
 			s.search.room[cell] = rounded(share) * (total + 100*transportTolerance) // so that rounding alone overfills nothing
 		}
 		if key := cut(&s.search, i, s.law, s.key); key != nil {
@@ -280,14 +186,14 @@ func (s *cutSource) offerNatural(offer func(lp.Key)) (broken bool) {
 // transportExactly sends the law in the duals to an arm. Amounts are in units
 // of one over the two denominators.
 func (s *cutSource) transportExactly(t *transport[whole], duals lp.Vector, i int) lp.Key {
-	a := &s.routed[i]
-	t.reset(a.roadMap, s.costs[i].exact)
-	numbers, supplies := make([]big.Int, a.cells+len(s.profiles)), make([]whole, len(s.profiles))
-	for cell := range a.cells {
+	a := &s.arms[i]
+	t.reset(s.roads[i])
+	numbers, supplies := make([]big.Int, len(a.Cells)+len(s.profiles)), make([]whole, len(s.profiles))
+	for cell := range len(a.Cells) {
 		t.room[cell] = whole{numbers[cell].Mul(&a.shares.Num[cell], duals.Den)}
 	}
 	for profile := range supplies {
-		if n := &numbers[a.cells+profile]; duals.Num[profile].Sign() != 0 {
+		if n := &numbers[len(a.Cells)+profile]; duals.Num[profile].Sign() != 0 {
 			supplies[profile] = whole{n.Neg(n.Mul(&duals.Num[profile], a.shares.Den))}
 		}
 	}
@@ -299,8 +205,8 @@ func (s *cutSource) Improving(duals lp.Vector, costed bool) lp.Key {
 		return lp.Key{fixedColumn, key[0]}
 	}
 	// Without costs this is a search for feasibility, which the fixed columns always end.
-	for i := 0; costed && i < len(s.routed); i++ {
-		if key := s.transportExactly(&s.proof, duals, i); key != nil && duals.Exceeds(s.Column(key), true) {
+	for i := 0; costed && i < len(s.roads); i++ {
+		if key := s.transportExactly(&s.proof, duals, i); key != nil {
 			return key
 		}
 	}

@@ -1,4 +1,15 @@
 package bounds
 
-// AlwaysPool makes a program use the pooled form wherever that applies, however small the table.
-func (p *Program) AlwaysPool() { p.alwaysPool = true }
+// PreferPooled makes a program use the pooled form wherever that applies, however small the table.
+func (p *Program) PreferPooled() *Program { return p.prefer(onlyPooled) }
+
+// PreferCompact does the same for the compact form.
+func (p *Program) PreferCompact() *Program { return p.prefer(onlyCompact) }
+
+// PreferTypes does the same for the form of types.
+func (p *Program) PreferTypes() *Program { return p.prefer(onlyTypes) }
+
+func (p *Program) prefer(choice formChoice) *Program {
+	p.only = choice
+	return p
+}

@@ -2,14 +2,12 @@ package bounds
 
 import (
 	"context"
-	"fmt"
 	"math"
 	"math/big"
 	"slices"
 
 	"github.com/ivbounds/ivbounds/lp"
 	"github.com/ivbounds/ivbounds/response"
-	"github.com/ivbounds/ivbounds/table"
 )
 
 // An objective weights a question's numerator and denominator. Within a
@@ -67,6 +65,12 @@ type form interface {
 	exclusive() bool
 }
 
+// A ratioForm can look for an end of a ratio in one go. The end has no proof if it
+// was not found, and the proof has no value if no population fits.
+type ratioForm interface {
+	ratioEnd(ctx context.Context, side int) (end, error)
+}
+
 // maxRowsTwice is the largest program whose inverse is held for both sides at once.
 const maxRowsTwice = 2500
 
@@ -78,58 +82,6 @@ type solution interface {
 	mean(quantity int) *big.Rat
 	witness() *Population
 	dual() *Dual
-}
-
-// formulate writes a question as a program.
-func (p *Program) formulate(ctx context.Context, question response.Ratio) (form, error) {
-	f, err := p.stratifiedForm(ctx, question)
-	if f == nil && err == nil {
-		f, err = p.formulateParts(ctx, question)
-	}
-	if _, refuted := f.(reversal); err != nil || refuted || !p.parts[0].priced {
-		return f, err
-	}
-	return &tiedForm{f, p.space.Limits()[0].Equality, zero}, nil
-}
-
-// formulateParts writes each part in whichever form suits it.
-func (p *Program) formulateParts(ctx context.Context, question response.Ratio) (form, error) {
-	var forms separateForms
-	held := 0
-	for _, part := range p.parts {
-		if err := ctx.Err(); err != nil {
-			return nil, err
-		}
-		if f := p.reversal(part); f != nil {
-			return f, nil
-		}
-		f, err := p.trialForm(part, question, &held)
-		if f == nil && err == nil {
-			f, err = p.typeForm(ctx, part, question, &held)
-		}
-		if err != nil {
-			return nil, err
-		}
-		forms = append(forms, f)
-	}
-	if len(forms) == 1 {
-		return forms[0], nil
-	}
-	return forms, nil
-}
-
-// hold adds a stratum's search over types to those in memory, and refuses if all
-// the strata would take more than about a gigabyte. They are much alike,
-// so those to come are judged by this one.
-func (p *Program) hold(held *int, steps, stratum int) error {
-	const most, overhead = 4 * response.MaxEdges, 300
-	i, _ := slices.BinarySearch(p.strata, stratum)
-	if float64(*held)+float64(steps+overhead)*float64(len(p.strata)-i) > most {
-		return fmt.Errorf("%w: %d strata of a %v table are past the limit of %d steps in all their searches over types: merge strata, or %s",
-			response.ErrTooLarge, len(p.strata), p.problem.Table.Shape(), most, table.MergeAdvice)
-	}
-	*held += steps + overhead
-	return nil
 }
 
 func (p *Program) solve(ctx context.Context, rhs []*big.Rat, source lp.Source, start lp.Basis) (*lp.Solution, error) {

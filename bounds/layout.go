@@ -16,12 +16,8 @@ type layout struct {
 	cells []table.Cell
 	// rows[i][cell] lists the rows to which a person adds, in the part's i-th
 	// stratum, by being in a complete cell. banned[i][cell] is set if nobody can be.
-	rows   [][][]int
-	banned [][]bool
-	// stride is set if each arm's rows have had the previous arm's taken from
-	// them, and is then the number of rows in an arm. A monotone type changes cell
-	// in few arms, so its column becomes sparse.
-	stride     int
+	rows       [][][]int
+	banned     [][]bool
 	firstLimit int
 	// auxiliary columns follow the types: first the moves, then slacks.
 	auxiliary []lp.Column
@@ -30,8 +26,15 @@ type layout struct {
 	imputed []table.Cell
 }
 
+func (p *Program) layoutOf(part *part) *layout {
+	if part.layout == nil {
+		part.layout = p.newLayout(part, true)
+	}
+	return part.layout
+}
+
 // newLayout lays out a part. To be economical is to drop the rows of empty
-// cells, with the types that would be in them, or else to take differences.
+// cells, with the types that would be in them.
 func (p *Program) newLayout(part *part, economical bool) *layout {
 	t := p.problem.Table
 	shape := t.Shape()
@@ -42,14 +45,9 @@ func (p *Program) newLayout(part *part, economical bool) *layout {
 	if p.region != nil {
 		l.addRegion(shape, part.strata, p.region)
 	} else {
-		differenced := economical && shape.Arms > 4 && len(part.samples) == shape.Arms*len(part.strata) &&
-			!t.TwoSample() && p.space.Monotone() && !t.HasMissing()
 		for _, s := range part.samples {
 			i, _ := slices.BinarySearch(part.strata, s.Stratum)
-			l.addSample(shape, i, s, economical, economical && !differenced)
-		}
-		if differenced {
-			l.difference(shape)
+			l.addSample(shape, i, s, economical)
 		}
 	}
 	p.limitMoves(l)
@@ -71,7 +69,7 @@ func (l *layout) addRow(rhs *big.Rat, slack bool) int {
 	return row
 }
 
-func (l *layout) addSample(shape table.Shape, stratum int, s sample, ban, drop bool) {
+func (l *layout) addSample(shape table.Shape, stratum int, s sample, economical bool) {
 	addRow := func(i int) int {
 		l.cells = append(l.cells, s.Cells[i])
 		return l.addRow(s.shares.At(i), false)
@@ -87,11 +85,8 @@ func (l *layout) addSample(shape table.Shape, stratum int, s sample, ban, drop b
 			continue
 		}
 		hiddenIn := slices.DeleteFunc(slices.Clone(partialRows), func(row int) bool { return !l.cells[row].Covers(c) })
-		empty := s.shares.Num[i].Sign() == 0 && len(hiddenIn) == 0
-		if empty && ban {
+		if economical && s.shares.Num[i].Sign() == 0 && len(hiddenIn) == 0 {
 			admitted(shape, c, func(cell int) { l.banned[stratum][cell] = true })
-		}
-		if empty && drop {
 			continue
 		}
 		row := addRow(i)
@@ -103,44 +98,29 @@ func (l *layout) addSample(shape table.Shape, stratum int, s sample, ban, drop b
 	}
 }
 
-func (l *layout) difference(shape table.Shape) {
-	l.stride = shape.Treatments * shape.Outcomes
-	for row := len(l.rhs) - 1; row >= 0; row-- {
-		if l.cells[row].Z > 0 {
-			l.rhs[row] = new(big.Rat).Sub(l.rhs[row], l.rhs[row-l.stride])
-		}
-	}
-}
-
-// subtracted returns the row from which this one was subtracted, or -1.
-func (l *layout) subtracted(row int) int {
-	if next := row + l.stride; l.stride > 0 && next < len(l.cells) && l.cells[next].Z > 0 {
-		return next
-	}
-	return -1
-}
-
-// appendEntries appends the entries of a person who is in these cells.
-func appendEntries[T any](l *layout, stratum int, cells, rows []int, values []T, plus, minus T) ([]int, []T) {
-	pending := -1 // a subtraction that the next arm's entry may cancel
+// appendRows appends the rows of a person who is in these cells.
+func (l *layout) appendRows(rows []int, stratum int, cells []int) []int {
 	for _, cell := range cells {
-		for _, row := range l.rows[stratum][cell] {
-			if row != pending {
-				if pending >= 0 {
-					rows, values = append(rows, pending), append(values, minus)
-				}
-				rows, values = append(rows, row), append(values, plus)
-			}
-			pending = l.subtracted(row)
-		}
+		rows = append(rows, l.rows[stratum][cell]...)
 	}
-	return rows, values
+	return rows
 }
 
-// undifferenced returns the dual that a recorded cell's row would have had without differences.
-func (l *layout) undifferenced(duals lp.Vector, row int) *big.Int {
-	if next := l.subtracted(row); next >= 0 {
-		return new(big.Int).Sub(&duals.Num[row], &duals.Num[next])
+// dual reads an inequality from the duals of the rows.
+func (l *layout) dual(t *table.Table, duals lp.Vector) *Dual {
+	d := new(Dual)
+	for row, c := range l.cells {
+		if weight := &duals.Num[row]; weight.Sign() != 0 && !t.Empty(c) {
+			d.Cells = append(d.Cells, WeightedCell{c, new(big.Rat).SetFrac(weight, duals.Den)})
+		}
 	}
-	return &duals.Num[row]
+	for i, group := range l.imputed {
+		if multiplier := duals.At(len(l.cells) + i); multiplier.Sign() != 0 {
+			d.Missing = append(d.Missing, WeightedCell{group, multiplier.Neg(multiplier)})
+		}
+	}
+	for row := l.firstLimit; row < len(l.rhs); row++ {
+		d.Limits = append(d.Limits, new(big.Rat).Neg(duals.At(row)))
+	}
+	return d
 }

@@ -2,7 +2,6 @@ package bounds
 
 import (
 	"math"
-	"slices"
 
 	"gonum.org/v1/gonum/floats"
 
@@ -30,13 +29,6 @@ type newton struct {
 	byProfile               []float64
 	// damping keeps the step finite where no factors fit.
 	damping float64
-	// hurried is set if there is something better to try should the steps be hard to find.
-	hurried bool
-
-	// Once conjugate gradients have been slower than a factor, that is used. Its rows are the occupied cells.
-	factor   *cholesky
-	occupied []int
-	rowOf    []int32
 }
 
 func newNewton(f *fit, shape table.Shape) *newton {
@@ -61,9 +53,6 @@ func newNewton(f *fit, shape table.Shape) *newton {
 	return n
 }
 
-// The most iterations of conjugate gradients for one step.
-const mostIterations, hurriedIterations = 600, 30
-
 // step moves a measured fit closer to the table, and returns how far off it was.
 func (n *newton) step() (size float64) {
 	for i, a := range n.arms {
@@ -77,19 +66,8 @@ func (n *newton) step() (size float64) {
 	}
 	size = math.Sqrt(size / float64(len(n.arms)))
 	n.damping = size / 50
-	if n.factor == nil {
-		n.prepare()
-		patience := mostIterations
-		if n.hurried {
-			patience = hurriedIterations
-		}
-		if cost := n.factorCost(); !n.iterate(min(patience, cost)) && cost < patience {
-			n.order()
-		}
-	}
-	if n.factor != nil {
-		n.eliminate()
-	}
+	n.prepare()
+	n.iterate()
 	for length := 1.0; length > 0.01; length /= 2 {
 		if n.try(length) {
 			break
@@ -159,8 +137,9 @@ func (n *newton) times(v, into []float64) {
 	}
 }
 
-// iterate finds the Newton step roughly, by conjugate gradients, and reports whether it did so in time.
-func (n *newton) iterate(most int) bool {
+// iterate finds the Newton step roughly, by conjugate gradients.
+func (n *newton) iterate() {
+	const most = 30 // a fit that needs more is left to another form
 	clear(n.solution)
 	copy(n.residual, n.gradient)
 	n.precondition(n.residual, n.scaled)
@@ -176,70 +155,6 @@ func (n *newton) iterate(most int) bool {
 		next := floats.Dot(n.residual, n.scaled)
 		floats.AddScaledTo(n.direction, n.scaled, next/norm, n.direction)
 		norm = next
-	}
-	return norm <= enough
-}
-
-// factorCost is about how many products take as long as a factorisation.
-func (n *newton) factorCost() int {
-	cells, routes := 0.0, 0.0
-	for _, a := range n.arms {
-		routes += float64(len(a.routes))
-		for _, target := range a.targets {
-			if target > 0 {
-				cells++
-			}
-		}
-	}
-	return 4 + int((cells*cells*cells/80+routes*routes/float64(len(n.shares))/3)/(routes+3*cells))
-}
-
-// order numbers the occupied cells by group, which leaves many zeros in the factor.
-func (n *newton) order() {
-	for i, a := range n.arms {
-		for cell, target := range a.targets {
-			if target > 0 {
-				n.occupied = append(n.occupied, n.first[i]+cell)
-			}
-		}
-	}
-	slices.SortStableFunc(n.occupied, func(a, b int) int { return int(n.groups[a] - n.groups[b]) })
-	n.rowOf = make([]int32, len(n.groups))
-	for row, cell := range n.occupied {
-		n.rowOf[cell] = int32(row)
-	}
-	n.factor = newCholesky(len(n.occupied))
-}
-
-// eliminate finds the Newton step by Cholesky's method.
-func (n *newton) eliminate() {
-	rows, rhs, solution := n.factor.rows, n.residual[:len(n.occupied)], n.scaled[:len(n.occupied)]
-	for row, cell := range n.occupied {
-		clear(rows[row])
-		rows[row][row], rhs[row] = (1+n.damping)*n.totals[cell], n.gradient[cell]
-	}
-	var earlier []int32
-	var splits []float64
-	for profile, share := range n.shares {
-		earlier, splits = earlier[:0], splits[:0]
-		for i := 0; i < len(n.arms) && share > 0; i++ {
-			a, others := &n.arms[i], len(earlier)
-			for k := a.first[profile]; k < a.first[profile+1]; k++ {
-				if a.splits[k] == 0 {
-					continue
-				}
-				row, flow := n.rowOf[n.first[i]+int(a.routes[k].cell)], share*a.splits[k]
-				for l, other := range earlier[:others] {
-					rows[max(row, other)][min(row, other)] += flow * splits[l]
-				}
-				earlier, splits = append(earlier, row), append(splits, a.splits[k])
-			}
-		}
-	}
-	n.factor.decompose()
-	n.factor.solve(rhs, solution)
-	for row, cell := range n.occupied {
-		n.solution[cell] = solution[row]
 	}
 }
 

@@ -66,24 +66,8 @@ func (o *observed) divide(r Range) Range {
 	lower, upper := over(r.Lower, o.value), over(r.Upper, o.value)
 	return Range{Status: Sharp, Lower: lower, Upper: upper, certify: func() *Certificate {
 		c := r.certify()
-		o.addTo(c.Lower.Dual, new(big.Rat).Neg(lower))
-		o.addTo(c.Upper.Dual, upper)
+		c.Lower.Dual.add(o.weights, new(big.Rat).Neg(lower))
+		c.Upper.Dual.add(o.weights, upper)
 		return c
 	}}
-}
-
-// addTo makes an inequality for some value into one for that plus a multiple of the quantity.
-func (o *observed) addTo(d *Dual, multiple *big.Rat) {
-	positions := map[table.Cell]int{}
-	for i, term := range d.Cells {
-		positions[term.Cell] = i
-	}
-	for _, term := range o.weights {
-		added := times(multiple, term.Weight)
-		if i, ok := positions[term.Cell]; ok {
-			d.Cells[i].Weight = plus(d.Cells[i].Weight, added)
-		} else {
-			d.Cells = append(d.Cells, WeightedCell{term.Cell, added})
-		}
-	}
 }

@@ -2,7 +2,6 @@ package bounds
 
 import (
 	"context"
-	"math"
 	"math/big"
 	"math/rand/v2"
 	"sync"
@@ -11,16 +10,14 @@ import (
 	"github.com/ivbounds/ivbounds/response"
 )
 
-// A pooledForm avoids the form of types' row for every cell. With several arms
-// most cells share their dual with others, and a great many populations attain
-// the bound, so that the simplex spends its time reaching a vertex that is not needed.
+// A pooledForm proves the natural bounds sharp, as with several arms they mostly are, and
+// gives no solution if they are not. A great many populations then attain them.
 //
-// The bound comes from a relaxation that matches only the totals of pools of
-// cells, at first those of the natural bounds. The witness comes from a [fit],
+// The bound comes from a relaxation that matches only the cells on which the natural
+// bounds rest, and the total of each arm's other cells: its pool. The witness comes from a [fit],
 // spread over the types that the relaxation finds cheapest. The relaxation places
 // what the fit's [bulk] leaves exactly, and a [balance] then moves people between
-// the cells of each pool. Where it cannot, the pool is split; with every cell
-// apart, this is the form of types.
+// the cells of each pool. Where it cannot, the pool is split.
 type pooledForm struct {
 	*trial
 	network *response.Network
@@ -28,53 +25,8 @@ type pooledForm struct {
 	// cell in each sample, or everyoneRow for none.
 	rhs         []*big.Rat
 	naturalRows [][]int
-	// allProfiles returns nil if they are too many to list, and cuts if they are too many for that form.
+	// allProfiles returns nil if they are too many to list.
 	allProfiles func() []response.Type
-	cuts        func() *profileForm
-	sides       [2]*pooledSearch
-}
-
-// Sizes that were measured to divide the forms.
-const (
-	// The form of types is quickest for two arms, and up to this many cells, where it also warm-starts better.
-	fewCells = 48
-	// With many arms, cuts are quickest up to fewProfiles. They are up to someProfiles if
-	// empty cells leave the population little freedom, and to half that if it proves hard to fit.
-	fewProfiles, someProfiles = 64, 640
-)
-
-// trialForm returns nil if the form of types must serve, or promises to be quicker.
-func (p *Program) trialForm(part *part, question response.Ratio, held *int) (form, error) {
-	cells := len(part.samples) * len(part.samples[0].Cells)
-	if !p.alwaysPool && (len(part.samples) <= 2 || cells <= fewCells/3) {
-		return nil, nil
-	}
-	t := p.newTrial(part, question)
-	if t == nil {
-		return nil, nil
-	}
-	most := 0
-	switch {
-	case p.alwaysPool:
-	case 5*t.occupied < 4*cells:
-		most = someProfiles
-	case t.shape.Arms >= 3*t.shape.Outcomes || cells <= fewCells:
-		most = fewProfiles
-	}
-	if f := t.profileForm(most); f != nil {
-		return f, p.hold(held, len(f.profiles)*len(f.profiles[0]), part.strata[0])
-	}
-	if cells <= fewCells && !p.alwaysPool {
-		return nil, nil
-	}
-	network, err := p.space.NetworkAvoiding(t.banned, t.quantities...)
-	if err != nil {
-		return nil, err
-	}
-	// Each end holds its witness, which has a flow for each route of some profiles.
-	profiles := min(2*float64(t.occupied), math.Pow(float64(t.shape.Outcomes), float64(t.shape.Treatments)))
-	steps := network.Size() + int(profiles)*t.shape.Arms*t.shape.Treatments
-	return newPooledForm(t, network), p.hold(held, steps, part.strata[0])
 }
 
 func newPooledForm(t *trial, network *response.Network) *pooledForm {
@@ -82,14 +34,7 @@ func newPooledForm(t *trial, network *response.Network) *pooledForm {
 	f.addNaturalRows()
 	f.allProfiles = sync.OnceValue(func() []response.Type {
 		const perCell, routes = 50, response.MaxEdges / 2
-		profiles, _ := t.separation.Profiles(min(perCell*t.shape.Cells(), routes/t.shape.Arms/t.shape.Treatments), t.banned)
-		return profiles
-	})
-	f.cuts = sync.OnceValue(func() *profileForm {
-		if t.program.alwaysPool {
-			return nil
-		}
-		return t.profileForm(someProfiles / 2)
+		return t.separation.Profiles(min(perCell*t.shape.Cells(), routes/t.shape.Arms/t.shape.Treatments), response.Evidence{Banned: t.banned})
 	})
 	return f
 }
@@ -97,45 +42,47 @@ func newPooledForm(t *trial, network *response.Network) *pooledForm {
 func (f *pooledForm) concurrent() bool { return true }
 func (f *pooledForm) exclusive() bool  { return false }
 
-func (f *pooledForm) search(side int) *pooledSearch {
-	if f.sides[side] == nil {
-		f.sides[side] = &pooledSearch{pooledForm: f, pricer: f.network.NewPricer(), person: f.newPerson(), random: rand.New(rand.NewPCG(1, 2))}
-	}
-	return f.sides[side]
+func (f *pooledForm) newSearch() *pooledSearch {
+	return &pooledSearch{pooledForm: f, pricer: f.network.NewPricer(), random: rand.New(rand.NewPCG(1, 2))}
 }
 
-func (f *pooledForm) minimise(ctx context.Context, side int, o objective, near bool) (solution, error) {
-	s := f.search(side)
-	s.begin(o, near)
-	if len(f.program.parts) > 1 {
-		f.sides[side] = nil // many strata's working memory would be too much to keep
-	}
-	for attempt := 0; !s.byCuts; attempt++ {
-		if found, err := s.attempt(ctx, attempt); found != nil || err != nil {
-			return found, err
-		}
-	}
-	return f.cuts().minimise(ctx, side, o, near)
+func (f *pooledForm) minimise(ctx context.Context, _ int, o objective, _ bool) (solution, error) {
+	s := f.newSearch()
+	s.begin(ctx, o, nil)
+	return s.attempt(ctx)
 }
 
-// A naturalForm is a pooledForm's first relaxation alone. It is very quick, and its
-// optimum is often the form's, so it shows where to start on a ratio.
-type naturalForm struct{ *pooledForm }
+// ratioEnd tries the end of the natural bounds on a ratio.
+func (f *pooledForm) ratioEnd(ctx context.Context, side int) (end, error) {
+	natural := &naturalForm{pooledSearch: f.newSearch()}
+	largest, err := natural.minimise(ctx, side, objective{zero, minusOne}, false)
+	if err != nil || largest.value() == nil || largest.value().Sign() == 0 {
+		return end{}, err
+	}
+	outer, err := descend(ctx, natural, side, end{value: over(largest.mean(numerator), largest.mean(denominator))})
+	if err != nil || outer.value == nil {
+		return end{}, err
+	}
+	s, err := f.minimise(ctx, side, objective{sideSigns[side], times(sideSigns[1-side], outer.value)}, false)
+	if s == nil || s.value() == nil || s.value().Sign() != 0 || s.mean(denominator).Sign() == 0 {
+		return end{}, err
+	}
+	return end{outer.value, s, s}, nil
+}
 
-func (f naturalForm) minimise(ctx context.Context, side int, o objective, near bool) (solution, error) {
-	s := f.search(side)
-	basis := s.basis
-	if s.begin(o, false); near {
-		s.basis = basis
+// A naturalForm is a pooledForm's first relaxation alone, for one side.
+type naturalForm struct{ *pooledSearch }
+
+func (f *naturalForm) minimise(ctx context.Context, _ int, o objective, near bool) (solution, error) {
+	if !near {
+		f.basis = nil
 	}
-	if err := s.repool(ctx); err != nil {
-		return nil, err
-	}
-	solved, err := f.program.solve(ctx, s.source.rhs, s.source, s.basis)
+	f.begin(ctx, o, f.basis)
+	solved, err := f.program.solve(ctx, f.source.rhs, f.source, f.basis)
 	if err != nil {
 		return nil, err
 	}
-	s.basis = solved.Basis
+	f.basis = solved.Basis
 	return naturalSolution{trial: f.trial, Solution: solved}, nil
 }
 

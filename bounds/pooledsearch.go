@@ -3,9 +3,7 @@ package bounds
 import (
 	"context"
 	"errors"
-	"fmt"
 	"math"
-	"math/big"
 	"math/rand/v2"
 	"slices"
 
@@ -13,7 +11,6 @@ import (
 
 	"github.com/ivbounds/ivbounds/lp"
 	"github.com/ivbounds/ivbounds/response"
-	"github.com/ivbounds/ivbounds/table"
 )
 
 // A pooledSearch is one side's work on a pooledForm. All that it does in floating
@@ -28,51 +25,27 @@ type pooledSearch struct {
 	pools  []pooling
 	source *pooledSource
 	basis  lp.Basis
-	least  float64 // the relaxation's value, apart from the offsets
-	last   *fit    // worth going on with, or nil
-	// annealed is set once that has been tried for this objective, and byCuts
-	// once this side has turned to that form for good.
-	annealed, byCuts bool
+	least  float64 // the relaxation's value
 
 	pricer *response.Pricer
 	flow   balance
-	person response.Type
 	random *rand.Rand
 }
 
-func (s *pooledSearch) roundedCost(quantities []response.Quantity, t response.Type) float64 {
-	return s.weights[0]*quantities[numerator].Float(t) + s.weights[1]*quantities[denominator].Float(t)
+func (s *pooledSearch) roundedCost(t response.Type) float64 {
+	return s.weights[0]*s.quantities[numerator].Float(t) + s.weights[1]*s.quantities[denominator].Float(t)
 }
 
-func (s *pooledSearch) exactCost(quantities []response.Quantity, t response.Type) *big.Rat {
-	return s.objective.of(quantities[numerator].Exact(t), quantities[denominator].Exact(t))
-}
-
-func (s *pooledSearch) begin(o objective, near bool) {
-	s.objective, s.annealed, s.least = o, false, math.Inf(1)
+// begin pools all the cells of each arm. The start may be nil.
+func (s *pooledSearch) begin(ctx context.Context, o objective, start lp.Basis) {
+	s.objective, s.pools = o, make([]pooling, len(s.arms))
 	s.weights, s.scale = o.scaled(s.network)
-	if !near || s.last == nil {
-		s.pools, s.basis, s.last = s.firstPools(), nil, nil
-		return
+	for i, a := range s.arms {
+		s.pools[i] = make(pooling, len(a.Cells))
 	}
-	s.last.support = s.newSupport(s.last.profiles)
-	if s.hasRouteCosts() {
-		s.connect(s.last)
-	}
-}
-
-// repool sets up the relaxation for the present pools.
-func (s *pooledSearch) repool(ctx context.Context) error {
-	s.source = s.newSource()
-	if rows := len(s.source.rhs); rows > lp.MaxRows {
-		return fmt.Errorf("%w: this %v table needs %d rows, past the limit of %d: %s", lp.ErrTooLarge, s.shape, rows, lp.MaxRows, table.MergeAdvice)
-	}
-	if s.basis == nil {
+	if s.source, s.basis = s.newSource(), start; start == nil {
 		s.basis = s.source.crash(ctx)
-	} else {
-		s.basis = slices.DeleteFunc(slices.Clone(s.basis), func(key lp.Key) bool { return key == nil })
 	}
-	return nil
 }
 
 // estimate solves the relaxation for what a bulk leaves, in floating point. It
@@ -99,103 +72,42 @@ func (s *pooledSearch) beyond(e lp.Estimate, value float64) float64 {
 	return value
 }
 
-const (
-	// After fittedAttempts, each attempt splits a pool or ends, so the search is finite.
-	fittedAttempts = 16
-	// firstMisfit is as close as a fit need come for most tables.
-	firstMisfit = 1e-3
-)
+// firstMisfit is as close as a fit need come for most tables.
+const firstMisfit = 1e-3
 
-// attempt returns no solution if it has only improved the pools.
-func (s *pooledSearch) attempt(ctx context.Context, attempt int) (solution, error) {
-	if err := s.repool(ctx); err != nil {
-		return nil, err
-	}
+// attempt returns no solution if it cannot attain the relaxation's least value.
+func (s *pooledSearch) attempt(ctx context.Context) (solution, error) {
 	e, least, err := s.estimate(ctx, bulk{})
 	if err != nil {
 		return nil, err
 	}
-	if !e.Feasible || attempt >= fittedAttempts {
+	if !e.Feasible {
 		return s.prove(ctx, bulk{})
 	}
-	if s.last == nil && s.hasRouteCosts() && s.anneal(ctx, e) { // only that finds the offsets
-		return nil, nil
+	s.least = least
+	f := s.onCheapest(e)
+	if err := s.narrow(ctx, f); err != nil {
+		return nil, err
 	}
-	if s.last == nil || least > s.least+tieTolerance || s.keepCheapest(s.last, e) > 0.5 {
-		s.last = s.onCheapest(e, attempt)
+	if !f.converge(ctx, firstMisfit) && !(f.misfit < nearly) {
+		return nil, ctx.Err()
 	}
-	f := s.last
-	s.least, f.newton.hurried = least, attempt == 0 && (s.isSampled(f) || s.cuts() != nil)
-	if attempt == 0 {
-		if err := s.narrow(ctx, f); err != nil {
-			return nil, err
-		}
-	}
-	if f.converge(ctx, firstMisfit) || (f.misfit < nearly && s.cuts() == nil) {
-		found, err := s.finish(ctx, f)
-		s.byCuts = found == nil && s.cuts() != nil
-		return found, err
-	}
-	if s.byCuts = s.cuts() != nil; s.byCuts || s.anneal(ctx, e) || s.improvePools(f) {
-		return nil, nil
-	}
-	return s.prove(ctx, bulk{})
-}
-
-func (s *pooledSearch) isSampled(f *fit) bool {
-	return s.allProfiles() == nil || len(f.profiles) < len(s.allProfiles())
-}
-
-// anneal looks for the optimum among all types, once for each objective, and takes
-// the pools from that. It reports whether it did.
-func (s *pooledSearch) anneal(ctx context.Context, e lp.Estimate) bool {
-	if s.annealed {
-		return false
-	}
-	s.annealed = true
-	optimum := s.everywhere(e)
-	if !optimum.anneal(ctx) {
-		return false
-	}
-	s.pools, s.last, s.least = s.firstPools(), optimum, math.Inf(1)
-	s.connect(optimum)
-	return true
-}
-
-// improvePools learns from a fit that has failed, and reports whether it could.
-func (s *pooledSearch) improvePools(f *fit) bool {
-	if s.isSampled(f) {
-		s.last = nil // the profiles that were not drawn may be what it lacks
-	}
-	rows := len(s.source.rhs)
-	s.connect(f)
-	s.splitOn(f)
-	return len(s.newSource().rhs) > rows
+	return s.finish(ctx, f)
 }
 
 // onCheapest returns a fit over the profiles and routes that an estimate finds
 // cheapest. A sample of them serves, unless empty cells leave little choice.
-func (s *pooledSearch) onCheapest(e lp.Estimate, attempt int) *fit {
-	n, all := 4*s.occupied<<min(attempt, 3), s.allProfiles()
+func (s *pooledSearch) onCheapest(e lp.Estimate) *fit {
+	n, all := 4*s.occupied, s.allProfiles()
 	sparse := 10*s.occupied < 7*s.shape.Cells() && s.shape.Arms > 6
 	var f *fit
-	if all != nil && (len(all) <= 2*n || attempt > 0 || sparse) {
+	if all != nil && (len(all) <= 2*n || sparse) {
 		f = s.listed(e, all)
 	} else {
 		f = s.drawn(e, n, s.source.typePrices(e.Duals, 1))
 	}
 	s.keepCheapest(f, e)
 	return f
-}
-
-// everywhere returns a fit over all the profiles, or as many as can be afforded.
-// To find offsets a sample serves.
-func (s *pooledSearch) everywhere(e lp.Estimate) *fit {
-	if all := s.allProfiles(); all != nil && (!s.hasRouteCosts() || len(all) < 8*s.occupied) {
-		return s.listed(e, all)
-	}
-	prices := slices.Clone(s.source.typePrices(e.Duals, 1))
-	return s.drawn(e, 4*s.occupied, prices, s.source.typePrices(make([]float64, len(e.Duals)), 0))
 }
 
 // keepCheapest takes a fit's people off the profiles and routes that an estimate
@@ -237,7 +149,6 @@ func (s *pooledSearch) finish(ctx context.Context, f *fit) (solution, error) {
 	// yet small beside the room in the bulk. A closer fit makes both easier.
 	const rounds, leastRest, leastMisfit = 12, 1e-5, 1e-7
 	margin, improving := 4.0, f.misfit <= firstMisfit
-	f.newton.hurried = s.cuts() != nil
 	for range rounds {
 		rest := max(margin*f.misfit, leastRest)
 		if !(rest < 0.5) {
@@ -256,9 +167,10 @@ func (s *pooledSearch) finish(ctx context.Context, f *fit) (solution, error) {
 			if found, err := s.prove(ctx, b); found != nil || err != nil {
 				return found, err
 			}
-			if err := s.repool(ctx); err != nil {
-				return nil, err
+			if s.source = s.newSource(); len(s.source.rhs) > 2*len(s.rhs) {
+				return nil, nil // the compact form is quicker than so many pools
 			}
+			s.basis = slices.DeleteFunc(s.basis, func(key lp.Key) bool { return key == nil })
 		}
 		if improving {
 			improving = f.converge(ctx, max(leastMisfit, f.misfit/20))
@@ -282,14 +194,8 @@ func (s *pooledSearch) prove(ctx context.Context, b bulk) (solution, error) {
 		}
 		return found, nil
 	}
-	fits, split := s.check(found)
-	if fits && found.least.Cmp(s.objective.of(found.means[numerator], found.means[denominator])) == 0 {
+	if s.check(found) && found.least.Cmp(s.objective.of(found.means[numerator], found.means[denominator])) == 0 {
 		return found, nil
-	}
-	if !split && b.profiles == nil { // rounding misjudged a route, but with no pools nobody need move
-		for _, p := range s.pools {
-			p.separate()
-		}
 	}
 	return nil, nil
 }

@@ -11,16 +11,13 @@ import (
 )
 
 // A pooledSource is the columns of the program for one set of pools. A column's key
-// is a type, and then the cell in which it is recorded in each sample. It costs
-// the type's value, less those cells' offsets.
+// is a type, and then the cell in which it is recorded in each sample.
 type pooledSource struct {
 	*pooledSearch
 	rhs        []*big.Rat
 	roundedRHS []float64
-	// For each cell of each sample:
-	rowsOf         [][][2]int   // its natural row and its pool's, or everyoneRow for none
-	offsets        [][]*big.Rat // may be nil for a sample
-	roundedOffsets [][]float64  // and scaled like the search's costs
+	// rowsOf has, for each cell of each sample, its natural row and its pool's, or everyoneRow for none.
+	rowsOf [][][2]int
 
 	prices []float64
 	best   []int32 // the cell in which to record those in each complete cell
@@ -32,16 +29,11 @@ type pooledSource struct {
 func (s *pooledSearch) newSource() *pooledSource {
 	source := &pooledSource{pooledSearch: s, rhs: slices.Clone(s.rhs), best: make([]int32, s.shape.Cells())}
 	for i, p := range s.pools {
-		var rounded []float64
-		for _, offset := range p.offsets {
-			rounded = append(rounded, lp.Float(offset)/s.scale)
-		}
-		rows := make([][2]int, len(p.pool))
+		rows := make([][2]int, len(p))
 		for cell, row := range p.addRows(&s.arms[i], &source.rhs) {
 			rows[cell] = [2]int{s.naturalRows[i][cell], row}
 		}
 		source.rowsOf = append(source.rowsOf, rows)
-		source.offsets, source.roundedOffsets = append(source.offsets, p.offsets), append(source.roundedOffsets, rounded)
 	}
 	for _, b := range source.rhs {
 		source.roundedRHS = append(source.roundedRHS, lp.Float(b))
@@ -59,22 +51,14 @@ func (s *pooledSource) Column(key lp.Key) lp.Column {
 			c.Values[k] = big.NewRat(int64(count), 1)
 		}
 	}
-	var offsets []*big.Rat
-	for i, cell := range key[len(s.person):] {
-		if s.offsets[i] != nil {
-			offsets = append(offsets, s.offsets[i][cell])
-		}
-	}
-	c.Cost = s.exactCost(s.quantities, response.Type(key[:len(s.person)]))
-	if offsets != nil {
-		c.Cost = minus(c.Cost, total(offsets))
-	}
+	t := response.Type(key[:s.slots()])
+	c.Cost = s.objective.of(s.quantities[numerator].Exact(t), s.quantities[denominator].Exact(t))
 	return c
 }
 
 func (s *pooledSource) setEntries(key lp.Key, c *lp.FloatColumn) {
 	c.Rows, c.Values, s.counts[everyoneRow] = append(c.Rows[:0], everyoneRow), c.Values[:0], 1
-	for i, cell := range key[len(s.person):] {
+	for i, cell := range key[s.slots():] {
 		for _, row := range s.rowsOf[i][cell] {
 			if row == everyoneRow {
 				continue
@@ -92,16 +76,11 @@ func (s *pooledSource) setEntries(key lp.Key, c *lp.FloatColumn) {
 
 func (s *pooledSource) Approximate(key lp.Key, c *lp.FloatColumn) {
 	s.setEntries(key, c)
-	c.Cost = s.roundedCost(s.quantities, response.Type(key[:len(s.person)]))
-	for i, cell := range key[len(s.person):] {
-		if s.offsets[i] != nil {
-			c.Cost -= s.roundedOffsets[i][cell]
-		}
-	}
+	c.Cost = s.roundedCost(response.Type(key[:s.slots()]))
 }
 
 // cellDuals returns the dual of each of a sample's cells, apart from that of everyoneRow. The slice is reused.
-func (s *pooledSource) cellDuals(i int, duals []float64, costWeight float64) []float64 {
+func (s *pooledSource) cellDuals(i int, duals []float64) []float64 {
 	s.gains = resize(s.gains, len(s.rowsOf[i]))
 	for cell, rows := range s.rowsOf[i] {
 		for _, row := range rows {
@@ -109,9 +88,6 @@ func (s *pooledSource) cellDuals(i int, duals []float64, costWeight float64) []f
 				s.gains[cell] += duals[row]
 			}
 		}
-	}
-	for cell, offset := range s.roundedOffsets[i] {
-		s.gains[cell] += costWeight * offset
 	}
 	return s.gains
 }
@@ -121,7 +97,7 @@ func (s *pooledSource) cellDuals(i int, duals []float64, costWeight float64) []f
 func (s *pooledSource) typePrices(duals []float64, costWeight float64) []float64 {
 	s.prices = resize(s.prices, s.shape.Cells())
 	for i, a := range s.arms {
-		gains, first := s.cellDuals(i, duals, costWeight), a.Z*len(a.recorded)
+		gains, first := s.cellDuals(i, duals), a.Z*len(a.recorded)
 		for complete, cells := range a.recorded {
 			price := math.Inf(1)
 			for _, cell := range cells {
@@ -156,10 +132,8 @@ func (s *pooledSource) Price(duals []float64, costWeight float64, offer func(lp.
 // weights of the quantities. The first sample's cells carry the dual of everyoneRow.
 func (s *pooledSource) exactDuals(duals lp.Vector, costed bool) lp.Vector {
 	var terms []*big.Rat
-	for i, rowOf := range s.rowsOf {
-		if terms = append(terms, make([]*big.Rat, len(rowOf))...); costed {
-			copy(terms[len(terms)-len(rowOf):], s.offsets[i])
-		}
+	for _, rowOf := range s.rowsOf {
+		terms = append(terms, make([]*big.Rat, len(rowOf))...)
 	}
 	if terms = append(terms, nil, nil); costed {
 		copy(terms[len(terms)-2:], s.objective[:firstLimit])
@@ -215,25 +189,18 @@ const tieTolerance = 1e-9
 // which routes in each sample are the cheapest of their profile.
 func (s *pooledSource) cheapest(u *support, duals []float64, costWeight float64) (profiles []bool, routes [][]bool) {
 	reduced := make([]float64, len(u.profiles))
-	var beyond []float64
 	for i, roads := range u.roads {
-		gains := s.cellDuals(i, duals, costWeight)
-		beyond = resize(beyond, len(roads.routes))
-		for k, cost := range u.routeCosts[i] {
-			beyond[k] = costWeight * cost
-		}
+		gains := s.cellDuals(i, duals)
 		open := make([]bool, len(roads.routes))
 		for profile := range reduced {
-			least, first, end := math.Inf(1), roads.first[profile], roads.first[profile+1]
-			for k := first; k < end; k++ {
-				if beyond[k] -= gains[roads.routes[k].cell]; beyond[k] < least {
-					least = beyond[k]
-				}
+			most, first, end := math.Inf(-1), roads.first[profile], roads.first[profile+1]
+			for _, r := range roads.routes[first:end] {
+				most = max(most, gains[r.cell])
 			}
 			for k := first; k < end; k++ {
-				open[k] = beyond[k] <= least+tieTolerance
+				open[k] = gains[roads.routes[k].cell] >= most-tieTolerance
 			}
-			reduced[profile] += least
+			reduced[profile] -= most
 		}
 		routes = append(routes, open)
 	}

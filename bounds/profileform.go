@@ -12,59 +12,37 @@ import (
 // law of the potential outcomes, as its only unknown, however many arms there
 // are. A law fits an arm if the profiles can be transported to the arm's cells.
 // Each way in which that can fail is a cut, π(profiles confined to S) ≤ P(S) for
-// a set S of cells. If the question depends on who takes what in an arm, further
-// cuts bound that arm's cost θ from below (Benders decomposition).
+// a set S of cells.
 //
 // Cuts are generated as the columns of the dual program. It has a row for each
-// profile, whose dual is −π, and one for each arm with a cost, whose dual is −θ.
+// profile, whose dual is −π.
 type profileForm struct {
 	*trial
 	profiles []response.Type
 	// values has the numerator and denominator of each profile.
 	values [][2]*big.Rat
-	routed []routedArm // one for each sample
-	rows   int
+	roads  []*roadMap // one for each sample
 	starts [2]lp.Basis
-}
-
-type routedArm struct {
-	*arm
-	*roadMap
-	// extras has what each route adds to the numerator and denominator, and
-	// costRow the arm's row. Both are zero if the arm adds no cost.
-	extras  [][2]*big.Rat
-	costRow int
 }
 
 // profileForm returns nil if the profiles are more than most, or than the occupied cells.
 func (t *trial) profileForm(most int) *profileForm {
-	profiles, _ := t.separation.Profiles(min(most, t.occupied), t.banned)
-	if profiles == nil || (t.hasRouteCosts() && len(profiles)+len(t.arms) > lp.MaxRows) {
+	if most == 0 {
 		return nil
 	}
-	f := &profileForm{trial: t, profiles: profiles, rows: len(profiles)}
-	valuesOf := func(quantities []response.Quantity, person response.Type) [2]*big.Rat {
-		return [2]*big.Rat{quantities[numerator].Exact(person), quantities[denominator].Exact(person)}
+	profiles := t.separation.Profiles(min(most, t.occupied), response.Evidence{Banned: t.banned, Compulsory: t.program.compulsory(t.part)})
+	if profiles == nil {
+		return nil
 	}
+	f := &profileForm{trial: t, profiles: profiles, roads: t.roadMaps(profiles)}
 	for _, profile := range profiles {
-		f.values = append(f.values, valuesOf(t.separation.Common, profile))
-	}
-	person := t.newPerson()
-	for i, roads := range t.roadMaps(profiles) {
-		a := routedArm{arm: &t.arms[i], roadMap: roads}
-		if extras := t.separation.Extras[a.Z]; extras != nil {
-			a.costRow, f.rows = f.rows, f.rows+1
-			for _, r := range roads.routes {
-				a.extras = append(a.extras, valuesOf(extras, t.taking(person, profiles, a.Z, r)))
-			}
-		}
-		f.routed = append(f.routed, a)
+		f.values = append(f.values, [2]*big.Rat{t.quantities[numerator].Exact(profile), t.quantities[denominator].Exact(profile)})
 	}
 	return f
 }
 
-func (f *profileForm) concurrent() bool { return f.rows*len(f.arms) > 100 && !f.exclusive() }
-func (f *profileForm) exclusive() bool  { return f.rows > maxRowsTwice }
+func (f *profileForm) concurrent() bool { return len(f.profiles)*len(f.arms) > 100 }
+func (f *profileForm) exclusive() bool  { return false }
 
 func (f *profileForm) minimise(ctx context.Context, side int, o objective, near bool) (solution, error) {
 	source, rhs := f.source(o)
@@ -114,24 +92,15 @@ func (s profileSolution) flows(i int) lp.Vector {
 }
 
 func (s profileSolution) mean(quantity int) *big.Rat {
-	column := func(pairs [][2]*big.Rat) lp.Vector {
-		values := make([]*big.Rat, len(pairs))
-		for k, pair := range pairs {
-			values[k] = pair[quantity]
-		}
-		return lp.NewVector(values)
+	values := make([]*big.Rat, len(s.values))
+	for j, pair := range s.values {
+		values[j] = pair[quantity]
 	}
-	terms := []*big.Rat{s.law().Dot(column(s.values))}
-	for i, a := range s.routed {
-		if a.extras != nil {
-			terms = append(terms, s.flows(i).Dot(column(a.extras)))
-		}
-	}
-	return total(terms)
+	return s.law().Dot(lp.NewVector(values))
 }
 
 func (s profileSolution) witness() *Population {
-	return s.population(s.profiles, s.law(), func(i int) (*roadMap, lp.Vector) { return s.routed[i].roadMap, s.flows(i) })
+	return s.population(s.profiles, s.law(), func(i int) (*roadMap, lp.Vector) { return s.roads[i], s.flows(i) })
 }
 
 func (s profileSolution) dual() *Dual {
@@ -147,10 +116,10 @@ func (s profileSolution) dual() *Dual {
 		multiplier := multipliers.Weights.At(j)
 		multiplier.Mul(multiplier, unit)
 		if key[0] != fixedColumn {
-			cut := s.cellWeights(key)
-			for cell := range cut.Num {
-				weight := &weights[key[1]][cell]
-				weight.Add(weight, new(big.Rat).Mul(multiplier, cut.At(cell)))
+			for cell, inSet := range key[2:] {
+				if weight := &weights[key[1]][cell]; inSet != 0 {
+					weight.Sub(weight, multiplier)
+				}
 			}
 		} else if key[1] < firstSlack { // a constant, which any one arm's cells can carry
 			multiplier.Mul(multiplier, sideSigns[key[1]-totalAbove])
@@ -167,5 +136,5 @@ func (s profileSolution) dual() *Dual {
 			}
 		}
 	}
-	return d
+	return s.program.widen(d, s.part, s.objective, s.quantities)
 }

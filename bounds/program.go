@@ -45,8 +45,7 @@ type Program struct {
 	// feasible is set once a solve has succeeded, and conflict once one has not.
 	feasible bool
 	conflict solution
-	// alwaysPool lets tests try the pooled form on tables small enough to enumerate.
-	alwaysPool bool
+	only     formChoice
 }
 
 // A sample is a multinomial with its cells' shares.
@@ -76,9 +75,10 @@ type part struct {
 	strata  []int
 	samples []sample
 	// priced is set if a limit ties the part to others, and has a price in place of a row.
-	priced bool
-	layout *layout     // made when first needed
-	starts [2]lp.Basis // the last basis of each side, in the form of types
+	priced  bool
+	layout  *layout     // made when first needed
+	margins []margin    // those that are full, if the part is large enough to look
+	starts  [2]lp.Basis // the last basis of each side, in the form of types
 }
 
 // New prepares a problem. An arm or a stratum with nobody in it says nothing.

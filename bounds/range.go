@@ -158,6 +158,17 @@ func (p *Program) boundLinear(ctx context.Context, f form) (Range, error) {
 }
 
 func (p *Program) boundRatio(ctx context.Context, f form, question query.Expr, nonNegative bool) (Range, error) {
+	var direct [2]end
+	if r, ok := f.(ratioForm); ok && nonNegative {
+		var err error
+		if direct, err = bothSides(f, func(side int) (end, error) { return r.ratioEnd(ctx, side) }); err != nil {
+			return Range{}, err
+		}
+		if direct[lowerSide].proved != nil && direct[upperSide].proved != nil {
+			p.record(direct[lowerSide].proved)
+			return sharp(direct), nil
+		}
+	}
 	largest, err := f.minimise(ctx, lowerSide, objective{zero, minusOne}, false)
 	if err != nil {
 		return Range{}, err
@@ -180,11 +191,10 @@ func (p *Program) boundRatio(ctx context.Context, f form, question query.Expr, n
 	if largest.value().Sign() != 0 {
 		first := new(big.Rat).Quo(largest.mean(numerator), largest.mean(denominator))
 		ends, err := bothSides(f, func(side int) (end, error) {
-			start, err := leap(ctx, f, side, end{value: first, attained: largest})
-			if err != nil || start.proved != nil {
-				return start, err
+			if direct[side].proved != nil {
+				return direct[side], nil
 			}
-			return descend(ctx, f, side, start)
+			return descend(ctx, f, side, end{value: first, attained: largest})
 		})
 		if err != nil {
 			return Range{}, err
@@ -199,28 +209,6 @@ func (p *Program) boundRatio(ctx context.Context, f form, question query.Expr, n
 		}
 	}
 	return r, nil
-}
-
-// leap improves on a ratio that some population attains, by trying the end of a
-// quick relaxation if the form has one. If that is the form's end too, it is proved.
-func leap(ctx context.Context, f form, side int, best end) (end, error) {
-	pooled, ok := f.(*pooledForm)
-	if !ok || pooled.hasRouteCosts() {
-		return best, nil
-	}
-	outer, err := descend(ctx, naturalForm{pooled}, side, best)
-	if err != nil || outer.value == nil {
-		return best, err
-	}
-	s, err := f.minimise(ctx, side, objective{sideSigns[side], times(sideSigns[1-side], outer.value)}, false)
-	if err != nil || s.mean(denominator).Sign() == 0 {
-		return best, err
-	}
-	found := end{value: over(s.mean(numerator), s.mean(denominator)), attained: s}
-	if s.value().Sign() == 0 {
-		found.proved = s
-	}
-	return found, nil
 }
 
 // descend is Dinkelbach's method. While some population has N − tD below zero,

@@ -6,25 +6,23 @@ import (
 	"slices"
 )
 
-// A reversal is a part whose data contradict monotonicity between two
-// neighbouring arms. If treatment never falls, nobody enters the event
-// "X < x, or X = x and Y is in V" from one arm to the next, so its probability
-// cannot rise. With many arms almost every sample has such a rise, and finding
-// it directly spares the simplex a long search for the same proof.
-//
-// It is both a form and that form's solution under any objective.
-type reversal struct {
+// A refutation is a part that no population fits, by an inequality that needs no
+// search. It is both a form and that form's solution under any objective.
+type refutation struct {
 	solution // only value and dual are ever called
 	proof    *Dual
 }
 
-func (r reversal) minimise(context.Context, int, objective, bool) (solution, error) { return r, nil }
-func (reversal) concurrent() bool                                                   { return false }
-func (reversal) exclusive() bool                                                    { return false }
-func (reversal) value() *big.Rat                                                    { return nil }
-func (r reversal) dual() *Dual                                                      { return r.proof }
+func (r refutation) minimise(context.Context, int, objective, bool) (solution, error) { return r, nil }
+func (refutation) concurrent() bool                                                   { return false }
+func (refutation) exclusive() bool                                                    { return false }
+func (refutation) value() *big.Rat                                                    { return nil }
+func (r refutation) dual() *Dual                                                      { return r.proof }
 
-// reversal returns the part's greatest reversal, or nil.
+// reversal returns the refutation of monotonicity by the two neighbouring arms that
+// contradict it most, or nil. If treatment never falls, nobody enters the event
+// "X < x, or X = x and Y is in V" from one arm to the next, so its probability
+// cannot rise. With many arms almost every sample has such a rise.
 func (p *Program) reversal(part *part) form {
 	if p.region != nil || p.problem.Table.TwoSample() || !p.space.Monotone() {
 		return nil
@@ -46,7 +44,7 @@ func (p *Program) reversal(part *part) form {
 	if proof == nil {
 		return nil
 	}
-	return reversal{proof: proof}
+	return refutation{proof: proof}
 }
 
 // greatestRise returns the event whose probability rises most, as positions of cells.

@@ -11,23 +11,13 @@ import (
 type support struct {
 	profiles []response.Type
 	costs    []float64
-	// roads and routeCosts have an entry for each sample. Its costs are nil if all are zero.
-	roads      []*roadMap
-	routeCosts [][]float64
+	roads    []*roadMap // one for each sample
 }
 
 func (s *pooledSearch) newSupport(profiles []response.Type) *support {
-	u := &support{profiles, make([]float64, len(profiles)), s.roadMaps(profiles), make([][]float64, len(s.arms))}
+	u := &support{profiles, make([]float64, len(profiles)), s.roadMaps(profiles)}
 	for j, t := range profiles {
-		u.costs[j] = s.roundedCost(s.separation.Common, t)
-	}
-	for i, a := range s.arms {
-		if extras := s.separation.Extras[a.Z]; extras != nil {
-			u.routeCosts[i] = make([]float64, len(u.roads[i].routes))
-			for k, r := range u.roads[i].routes {
-				u.routeCosts[i][k] = s.roundedCost(extras, s.taking(s.person, profiles, a.Z, r))
-			}
-		}
+		u.costs[j] = s.roundedCost(t)
 	}
 	return u
 }
@@ -35,12 +25,9 @@ func (s *pooledSearch) newSupport(profiles []response.Type) *support {
 // levelWeights returns, for each slot of a profile, how common each level is in
 // an estimate, with something for the levels that it lacks.
 func (s *pooledSearch) levelWeights(e lp.Estimate) [][]float64 {
-	weights := make([][]float64, len(s.person))
+	weights := make([][]float64, s.slots())
 	for _, slot := range s.separation.Slots {
 		levels := s.shape.Outcomes
-		if int(slot) < s.shape.Arms {
-			levels = s.shape.Treatments
-		}
 		weights[slot] = slices.Repeat([]float64{0.3 / float64(levels)}, levels)
 		for i, key := range e.Basis {
 			if key != nil {
@@ -84,25 +71,23 @@ func profileOf(t response.Type, slots []int32) response.Type {
 }
 
 // drawn returns a fit whose profiles are those of an estimate, and about as many
-// as asked for from among the cheapest at each of some prices.
-func (s *pooledSearch) drawn(e lp.Estimate, n int, priceLists ...[]float64) *fit {
+// as asked for from among the cheapest at some prices.
+func (s *pooledSearch) drawn(e lp.Estimate, n int, prices []float64) *fit {
 	c := tally{slots: s.separation.Slots, known: make(map[string]int, n)}
 	for _, key := range e.Basis {
 		if key != nil {
-			c.add(response.Type(key[:len(s.person)]))
+			c.add(response.Type(key[:s.slots()]))
 		}
 	}
 	weights := s.levelWeights(e)
-	for _, prices := range priceLists {
-		draws, repeats, end := 0, 0, len(c.profiles)+n
-		for t := range s.pricer.Draw(prices, weights, s.random) {
-			draws, repeats = draws+1, repeats+1
-			if c.add(t) {
-				repeats = 0
-			}
-			if len(c.profiles) >= end || draws > 3*n || repeats > 30+3*len(c.profiles) {
-				break
-			}
+	draws, repeats, end := 0, 0, len(c.profiles)+n
+	for t := range s.pricer.Draw(prices, weights, s.random) {
+		draws, repeats = draws+1, repeats+1
+		if c.add(t) {
+			repeats = 0
+		}
+		if len(c.profiles) >= end || draws > 3*n || repeats > 30+3*len(c.profiles) {
+			break
 		}
 	}
 	return s.newFit(s.newSupport(c.profiles), c.counts)

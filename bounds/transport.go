@@ -51,12 +51,11 @@ func (a whole) less(b whole) bool { return a.value().Cmp(b.value()) < 0 }
 
 const noRoute = -1
 
-// A transport sends profiles to an arm's cells at the least cost, by
-// successive shortest paths. It keeps its memory from one arm to the next.
+// A transport sends profiles to an arm's cells by augmenting paths.
+// It keeps its memory from one arm to the next.
 type transport[T amount[T]] struct {
 	*roadMap
 	room  []T // what each cell still lacks
-	costs []T // of each route, or nil if all are free
 	flows []T
 	// full marks cells that some profiles overfill, with nowhere else to go.
 	// Their total is then a violated inequality (Hall's theorem).
@@ -64,16 +63,15 @@ type transport[T amount[T]] struct {
 
 	carriers [][]int32 // the routes that have had flow into each cell
 	via      []hop
-	distance []T
 	reached  []bool
 	queue    []int32
 }
 
 // reset starts on an arm. The caller then fills in room.
-func (t *transport[T]) reset(roads *roadMap, costs []T) {
+func (t *transport[T]) reset(roads *roadMap) {
 	n := roads.cells
-	t.roadMap, t.costs, t.flows = roads, costs, resize(t.flows, len(roads.routes))
-	t.room, t.full, t.via, t.distance, t.reached = resize(t.room, n), resize(t.full, n), resize(t.via, n), resize(t.distance, n), resize(t.reached, n)
+	t.roadMap, t.flows = roads, resize(t.flows, len(roads.routes))
+	t.room, t.full, t.via, t.reached = resize(t.room, n), resize(t.full, n), resize(t.via, n), resize(t.reached, n)
 	for len(t.carriers) < n {
 		t.carriers = append(t.carriers, nil)
 	}
@@ -102,72 +100,36 @@ func (t *transport[T]) send(supplies []T) bool {
 	return fitted
 }
 
-// search returns a cell with room that a profile can reach, having found the
-// cheapest way to it, or -1.
+// search returns the nearest cell with room that a profile can reach, or -1.
 func (t *transport[T]) search(profile int32) int32 {
 	var nothing T
 	t.queue = t.queue[:0]
 	clear(t.reached)
-	if cell := t.offer(profile, noRoute, nothing); cell >= 0 {
-		return cell
-	}
-	if cell := t.relax(); cell >= 0 || t.costs == nil {
-		return cell
-	}
-	nearest := int32(-1)
-	for _, cell := range t.queue {
-		if nothing.less(t.room[cell]) && (nearest < 0 || t.distance[cell].less(t.distance[nearest])) {
-			nearest = cell
+	found := t.offer(profile, noRoute)
+	for i := 0; found < 0 && i < len(t.queue); i++ {
+		for _, from := range t.carriers[t.queue[i]] {
+			if found < 0 && nothing.less(t.flows[from]) {
+				found = t.offer(t.routes[from].profile, from)
+			}
 		}
 	}
-	return nearest
+	return found
 }
 
-// offer tries each of a profile's routes in place of the route from. If routes
-// are free, it returns the first cell with room; otherwise -1.
-func (t *transport[T]) offer(profile, from int32, base T) int32 {
+// offer tries each of a profile's routes in place of the route from, and returns the first cell with room, or -1.
+func (t *transport[T]) offer(profile, from int32) int32 {
 	var nothing T
 	for to := t.first[profile]; to < t.first[profile+1]; to++ {
-		cell, distance := t.routes[to].cell, base
-		if t.costs != nil {
-			distance = base.plus(t.costs[to])
-		}
-		if t.full[cell] || (t.reached[cell] && (t.costs == nil || !distance.less(t.distance[cell]))) {
+		cell := t.routes[to].cell
+		if t.full[cell] || t.reached[cell] {
 			continue
 		}
-		t.reached[cell], t.distance[cell], t.via[cell], t.queue = true, distance, hop{from, to}, append(t.queue, cell)
-		if t.costs == nil && nothing.less(t.room[cell]) {
+		t.reached[cell], t.via[cell], t.queue = true, hop{from, to}, append(t.queue, cell)
+		if nothing.less(t.room[cell]) {
 			return cell
 		}
 	}
 	return -1
-}
-
-// relax is the Bellman–Ford method, from the cells in the queue. Exact costs
-// have no negative cycle; the cap on the queue guards against rounded ones.
-func (t *transport[T]) relax() int32 {
-	var nothing T
-	for i := 0; i < len(t.queue) && (i < 4*t.cells*t.cells || !t.isRounded()); i++ {
-		cell := t.queue[i]
-		for _, from := range t.carriers[cell] {
-			if !nothing.less(t.flows[from]) {
-				continue
-			}
-			base := nothing
-			if t.costs != nil {
-				base = t.distance[cell].minus(t.costs[from])
-			}
-			if found := t.offer(t.routes[from].profile, from, base); found >= 0 {
-				return found
-			}
-		}
-	}
-	return -1
-}
-
-func (t *transport[T]) isRounded() bool {
-	_, ok := any(t).(*transport[rounded])
-	return ok
 }
 
 // augment moves as much as it can along the path to a cell, and returns the amount.
@@ -197,44 +159,4 @@ func (t *transport[T]) augment(target int32, most T) T {
 	}
 	t.room[target] = t.room[target].minus(most)
 	return most
-}
-
-// tree returns, once everything is placed, the hops that define each cell's
-// potential: the dual solution of the transport.
-func (t *transport[T]) tree() []hop {
-	t.queue = t.queue[:0]
-	clear(t.distance)
-	for cell := range t.cells {
-		t.reached[cell], t.via[cell], t.queue = true, hop{noRoute, noRoute}, append(t.queue, int32(cell))
-	}
-	t.relax()
-	return t.via
-}
-
-// potentials follows a tree, given as each cell's from and to in turn.
-func potentials[T amount[T]](roads *roadMap, costs []T, tree []int32) []T {
-	values, known := make([]T, roads.cells), make([]bool, roads.cells)
-	var at func(cell int32) T
-	at = func(cell int32) T {
-		if from, to := tree[2*cell], tree[2*cell+1]; !known[cell] && from != noRoute {
-			known[cell] = true
-			values[cell] = at(roads.routes[from].cell).minus(costs[from]).plus(costs[to])
-		}
-		return values[cell]
-	}
-	for cell := range values {
-		at(int32(cell))
-	}
-	return values
-}
-
-// margin returns the least that a profile's route costs beyond its cell's potential.
-func margin[T amount[T]](roads *roadMap, costs, potentials []T, profile int) T {
-	var least T
-	for r := roads.first[profile]; r < roads.first[profile+1]; r++ {
-		if value := costs[r].minus(potentials[roads.routes[r].cell]); r == roads.first[profile] || value.less(least) {
-			least = value
-		}
-	}
-	return least
 }

@@ -14,6 +14,7 @@ import (
 // from the profiles to its cells.
 type trial struct {
 	program    *Program
+	part       *part
 	shape      table.Shape
 	arms       []arm  // one for each sample
 	banned     []bool // each complete cell
@@ -40,23 +41,17 @@ func (a *arm) isOccupied(cell int) bool { return a.shares.Num[cell].Sign() != 0 
 
 // newTrial returns nil unless most of a part's arms can be treated one at a time.
 func (p *Program) newTrial(part *part, question response.Ratio) *trial {
-	if p.region != nil || len(p.space.Limits()) > 0 || p.problem.MissingWithin != nil || p.problem.Table.TwoSample() ||
-		!p.generatesColumns() || !p.problem.Model.IsInstrument() {
+	if p.region != nil || len(p.space.Limits()) > 0 || p.problem.MissingWithin != nil || p.problem.Table.TwoSample() || !p.problem.Model.IsInstrument() {
 		return nil
 	}
-	t := &trial{program: p, shape: p.problem.Model.Shape(), quantities: p.quantities(question, part.strata[0])}
+	t := &trial{program: p, part: part, shape: p.problem.Model.Shape(), quantities: p.quantities(question, part.strata[0])}
 	t.separation, t.banned = p.space.Separate(t.quantities...), make([]bool, t.shape.Cells())
 	if tied := len(t.separation.Slots) - t.shape.Treatments; tied > t.shape.Arms/2 {
 		return nil
 	}
 	t.fullest = make([]place, t.shape.Treatments*t.shape.Outcomes)
-	unsampled := slices.Clone(t.separation.Extras)
 	for _, s := range part.samples {
 		t.addArm(s)
-		unsampled[s.Z] = nil
-	}
-	if slices.ContainsFunc(unsampled, func(extras []response.Quantity) bool { return extras != nil }) {
-		return nil // the question is about an arm with nobody in it
 	}
 	return t
 }
@@ -86,6 +81,9 @@ func (t *trial) addArm(s sample) {
 	}
 	t.arms = append(t.arms, a)
 }
+
+// slots is the length of a type.
+func (t *trial) slots() int { return t.shape.Arms + t.shape.Treatments }
 
 // A route is a way for people of a profile to be recorded in an arm: by taking
 // a treatment that puts them in one of the sample's occupied cells.
@@ -128,19 +126,6 @@ func (a *arm) roadMap(shape table.Shape, profiles []response.Type) *roadMap {
 		roads.first = append(roads.first, int32(len(roads.routes)))
 	}
 	return roads
-}
-
-func (t *trial) newPerson() response.Type {
-	return make(response.Type, t.shape.Arms+t.shape.Treatments)
-}
-
-// taking gives a person a route's profile, and its treatment in arm z.
-func (t *trial) taking(person response.Type, profiles []response.Type, z int, r route) response.Type {
-	for _, slot := range t.separation.Slots {
-		person[slot] = profiles[r.profile][slot]
-	}
-	person[z] = r.treatment
-	return person
 }
 
 // population writes out a law of profiles, given the share of everyone on each route of each sample.
@@ -192,9 +177,4 @@ func (g *Group) divide(z int, taking []big.Int) {
 		split[x] = new(big.Rat).SetFrac(&taking[x], &everyone)
 	}
 	g.Splits = append(g.Splits, split)
-}
-
-// hasRouteCosts reports whether the question depends on who takes what in a free arm.
-func (t *trial) hasRouteCosts() bool {
-	return slices.ContainsFunc(t.separation.Extras, func(extras []response.Quantity) bool { return extras != nil })
 }

@@ -30,19 +30,15 @@ type typeForm struct {
 
 const auxiliaryKey = -1
 
-// typeForm adds the size of its networks to held.
-func (p *Program) typeForm(ctx context.Context, part *part, question response.Ratio, held *int) (form, error) {
-	f := &typeForm{program: p, part: part}
-	if part.layout == nil {
-		part.layout = p.newLayout(part, true)
-	}
-	if rows := len(part.layout.rhs); rows > lp.MaxRows {
+func (c *chooser) typeForm(ctx context.Context, part *part) (form, error) {
+	f := &typeForm{program: c.Program, part: part}
+	if rows := len(c.layoutOf(part).rhs); rows > lp.MaxRows {
 		return nil, fmt.Errorf("%w: this %v table needs %d rows, past the limit of %d: %s",
-			lp.ErrTooLarge, p.problem.Table.Shape(), rows, lp.MaxRows, table.MergeAdvice)
+			lp.ErrTooLarge, c.problem.Table.Shape(), rows, lp.MaxRows, table.MergeAdvice)
 	}
 	for _, stratum := range part.strata {
-		quantities := p.quantities(question, stratum)
-		network, shared, err := p.space.NetworkIn(stratum, quantities...)
+		quantities := c.quantities(c.question, stratum)
+		network, shared, err := c.space.NetworkIn(stratum, quantities...)
 		if err != nil {
 			return nil, err
 		}
@@ -50,7 +46,7 @@ func (p *Program) typeForm(ctx context.Context, part *part, question response.Ra
 		if shared {
 			steps /= 2 // for the pricers
 		}
-		if err := p.hold(held, steps, stratum); err != nil {
+		if err := c.hold(steps, stratum); err != nil {
 			return nil, err
 		}
 		if err := ctx.Err(); err != nil {
@@ -58,8 +54,8 @@ func (p *Program) typeForm(ctx context.Context, part *part, question response.Ra
 		}
 		f.quantities, f.networks = append(f.quantities, quantities), append(f.networks, network)
 	}
-	if !p.generatesColumns() {
-		f.types = p.space.Len()
+	if !c.generatesColumns() {
+		f.types = c.space.Len()
 	}
 	f.auxiliary = lp.NewColumns(part.layout.auxiliary)
 	return f, nil
@@ -127,9 +123,8 @@ func (f *typeForm) source(o objective) *typeSource {
 // column returns a type's column, without its cost.
 func (l *layout) column(model *response.Model, stratum int, t response.Type, limits []response.Quantity) lp.Column {
 	cells := model.Cells(make([]int, 0, model.Shape().Arms), t)
-	size := min(len(cells), 16)
-	c := lp.Column{Cost: zero}
-	c.Rows, c.Values = appendEntries(l, stratum, cells, make([]int, 0, size), make([]*big.Rat, 0, size), one, minusOne)
+	c := lp.Column{Rows: l.appendRows(make([]int, 0, len(cells)), stratum, cells), Cost: zero}
+	c.Values = slices.Repeat([]*big.Rat{one}, len(c.Rows))
 	for k, limit := range limits {
 		c.Append(l.firstLimit+k, limit.Exact(t))
 	}
@@ -153,7 +148,10 @@ func (s *typeSource) Approximate(key lp.Key, c *lp.FloatColumn) {
 	}
 	t, quantities := response.Type(key[1:]), s.quantities[key[0]]
 	s.cells = s.program.problem.Model.Cells(s.cells[:0], t)
-	c.Rows, c.Values = appendEntries(s.layout, int(key[0]), s.cells, c.Rows[:0], c.Values[:0], 1, -1)
+	c.Rows, c.Values = s.layout.appendRows(c.Rows[:0], int(key[0]), s.cells), c.Values[:0]
+	for range c.Rows {
+		c.Values = append(c.Values, 1)
+	}
 	for k, limit := range quantities[s.costed():] {
 		c.Rows, c.Values = append(c.Rows, s.layout.firstLimit+k), append(c.Values, limit.Float(t))
 	}
@@ -173,9 +171,7 @@ func (s *typeSource) Price(duals []float64, costWeight float64, offer func(lp.Ke
 		for cell, rows := range l.rows[stratum] {
 			price := 0.0
 			for _, row := range rows {
-				if price -= duals[row]; l.subtracted(row) >= 0 {
-					price += duals[l.subtracted(row)]
-				}
+				price -= duals[row]
 			}
 			if l.banned[stratum][cell] {
 				price = math.Inf(1)
@@ -207,7 +203,7 @@ func (s *typeSource) Improving(duals lp.Vector, costed bool) lp.Key {
 		for cell, rows := range l.rows[stratum] {
 			price := &prices.Num[cell]
 			for _, row := range rows {
-				price.Add(price, l.undifferenced(duals, row))
+				price.Add(price, &duals.Num[row])
 			}
 			price.Mul(price, minusDen)
 		}
@@ -277,20 +273,4 @@ func (s typeSolution) witness() *Population {
 	return w
 }
 
-func (s typeSolution) dual() *Dual {
-	d := new(Dual)
-	for row, c := range s.layout.cells {
-		if weight := s.layout.undifferenced(s.Duals, row); weight.Sign() != 0 && !s.program.problem.Table.Empty(c) {
-			d.Cells = append(d.Cells, WeightedCell{c, new(big.Rat).SetFrac(weight, s.Duals.Den)})
-		}
-	}
-	for i, group := range s.layout.imputed {
-		if multiplier := s.Duals.At(len(s.layout.cells) + i); multiplier.Sign() != 0 {
-			d.Missing = append(d.Missing, WeightedCell{group, multiplier.Neg(multiplier)})
-		}
-	}
-	for row := s.layout.firstLimit; row < len(s.layout.rhs); row++ {
-		d.Limits = append(d.Limits, new(big.Rat).Neg(s.Duals.At(row)))
-	}
-	return d
-}
+func (s typeSolution) dual() *Dual { return s.layout.dual(s.program.problem.Table, s.Duals) }

@@ -210,10 +210,6 @@ func (p *Program) checkDual(ratio response.Ratio, o objective, d *Dual) (*big.Ra
 	}
 	total, used := new(big.Rat), 0
 	for _, part := range p.divide(true) {
-		network, _, err := p.space.NetworkIn(part.strata[0], p.quantities(ratio, part.strata[0])...)
-		if err != nil {
-			return nil, err
-		}
 		credits, banned := p.credits(part.samples, d.Missing, func(s sample, i int) *big.Rat {
 			if s.shares.Num[i].Sign() == 0 {
 				return nil
@@ -226,6 +222,10 @@ func (p *Program) checkDual(ratio response.Ratio, o objective, d *Dual) (*big.Ra
 			total.Add(total, new(big.Rat).Mul(weight, s.shares.At(i)))
 			return weight
 		})
+		network, err := p.networkOf(part.strata[0], ratio, banned)
+		if err != nil {
+			return nil, err
+		}
 		if t, least := network.Cheapest(lp.NewVector(slices.Concat(credits, o[:firstLimit], d.Limits)), banned); t != nil && least.Sign() < 0 {
 			return nil, fmt.Errorf("the dual inequality fails for the type %v", t)
 		}
@@ -234,6 +234,15 @@ func (p *Program) checkDual(ratio response.Ratio, o objective, d *Dual) (*big.Ra
 		return nil, errors.New("the dual inequality weights a cell that is empty, or not in the table")
 	}
 	return total, nil
+}
+
+// networkOf returns a stratum's network, which several share unless they need their banned cells to fit.
+func (p *Program) networkOf(stratum int, ratio response.Ratio, banned []bool) (*response.Network, error) {
+	if len(p.strata) == 1 || !p.space.IsSearchable() {
+		return p.space.NetworkAvoiding(banned, p.quantities(ratio, stratum)...)
+	}
+	network, _, err := p.space.NetworkIn(stratum, p.quantities(ratio, stratum)...)
+	return network, err
 }
 
 // credits prices each complete cell of a stratum at minus the greatest weight

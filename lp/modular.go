@@ -17,17 +17,18 @@ const (
 
 var bigPrime = new(big.Int).SetUint64(prime)
 
+// mulMod needs no division, since 2^62 is only a little above the prime.
 func mulMod(a, b uint64) uint64 {
-	hi, lo := bits.Mul64(a, b)
-	_, rem := bits.Div64(hi, lo, prime)
-	return rem
+	const low, excess = 1<<62 - 1, 1<<62 - prime
+	hi, lo := bits.Mul64(a<<2, b)
+	top, middle := bits.Mul64(hi, excess<<2)
+	sum := lo>>2 + middle>>2 + top*excess
+	return subMod(sum&low+(sum>>62)*excess, prime)
 }
 
 func subMod(a, b uint64) uint64 {
-	if a < b {
-		a += prime
-	}
-	return a - b
+	difference := a - b
+	return difference + prime&uint64(int64(difference)>>63)
 }
 
 func invMod(a uint64) uint64 {

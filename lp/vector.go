@@ -86,3 +86,46 @@ func Float(r *big.Rat) float64 {
 	f, _ := r.Float64()
 	return max(-math.MaxFloat64, min(f, math.MaxFloat64))
 }
+
+func (v Vector) floats() []float64 {
+	rounded := make([]float64, len(v.Num))
+	for i := range rounded {
+		rounded[i] = v.Float(i)
+	}
+	return rounded
+}
+
+// Combine returns the sum of some vectors of one length, each times its weight. A nil weight is zero.
+func Combine(weights []*big.Rat, vectors []Vector) Vector {
+	scaled := make([]*big.Rat, len(vectors))
+	for k, v := range vectors {
+		if weights[k] != nil {
+			scaled[k] = new(big.Rat).SetFrac(weights[k].Num(), new(big.Int).Mul(weights[k].Denom(), v.Den))
+		}
+	}
+	factors := NewVector(scaled)
+	sum := Vector{make([]big.Int, len(vectors[0].Num)), factors.Den}
+	var product big.Int
+	for k, v := range vectors {
+		for i := range v.Num {
+			sum.Num[i].Add(&sum.Num[i], product.Mul(&factors.Num[k], &v.Num[i]))
+		}
+	}
+	return sum
+}
+
+// Concat returns some vectors one after another.
+func Concat(vectors []Vector) Vector {
+	inverses := make([]*big.Rat, len(vectors))
+	for k, v := range vectors {
+		inverses[k] = new(big.Rat).SetFrac(big.NewInt(1), v.Den)
+	}
+	factors := NewVector(inverses)
+	all := Vector{Den: factors.Den}
+	for k, v := range vectors {
+		for i := range v.Num {
+			all.Num = append(all.Num, *new(big.Int).Mul(&v.Num[i], &factors.Num[k]))
+		}
+	}
+	return all
+}

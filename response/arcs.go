@@ -15,9 +15,6 @@ type Arc struct {
 	Values []float64
 }
 
-// Terminal stands for the root in [Arc.From], and for the sink in [Arc.To].
-const Terminal = -1
-
 // Arcs writes a network of some quantities with few nodes, for a linear program that
 // has a row for each junction. Every arc into a junction comes before any out of it.
 func (s *Space) Arcs(quantities ...Quantity) (arcs []Arc, junctions int, err error) {

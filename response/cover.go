@@ -5,20 +5,41 @@ import (
 	"slices"
 )
 
+// Evidence is what a table shows of every type in a population that fits it. Its lists are by
+// cell, as numbered in [Model.Cells], and may be nil. They only ever spare work.
+type Evidence struct {
+	// Banned cells have nobody in them.
+	Banned []bool
+	// Compulsory cells hold everyone who has their outcome under their treatment. A
+	// search need not leave out the types that break this.
+	Compulsory []bool
+}
+
+// open returns the share of some number of cells that are not banned.
+func (e Evidence) open(cells int) float64 {
+	banned := 0
+	for _, isBanned := range e.Banned {
+		if isBanned {
+			banned++
+		}
+	}
+	return 1 - float64(banned)/float64(cells)
+}
+
 // A cover tells quickly whether a plain trial's outcomes, picked one treatment
-// after another, leave a person some cell that is not banned in every arm.
+// after another, leave a person a cell in every arm, and one compulsory cell at most.
 type cover struct {
 	treatments, outcomes int
 	// Sets of arms are words of bits. open[x*outcomes+y] has the arms where that
 	// cell is not banned, and later[x] those where some cell of a later treatment is not.
-	open, later [][]uint64
-	// lacking[x] has the arms in which the outcomes picked before x leave no cell.
-	lacking [][]uint64
+	open, compulsory, later [][]uint64
+	// Given the outcomes picked before x, lacking[x] has the arms with no cell, and bound[x] those with a compulsory one.
+	lacking, bound [][]uint64
 }
 
-// newCover returns nil unless the model is a plain trial and some cell is banned.
-func (s *Space) newCover(banned []bool) *cover {
-	if !s.model.IsInstrument() || !slices.Contains(banned, true) {
+// newCover returns nil unless the model is a plain trial and there is some evidence.
+func (s *Space) newCover(e Evidence) *cover {
+	if !s.model.IsInstrument() || (!slices.Contains(e.Banned, true) && e.Compulsory == nil) {
 		return nil
 	}
 	shape := s.model.shape
@@ -26,16 +47,20 @@ func (s *Space) newCover(banned []bool) *cover {
 		words := (shape.Arms + 63) / 64
 		return slices.Collect(slices.Chunk(make([]uint64, n*words), words))
 	}
-	c := &cover{shape.Treatments, shape.Outcomes, sets(shape.Treatments * shape.Outcomes), sets(shape.Treatments), sets(shape.Treatments + 1)}
-	for cell, isBanned := range banned {
-		z, inArm := cell/len(c.open), cell%len(c.open)
+	inArm, turns := shape.Treatments*shape.Outcomes, shape.Treatments+1
+	c := &cover{shape.Treatments, shape.Outcomes, sets(inArm), sets(inArm), sets(turns), sets(turns), sets(turns)}
+	for cell, isBanned := range e.Banned {
+		z, at := cell/inArm, cell%inArm
 		word, bit := z/64, uint64(1)<<(z%64)
 		c.lacking[0][word] |= bit
+		if e.Compulsory != nil && e.Compulsory[cell] {
+			c.compulsory[at][word] |= bit
+		}
 		if isBanned {
 			continue
 		}
-		c.open[inArm][word] |= bit
-		for _, later := range c.later[:inArm/c.outcomes] {
+		c.open[at][word] |= bit
+		for _, later := range c.later[:at/c.outcomes] {
 			later[word] |= bit
 		}
 	}
@@ -45,17 +70,21 @@ func (s *Space) newCover(banned []bool) *cover {
 // extend picks the outcome of treatment x, and reports whether every arm may yet have a cell.
 func (c *cover) extend(x int, y int32) bool {
 	for word, open := range c.open[x*c.outcomes+int(y)] {
-		c.lacking[x+1][word] = c.lacking[x][word] &^ open
-		if c.lacking[x+1][word]&^c.later[x][word] != 0 {
+		compulsory := c.compulsory[x*c.outcomes+int(y)][word]
+		c.lacking[x+1][word], c.bound[x+1][word] = c.lacking[x][word]&^open, c.bound[x][word]|compulsory
+		if c.lacking[x+1][word]&^c.later[x][word] != 0 || compulsory&(c.bound[x][word]|^open) != 0 {
 			return false
 		}
 	}
 	return true
 }
 
-// share estimates the share of all lists of outcomes that have a cell in every arm.
+// share estimates the share of all lists of outcomes that the evidence allows. A nil cover allows all.
 func (c *cover) share() float64 {
-	const draws = 256
+	if c == nil {
+		return 1
+	}
+	const draws = 1024
 	random, covered := rand.New(rand.NewPCG(1, 2)), 1
 	for range draws {
 		x := 0

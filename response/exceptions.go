@@ -16,13 +16,20 @@ func (q Quantity) Unwanted() Quantity {
 	return q
 }
 
-// byExceptions builds a network for quantities of which an unwanted one counts the
-// exceptions to monotonicity or to exclusion. To tell who those are, a network
-// would have to remember a great deal. So it is made of two: one of those who
-// keep the rule, and one of everyone, who all count as exceptions.
+// A subspace is some of a space's types, with their quantities. They are searched on their own.
+type subspace struct {
+	*Space
+	quantities []Quantity
+	// whole is set if the types are a plain trial's, and is the model with a direct effect that they stand for.
+	whole *Model
+}
+
+// subspaces returns a space in one or more parts, for some quantities.
 //
-// It returns nil if there is no such quantity.
-func (s *Space) byExceptions(banned []bool, quantities []Quantity) (*Network, error) {
+// An unwanted quantity may count the exceptions to monotonicity or to exclusion. To tell
+// who those are, a network would have to remember a great deal. So there are then two
+// parts: those who keep the rule, and everyone, who all count as exceptions.
+func (s *Space) subspaces(quantities []Quantity) []subspace {
 	for k, q := range quantities {
 		constant, rest := s.split(q.term)
 		weight := s.one
@@ -44,17 +51,16 @@ func (s *Space) byExceptions(banned []bool, quantities []Quantity) (*Network, er
 		rule.statements = append(rule.statements, s.statements...)
 		kept, broken := slices.Clone(quantities), slices.Clone(quantities)
 		kept[k].term, broken[k].term = constant, s.add(constant, weight)
-		keepers, err := rule.NetworkAvoiding(banned, kept...)
-		if err != nil {
-			return nil, err
-		}
-		everyone, err := s.NetworkAvoiding(banned, broken...)
-		if err != nil {
-			return nil, err
-		}
-		return keepers.join(everyone), nil
+		return append(rule.subspaces(kept), s.subspaces(broken)...)
 	}
-	return nil, nil
+	if others, excluded := s.besideExclusion(); excluded {
+		parts := s.asPlainTrial(quantities, others)
+		for i := range parts {
+			parts[i].whole = s.model
+		}
+		return parts
+	}
+	return []subspace{{s, quantities, nil}}
 }
 
 // hasDirectEffect reports whether the model is a trial whose outcome responds to
@@ -63,6 +69,9 @@ func (m *Model) hasDirectEffect() bool {
 	block := m.block()
 	return m.inputs == 1 && len(block) == 2 && slices.Equal(block[0].parents, []int{0}) && slices.Equal(block[1].parents, []int{0, 1})
 }
+
+// isTrial reports whether slot z is the treatment in arm z, on which no other arm depends.
+func (m *Model) isTrial() bool { return m.IsInstrument() || m.hasDirectEffect() }
 
 // besideExclusion returns the statements that exclusion does not cover, if they
 // say that the arm has no direct effect on anyone.
@@ -81,16 +90,13 @@ func (s *Space) besideExclusion() ([]*term, bool) {
 	return others, len(linked) == (shape.Arms-1)*shape.Treatments && len(linked) > 0
 }
 
-// asPlainTrial builds the network of a model with a direct effect, for people who have none.
-func (s *Space) asPlainTrial(banned []bool, quantities []Quantity, statements []*term) (*Network, error) {
+// asPlainTrial takes a model with a direct effect for a plain trial, as it is for people who have none.
+func (s *Space) asPlainTrial(quantities []Quantity, statements []*term) []subspace {
 	shape, variables := s.model.shape, s.model.variables
 	plain, renamed := *s, map[*term]*term{}
-	var err error
-	plain.model, err = NewModel([]table.Variable{variables[0].Variable.Variable},
+	// The variables are those of a valid model, with a parent fewer.
+	plain.model, _ = NewModel([]table.Variable{variables[0].Variable.Variable},
 		[]Variable{variables[1].Variable, {variables[2].Variable.Variable, []string{variables[1].Name}}})
-	if err != nil {
-		return nil, err
-	}
 	var rename func(t *term) *term
 	rename = func(t *term) *term {
 		switch {
@@ -108,17 +114,21 @@ func (s *Space) asPlainTrial(banned []bool, quantities []Quantity, statements []
 	for k := range quantities {
 		quantities[k].term = rename(quantities[k].term)
 	}
-	n, err := plain.NetworkAvoiding(banned, quantities...)
-	if err != nil {
-		return nil, err
+	return plain.subspaces(quantities)
+}
+
+// widen makes the paths of a subspace's network fill the slots of the whole model.
+func (s subspace) widen(n *Network) *Network {
+	if s.whole == nil {
+		return n
 	}
-	n.slots, n.stride = len(s.model.levels), int32(shape.Treatments)
+	n.slots, n.stride = len(s.whole.levels), int32(s.model.shape.Treatments)
 	for i, l := range n.labels {
-		if int(l.slot) >= shape.Arms {
+		if int(l.slot) >= s.model.shape.Arms {
 			n.labels[i].slot += int32(n.slots)
 		}
 	}
-	return n, nil
+	return n
 }
 
 // join returns a network with the paths of both, in the memory of the first.

@@ -31,8 +31,8 @@ func TestNetworksOfExceptionsFindTheCheapestType(t *testing.T) {
 		for _, limit := range s.Limits() {
 			quantities = append(quantities, limit.Excess[0].Unwanted())
 		}
-		network, err := s.byExceptions(nil, quantities)
-		if network == nil {
+		network, err := s.Network(quantities...)
+		if err != nil || len(s.subspaces(quantities)) < 2 {
 			t.Fatalf("%s: the exceptions were not recognised (%v)", name, err)
 		}
 		random, cells := rand.New(rand.NewPCG(1, 2)), s.model.shape.Cells()

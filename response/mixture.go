@@ -19,7 +19,7 @@ type Mixture struct {
 }
 
 // Check reports whether m is a group of types that the space allows. Only a
-// treatment in a plain trial may be free.
+// treatment in a trial may be free.
 func (s *Space) Check(m Mixture) error {
 	if len(m.Type) != len(s.model.levels) {
 		return errors.New("a type has the wrong number of responses")
@@ -29,7 +29,7 @@ func (s *Space) Check(m Mixture) error {
 		if level >= 0 && level < s.model.levels[slot] {
 			continue
 		}
-		if level != Free || !s.model.IsInstrument() || slot >= s.model.shape.Arms || len(splits) == 0 {
+		if level != Free || !s.model.isTrial() || slot >= s.model.shape.Arms || len(splits) == 0 {
 			return errors.New("a type has a response that is not a level")
 		}
 		if len(splits[0]) != int(s.model.levels[slot]) || !isDistribution(splits[0]) {

@@ -24,7 +24,7 @@ const maxTerms = 1 << 20
 // out the values of some quantities. The best type for any prices of cells and
 // quantities is then a shortest path. It is safe for concurrent use.
 type Network struct {
-	slots, cells int
+	slots, cells, treatments int
 	// A label whose slot is s + slots fills s and every stride-th slot after it.
 	stride int32
 	// Node 0 is the sink, the last is the root, and edges lead to lower nodes.
@@ -53,8 +53,8 @@ const (
 // functions of the slots not yet filled. Paths with the same future share a node.
 type builder struct {
 	*Space
-	network      *Network
-	banned       []bool // may be nil
+	network *Network
+	Evidence
 	labelIDs     map[label]int32
 	payouts      map[*term]int32
 	paid         [][]*big.Rat
@@ -73,7 +73,7 @@ type step struct {
 func (s *Space) newBuilder(quantities []Quantity, statements []*term) (*builder, step) {
 	b := &builder{
 		Space: s, labelIDs: map[label]int32{}, payouts: map[*term]int32{}, steps: map[restriction]step{},
-		network: &Network{slots: len(s.model.levels), cells: s.model.shape.Cells(), starts: []int32{0, 0}, quantities: len(quantities)},
+		network: &Network{slots: len(s.model.levels), cells: s.model.shape.Cells(), treatments: s.model.shape.Treatments, starts: []int32{0, 0}, quantities: len(quantities)},
 		budget:  maxWork, maxTerms: len(s.restricted) + maxTerms,
 	}
 	b.payout(slices.Repeat([]*term{s.zero}, len(quantities)))
@@ -146,7 +146,7 @@ func (b *builder) labelID(l label) int32 {
 	return id
 }
 
-func (b *builder) isBanned(cell int32) bool { return b.banned != nil && cell != none && b.banned[cell] }
+func (b *builder) isBanned(cell int32) bool { return b.Banned != nil && cell != none && b.Banned[cell] }
 
 // close makes a node of the edges linked since the stack had this height.
 func (b *builder) close(height int) int32 {
@@ -168,20 +168,30 @@ func (s *Space) Network(quantities ...Quantity) (*Network, error) {
 // NetworkAvoiding is [Space.Network] without the types that would be in a banned
 // cell. On a sparse table those are most of them.
 func (s *Space) NetworkAvoiding(banned []bool, quantities ...Quantity) (*Network, error) {
-	if n, err := s.byExceptions(banned, quantities); n != nil || err != nil {
-		return n, err
+	var joined *Network
+	for _, part := range s.subspaces(quantities) {
+		n, err := part.smallestNetwork(banned, part.quantities)
+		switch {
+		case err != nil:
+			return nil, err
+		case joined == nil:
+			joined = part.widen(n)
+		default:
+			joined = joined.join(part.widen(n))
+		}
 	}
-	if others, excluded := s.besideExclusion(); excluded {
-		return s.asPlainTrial(banned, quantities, others)
-	}
+	return joined, nil
+}
+
+func (s *Space) smallestNetwork(banned []bool, quantities []Quantity) (*Network, error) {
 	others, monotone := s.besideMonotone()
 	byArms, byTreatments := s.sizeByArms(), math.Inf(1)
 	if s.model.IsInstrument() {
 		byTreatments = s.sizeByTreatments(monotone)
 	}
-	within := byArms <= MaxEdges
-	if cover := s.newCover(banned); cover != nil && within && byArms < 64*byTreatments {
-		byArms *= cover.share()
+	within := s.fitsByArms(banned)
+	if within && (byArms < 64*byTreatments || byTreatments > MaxEdges) {
+		byArms *= s.newCover(Evidence{Banned: banned}).share()
 	}
 	// A question can make the order by treatments far larger than its estimate,
 	// which shows only in the building. So it gets the other's size to try in.
@@ -191,7 +201,7 @@ func (s *Space) NetworkAvoiding(banned []bool, quantities ...Quantity) (*Network
 		build      func() *builder
 	}{
 		{byTreatments < byArms && byTreatments <= MaxEdges, func() *builder { return s.buildByTreatments(banned, quantities, others, monotone, trial) }},
-		{within, func() *builder { return s.buildByArms(banned, quantities) }},
+		{within, func() *builder { return s.buildByArms(Evidence{Banned: banned}, quantities) }},
 		{byTreatments <= MaxEdges && trial < maxWork, func() *builder { return s.buildByTreatments(banned, quantities, others, monotone, maxWork) }},
 	} {
 		if !attempt.worthwhile {
@@ -203,6 +213,17 @@ func (s *Space) NetworkAvoiding(banned []bool, quantities ...Quantity) (*Network
 	}
 	return nil, fmt.Errorf("%w: for this question and these assumptions, a %v table is past the limit of %d steps in the search over types: %s",
 		ErrTooLarge, s.model.shape, MaxEdges, table.MergeAdvice)
+}
+
+// fitsByArms reports whether the network by arms seems to be within the limit.
+func (s *Space) fitsByArms(banned []bool) bool {
+	size := s.sizeByArms()
+	return size <= MaxEdges || size*s.newCover(Evidence{Banned: banned}).share() <= MaxEdges
+}
+
+// IsSearchable reports whether the shape is within the limit of a network, whatever cells are empty.
+func (s *Space) IsSearchable() bool {
+	return s.sizeByArms() <= MaxEdges || (s.model.IsInstrument() && s.sizeByTreatments(s.Monotone()) <= MaxEdges)
 }
 
 // root adds the last node, whose one edge pays what no slot affects.

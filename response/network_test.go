@@ -95,7 +95,7 @@ func TestNetworksFindTheCheapestType(t *testing.T) {
 			want := slices.MinFunc(all, (*big.Rat).Cmp)
 			var networks []*Network
 			for _, avoided := range [][]bool{nil, banned} {
-				networks = append(networks, s.buildByArms(avoided, quantities).finish())
+				networks = append(networks, s.buildByArms(Evidence{Banned: avoided}, quantities).finish())
 				if others, monotone := s.besideMonotone(); s.model.IsInstrument() {
 					networks = append(networks, s.buildByTreatments(avoided, quantities, others, monotone, maxWork).finish())
 				}

@@ -40,10 +40,10 @@ func (s *Space) sizeByArms() float64 {
 // buildByArms lists the shared responses, which in a trial are the outcomes,
 // and for each list takes the arms one at a time. It suits any model, and is
 // linear in the number of arms.
-func (s *Space) buildByArms(banned []bool, quantities []Quantity) *builder {
+func (s *Space) buildByArms(e Evidence, quantities []Quantity) *builder {
 	b, start := s.newBuilder(quantities, s.statements)
-	b.banned = banned
-	cover := s.newCover(banned)
+	b.Evidence = e
+	cover := s.newCover(e)
 	var cellLabels []int32 // in a plain trial, 1 more than the label that names each cell and pays nothing
 	if s.model.IsInstrument() {
 		cellLabels = make([]int32, s.model.shape.Cells())
@@ -173,6 +173,10 @@ func (b *builder) freeArms(first int, t Type, cellLabels []int32) int32 {
 				cellLabels[cell] = 1 + b.labelID(label{int32(z), int32(x), cell, 0})
 			}
 			b.stack = append(b.stack, edge{node, cellLabels[cell] - 1})
+			if b.Compulsory != nil && b.Compulsory[cell] {
+				b.stack = append(b.stack[:height], b.stack[len(b.stack)-1])
+				break
+			}
 		}
 		b.work += shape.Treatments
 		node = b.close(height)
@@ -196,7 +200,7 @@ func (s *Space) sizeByTreatments(monotone bool) float64 {
 // linear in those too.
 func (s *Space) buildByTreatments(banned []bool, quantities []Quantity, statements []*term, monotone bool, budget int) *builder {
 	b, start := s.newBuilder(quantities, statements)
-	b.banned, b.budget = banned, budget
+	b.Banned, b.budget = banned, budget
 	shape := s.model.shape
 	order := s.treatmentOrder(quantities)
 	type state struct {

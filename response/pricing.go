@@ -81,8 +81,10 @@ func (n *Network) shortestExactly(weights []*big.Int) ([]int32, *big.Int) {
 	return best, &distance[nodes-1]
 }
 
-func (n *Network) apply(t Type, edge int32) {
-	switch l := n.labels[n.edges[edge].label]; {
+func (n *Network) apply(t Type, edge int32) { n.write(t, n.labels[n.edges[edge].label]) }
+
+func (n *Network) write(t Type, l label) {
+	switch {
 	case l.slot == none:
 	case int(l.slot) < len(t):
 		t[l.slot] = l.level

@@ -179,3 +179,32 @@ func (s *Space) assignments(t Type, slots []int32, allowed *term, visit func() b
 	}
 	return true
 }
+
+// Largest returns a number that the size of a quantity's value never passes.
+func (s *Space) Largest(q Quantity) *big.Rat {
+	known := map[*term]*big.Rat{nil: zeroRat}
+	var largest func(t *term) *big.Rat
+	largest = func(t *term) *big.Rat {
+		if known[t] != nil {
+			return known[t]
+		}
+		switch t.op {
+		case opConstant:
+			known[t] = new(big.Rat).Abs(t.value)
+		case opSlot:
+			known[t] = big.NewRat(int64(s.model.levels[t.first]), 1)
+		case opPick:
+			known[t] = largest(t.right)
+		case opList:
+			known[t] = slices.MaxFunc([]*big.Rat{largest(t.left), largest(t.right)}, (*big.Rat).Cmp)
+		case opAdd:
+			known[t] = addRats(largest(t.left), largest(t.right))
+		case opMul:
+			known[t] = mulRats(largest(t.left), largest(t.right))
+		default:
+			known[t] = oneRat
+		}
+		return known[t]
+	}
+	return largest(q.term)
+}

@@ -1,0 +1,207 @@
+package response
+
+import (
+	"math"
+	"slices"
+)
+
+// A setBuilder writes a plain trial's grammar by treatments. Each rule picks the set of
+// arms in which a person takes one treatment, and their outcome under it. So the cells of
+// different outcomes meet only at the junctions, and a long scale costs little.
+type setBuilder struct {
+	*builder
+	*Grammar
+	order        []int32
+	narrowings   []narrowing
+	openArms     []int   // for each treatment and outcome, the set in which that cell is not banned
+	distinctOpen [][]int // the same sets for each treatment, without repeats
+	cellLabels   []int32 // 1 more than the label that names each cell and pays nothing
+
+	junctions map[setState]int32
+	menus     map[setState]*menu
+	branches  map[menu]*menu
+	offers    map[offerKey]*offer
+	picks     []pick
+	// fitting has, for each depth of the search for sets, the open sets that contain the set so far.
+	fitting       []int
+	mostJunctions int
+}
+
+// A setState is a turn in the order of treatments, with the set of arms used up and what is pending.
+type setState struct {
+	turn, arms int
+	pending    *term
+}
+
+// A pick is a set of arms for one treatment. It becomes a rule, or one for each outcome.
+type pick struct {
+	from, to, chain int32
+	offer           *offer
+}
+
+// grammarBySets returns nil unless its program seems less work than some other.
+func (s subspace) grammarBySets(e Evidence, otherWork float64) *Grammar {
+	const mostArms, mostJunctions, junctionWork = 12, 16_000, 40
+	shape := s.model.shape
+	sets, open := math.Exp2(float64(shape.Arms)), e.open(shape.Cells())
+	rules := float64(shape.Treatments*shape.Outcomes)*math.Pow(1+open, float64(shape.Arms)) + float64(shape.Treatments-2)*math.Pow(3, float64(shape.Arms))
+	filled := min(sets, rules/float64(shape.Treatments))
+	junctions := filled * float64(min(2*shape.Treatments-3, shape.Treatments))
+	work := 2.5*rules*variableWork + junctions*junctions*junctions/6 + open*float64(shape.Cells())*math.Pow(1+open, 2*float64(shape.Arms))/2
+	if shape.Arms > mostArms || rules > maxRules || work > otherWork {
+		return nil
+	}
+	b, start := s.newSetBuilder(e)
+	// What is pending can multiply the junctions, each of which meets about all the sets.
+	b.budget = int(min(maxRules, max(4*rules, otherWork/variableWork)))
+	b.mostJunctions = int(min(mostJunctions, max(2*float64(shape.Treatments)*sets, otherWork/(junctionWork*sets*sets))))
+	if start.pending != nil {
+		b.addPicks(setState{pending: start.pending}, b.pay(none, start.payout))
+	}
+	for _, p := range b.picks {
+		b.addRules(p.from, p.to, p.chain, p.offer)
+	}
+	if b.exhausted() {
+		return nil
+	}
+	b.finish()
+	return b.Grammar
+}
+
+func (s subspace) newSetBuilder(e Evidence) (*setBuilder, step) {
+	shape := s.model.shape
+	base, start := s.newBuilder(s.quantities, s.statements)
+	b := &setBuilder{
+		builder: base, Grammar: &Grammar{network: base.network}, order: s.treatmentOrder(s.quantities),
+		openArms: make([]int, shape.Treatments*shape.Outcomes), cellLabels: make([]int32, shape.Cells()),
+		junctions: map[setState]int32{}, menus: map[setState]*menu{}, branches: map[menu]*menu{}, offers: map[offerKey]*offer{},
+	}
+	for cell := range shape.Cells() {
+		if e.Banned == nil || !e.Banned[cell] {
+			b.openArms[cell%len(b.openArms)] |= 1 << (cell / len(b.openArms))
+		}
+	}
+	for sets := range slices.Chunk(b.openArms, shape.Outcomes) {
+		b.distinctOpen = append(b.distinctOpen, slices.Compact(slices.Sorted(slices.Values(sets))))
+	}
+	for turn := range b.order {
+		b.narrowings = append(b.narrowings, narrowing{base, b.order[turn+1:], map[*term]*term{}, map[*term]step{}})
+	}
+	return b, start
+}
+
+func (b *setBuilder) exhausted() bool { return b.builder.exhausted() || b.Junctions > b.mostJunctions }
+
+func (b *setBuilder) pay(chain, payout int32) int32 {
+	if payout == 0 {
+		return chain
+	}
+	return b.Grammar.link(chain, b.labelID(label{none, 0, none, payout}), 0)
+}
+
+func (b *setBuilder) newJunction() int32 {
+	b.Junctions++
+	return int32(b.Junctions - 1)
+}
+
+// junction returns that of a state, or false if nobody can go on from it.
+func (b *setBuilder) junction(at setState) (int32, bool) {
+	if at.turn == len(b.order) {
+		return Terminal, true
+	}
+	junction, known := b.junctions[at]
+	if !known {
+		junction = b.addPicks(at, none)
+		b.junctions[at] = junction
+	}
+	return junction, junction != none
+}
+
+// addPicks adds the picks from a state, each of which begins with a chain. It returns their junction, or none.
+func (b *setBuilder) addPicks(at setState, chain int32) int32 {
+	from := int32(none) // which is Terminal too
+	b.eachSet(at, chain, func(arms int, pending *term, chain int32) {
+		if at.turn < len(b.order)-1 {
+			next := b.narrowings[at.turn].step(pending)
+			if next.pending == nil {
+				return
+			}
+			pending, chain = next.pending, b.pay(chain, next.payout)
+		}
+		key, to, alive := offerKey{b.menuOf(at.turn, pending), at.turn, arms, at.arms | arms}, int32(Terminal), true
+		if key.menu != nil && key.menu.leaves != nil { // then the offer serves whatever arms were used before
+			to, alive = b.junction(setState{at.turn + 1, key.used, key.menu.leaves})
+			key.used = none
+		}
+		if !alive {
+			return
+		}
+		if o := b.offerOf(key); o != nil {
+			if from == none && at.turn > 0 {
+				from = b.newJunction()
+			}
+			b.picks = append(b.picks, pick{from, to, chain, o})
+			o.uses++
+		}
+	})
+	return from
+}
+
+// eachSet visits the sets of unused arms in which a person can take this turn's treatment,
+// with what is then pending. The last treatment takes all that are left.
+func (b *setBuilder) eachSet(at setState, chain int32, visit func(arms int, pending *term, chain int32)) {
+	shape, x, last := b.model.shape, b.order[at.turn], at.turn == len(b.order)-1
+	var grow func(z, arms int, pending *term, chain int32, fitting []int)
+	grow = func(z, arms int, pending *term, chain int32, fitting []int) {
+		switch {
+		case b.exhausted():
+			return
+		case z == shape.Arms:
+			b.work++
+			visit(arms, pending, chain)
+			return
+		case at.arms>>z&1 != 0:
+			grow(z+1, arms, pending, chain, fitting)
+			return
+		case !last:
+			grow(z+1, arms, pending, chain, fitting)
+		}
+		height := len(b.fitting)
+		for _, open := range fitting {
+			if open>>z&1 != 0 {
+				b.fitting = append(b.fitting, open)
+			}
+		}
+		if next := b.fill(pending, int32(z), x); next.pending != nil && len(b.fitting) > height {
+			grow(z+1, arms|1<<z, next.pending, b.pay(chain, next.payout), b.fitting[height:])
+		}
+		b.fitting = b.fitting[:height]
+	}
+	grow(0, 0, at.pending, chain, b.distinctOpen[x])
+}
+
+// addRules adds rules that go on from a chain with an offer's outcomes. An offer that many
+// need gets a junction, and is otherwise written out for each.
+func (b *setBuilder) addRules(from, to, chain int32, o *offer) {
+	const worthARow = 6 // rules
+	if o.junction == none && (o.uses-1)*(o.ways-1) > worthARow {
+		o.junction = b.newJunction()
+		b.spell(o.junction, Terminal, none, o)
+	}
+	if o.junction == none {
+		b.spell(from, to, chain, o)
+		return
+	}
+	b.rules = append(b.rules, rule{from: from, to: [2]int32{to, o.junction}, chains: [2]int32{chain, none}})
+}
+
+func (b *setBuilder) spell(from, to, chain int32, o *offer) {
+	for k, own := range o.chains {
+		b.rules = append(b.rules, rule{from: from, to: [2]int32{to, o.leads[k]}, chains: [2]int32{chain, own}})
+	}
+	for _, half := range o.halves {
+		if half != nil {
+			b.addRules(from, to, chain, half)
+		}
+	}
+}

@@ -202,6 +202,7 @@ func TestPosteriorAgreesWithImportanceSampling(t *testing.T) {
 		{name: "a limit of zero", cells: small(), weight: 1, assume: []string{posteriorDefiers + " <= 0"}, noDefiers: true},
 		{name: "a limit", cells: binaryCells(0, 1, 1, 1, 3, 3, 1, 1, 1), weight: 0.5, assume: []string{posteriorDefiers + " <= 0.15"}, defiers: 0.15},
 		{name: "strata", cells: binaryCells(0, 3, 0, 0, 0, 1, 0, 0, 3).and(binaryCells(1, 0, 1, 0, 0, 0, 0, 2, 0)), weight: 0.5},
+		{name: "strata under a sparse prior", cells: binaryCells(0, 2, 1, 0, 0, 1, 0, 0, 1).and(binaryCells(1, 0, 1, 0, 0, 0, 0, 1, 0)), weight: 0.15},
 		{
 			name: "strata under a limit", cells: binaryCells(0, 3, 0, 0, 0, 1, 0, 0, 3).and(binaryCells(1, 0, 0, 1, 0, 2, 0, 0, 0)),
 			weight: 0.5, assume: []string{posteriorDefiers + " <= 0.2"}, defiers: 0.2,
@@ -353,7 +354,8 @@ func TestPosteriorBoundsAreTheSameByEitherRoute(t *testing.T) {
 func TestPosteriorIsTheSameOnAnyCores(t *testing.T) {
 	run := func(cores int, seed uint64) *Posterior {
 		defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(cores))
-		return mustSample(t, binaryCells(0, 158, 14, 0, 0, 52, 12, 23, 78).program(t), PosteriorOptions{Draws: MinDraws, Seed: seed}, posteriorACE)
+		cells := binaryCells(0, 158, 14, 0, 0, 52, 12, 23, 78).and(binaryCells(1, 9, 3, 2, 1, 2, 2, 4, 7))
+		return mustSample(t, cells.program(t), PosteriorOptions{Draws: MinDraws, Seed: seed}, posteriorACE)
 	}
 	if one := run(1, 1); !reflect.DeepEqual(one, run(3, 1)) || reflect.DeepEqual(one, run(3, 2)) {
 		t.Error("the draws should depend on the seed and on nothing else")

@@ -21,6 +21,7 @@ type Chain struct {
 	participants float64
 
 	proposal, people, shares []float64
+	small                    []smallBlock // for each block; empty for one that is not small
 	slicer
 	pivoter
 }
@@ -37,6 +38,8 @@ func NewChain(d *Density, seed, stream uint64) *Chain {
 		shares: make([]float64, len(d.Columns)),
 	}
 	c.random = rand.New(c.source)
+	c.rate, c.scale = make([]float64, n), make([]float64, n)
+	c.findSmallBlocks()
 	copy(c.value, d.start)
 	c.complete(c.value)
 	return c
@@ -51,19 +54,26 @@ func (c *Chain) scaleData(fraction float64) {
 	}
 }
 
-// warmUpSweeps is the length of each half of the warm-up.
-const warmUpSweeps = 300
+// warmUpSweeps is the length of each half of the warm-up. Separate strata pivot
+// as well, and if they are small they need only sweepsPerVariable.
+const warmUpSweeps, sweepsPerVariable = 300, 5
 
 // WarmUp readies the chain for the prior (data = 0) or the posterior (data = 1). It brings in the
 // data gradually: the posterior of a large trial is so narrow that the walk to it would be long.
 func (c *Chain) WarmUp(ctx context.Context, data float64) error {
 	c.scaleData(data)
-	participants := max(c.participants, 1)
-	for i := range 2 * warmUpSweeps {
+	participants, half := 1.0, warmUpSweeps
+	for _, b := range c.blocks {
+		participants = max(participants, sumAt(c.count, b.variables))
+	}
+	if _, tied, _ := c.Size(); len(c.blocks) > 1 {
+		half = min(half, sweepsPerVariable*tied)
+	}
+	for i := range 2 * half {
 		if err := ctx.Err(); err != nil {
 			return err
 		}
-		c.scaleData(data * math.Pow(participants, min(float64(i)/warmUpSweeps-1, 0)))
+		c.scaleData(data * math.Pow(participants, min(float64(i)/float64(half)-1, 0)))
 		c.Sweep()
 	}
 	return nil
@@ -81,9 +91,7 @@ func (c *Chain) Sweep() {
 		negligible = 0.01 / (c.participants + 100)
 	}
 	c.Slice(negligible)
-	if len(c.blocks) > 1 {
-		c.Pivot()
-	}
+	c.Pivot()
 }
 
 // Augment imputes each participant's response type and draws a population given
@@ -165,10 +173,12 @@ func (c *Chain) drawShares(v []float64, total float64, among []int) {
 // Population draws each type's share, given those of the classes. The slice is reused.
 func (c *Chain) Population() []float64 {
 	for v, class := range c.classes {
+		if len(class) == 1 {
+			c.shares[class[0]] = c.value[v]
+			continue
+		}
 		for _, j := range class {
-			if c.shares[j] = 1; len(class) > 1 {
-				c.shares[j] = max(c.gamma(c.Weights[j]), tiniestShare)
-			}
+			c.shares[j] = max(c.gamma(c.Weights[j]), tiniestShare)
 		}
 		scale := c.value[v] / sumAt(c.shares, class)
 		for _, j := range class {
@@ -178,8 +188,25 @@ func (c *Chain) Population() []float64 {
 	return c.shares
 }
 
+// gamma draws from the gamma distribution. Below a shape of 1 it rejects from x^(shape−1) up
+// to 1 and exp(−x) beyond (Ahrens and Dieter's algorithm GS), which mostly costs one exponential.
 func (c *Chain) gamma(shape float64) float64 {
-	return distuv.Gamma{Alpha: shape, Beta: 1, Src: c.source}.Rand()
+	if shape >= 1 {
+		return distuv.Gamma{Alpha: shape, Beta: 1, Src: c.source}.Rand()
+	}
+	for {
+		var x, penalty float64
+		if c.random.Float64()*(math.E+shape) < math.E {
+			x = math.Exp(-c.random.ExpFloat64() / shape)
+			penalty = x
+		} else {
+			x = 1 + c.random.ExpFloat64()
+			penalty = (1 - shape) * math.Log(x)
+		}
+		if c.random.ExpFloat64() >= penalty {
+			return x
+		}
+	}
 }
 
 // allocate shares n people among some variables at random, in proportion to their
@@ -223,7 +250,11 @@ func (c *Chain) binomial(n, p float64) float64 {
 }
 
 func (c *Chain) binomialByInversion(n, p float64) float64 {
-	u, mass, odds := c.random.Float64(), math.Exp(n*math.Log1p(-p)), p/(1-p)
+	u := c.random.Float64()
+	if u <= 1-n*p { // which is below the chance of none
+		return 0
+	}
+	mass, odds := math.Exp(n*math.Log1p(-p)), p/(1-p)
 	k := 0.0
 	for ; u > mass && mass > 0 && k < n; k++ {
 		u -= mass

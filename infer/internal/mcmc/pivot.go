@@ -2,6 +2,7 @@ package mcmc
 
 import (
 	"math"
+	"math/bits"
 	"slices"
 )
 
@@ -12,10 +13,7 @@ import (
 //
 // It takes the greedy basis of the largest classes, and the edge of one of the others
 // at random. Its proposal on that edge has the density's own poles at the two ends.
-type pivoter struct {
-	outside []int // the classes outside the basis
-	edge    []edgeTerm
-}
+type pivoter struct{ edge []edgeTerm }
 
 // An edgeTerm is a class that changes by slope for each unit along an edge, with its value before the move.
 type edgeTerm struct {
@@ -23,61 +21,39 @@ type edgeTerm struct {
 	slope, before float64
 }
 
-const (
-	// maxPivotClasses is the largest block in which pivots are worth their cost.
-	maxPivotClasses = 64
-	pivotsInSweep   = 5
-)
+const pivotsInSweep = 5
 
-// Pivot proposes a few pivots in each block.
+// Pivot proposes a few pivots in each small block.
 func (c *Chain) Pivot() {
-	for _, b := range c.blocks {
-		if len(b.classes) > maxPivotClasses {
+	for _, b := range c.small {
+		t := b.pivots
+		if t == nil {
 			continue
 		}
-		c.greedyBasis(b)
-		for k := 0; k < pivotsInSweep && len(c.outside) > 0; k++ {
-			c.pivot(b)
+		t.makeGreedy(c.value)
+		for k := 0; k < pivotsInSweep && len(t.outside) > 0; k++ {
+			c.pivot(t)
 		}
 	}
 }
 
 // pivot needs the greedy basis of the state, and leaves that of the next.
-func (c *Chain) pivot(b *equationBlock) {
-	entering := c.outside[c.random.IntN(len(c.outside))]
-	c.express(entering)
-	c.edge = append(c.edge[:0], edgeTerm{entering, 1, c.value[entering]})
-	for row, entry := range c.column {
-		if entry != 0 {
-			c.edge = append(c.edge, edgeTerm{c.basis[row], -entry, c.value[c.basis[row]]})
-		}
+func (c *Chain) pivot(t *tableau) {
+	k := c.random.IntN(len(t.outside))
+	c.edge = append(c.edge[:0], edgeTerm{t.outside[k], 1, c.value[t.outside[k]]})
+	for rows := t.supports[k]; rows != 0; rows &= rows - 1 {
+		row := bits.TrailingZeros64(rows)
+		c.edge = append(c.edge, edgeTerm{t.inside[row], -t.column(k)[row], c.value[t.inside[row]]})
 	}
 	accepted := c.proposeOnEdge() > -c.random.ExpFloat64()
-	if accepted && c.edgeIsReversible(b) {
+	if accepted && c.edgeIsReversible(t) {
 		return
 	}
 	for _, term := range c.edge {
 		c.value[term.variable] = term.before
 	}
 	if accepted {
-		c.greedyBasis(b)
-	}
-}
-
-// greedyBasis makes a basis of a block's classes, largest first, and lists the rest.
-func (c *Chain) greedyBasis(b *equationBlock) {
-	c.order, c.outside = c.order[:0], c.outside[:0]
-	for _, j := range b.classes {
-		c.order = append(c.order, scaled{j, c.value[j]})
-	}
-	c.startBasis(b)
-	for _, next := range c.order {
-		row := c.express(next.variable)
-		if row >= 0 {
-			c.enterBasis(row, next.variable)
-		} else {
-			c.outside = append(c.outside, next.variable)
-		}
+		t.makeGreedy(c.value)
 	}
 }
 
@@ -120,11 +96,11 @@ func (c *Chain) proposeOnEdge() float64 {
 
 // edgeIsReversible reports whether the new state's basis has the same edge. It then
 // picks it with the same chance, since every basis leaves out as many classes.
-func (c *Chain) edgeIsReversible(b *equationBlock) bool {
-	c.greedyBasis(b)
+func (c *Chain) edgeIsReversible(t *tableau) bool {
+	t.makeGreedy(c.value)
 	outside := 0
 	for _, term := range c.edge {
-		if slices.Contains(c.outside, term.variable) {
+		if slices.Contains(t.outside, term.variable) {
 			outside++
 		}
 	}

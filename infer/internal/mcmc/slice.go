@@ -17,6 +17,7 @@ import (
 // the poles of a prior below 1.
 type slicer struct {
 	rate   []float64
+	scale  []float64 // as in [scaled], or 0 if negligible
 	order  []scaled
 	basis  []int     // the variable of each row, or -1
 	invert []float64 // the basis's inverse, column by column
@@ -47,42 +48,56 @@ const (
 
 // Slice takes a step for every variable outside the basis, except those whose scale is negligible.
 func (c *Chain) Slice(negligible float64) {
-	for _, b := range c.blocks {
-		c.sliceBlock(b, negligible)
+	for i, b := range c.blocks {
+		for _, j := range b.variables {
+			c.rate[j] = c.random.ExpFloat64() / c.value[j]
+			c.scale[j] = 1 / (c.rate[j] * math.Sqrt(max(c.power(j), 1)))
+			if c.scale[j] <= negligible && c.count[j] == 0 {
+				c.scale[j] = 0
+			}
+		}
+		if t := c.small[i].slices; t != nil {
+			c.sliceSmallBlock(t)
+		} else {
+			c.sliceBlock(b)
+		}
 	}
 }
 
-func (c *Chain) sliceBlock(b *equationBlock, negligible float64) {
-	if c.rate == nil {
-		c.rate = make([]float64, len(c.value))
+func (c *Chain) sliceSmallBlock(t *tableau) {
+	t.makeGreedy(c.scale)
+	for k, j := range t.outside {
+		if c.scale[j] > 0 {
+			c.sliceStep(j, t.inside, t.column(k))
+		}
 	}
+}
+
+func (c *Chain) sliceBlock(b *equationBlock) {
 	c.order = c.order[:0]
 	for _, j := range b.variables {
-		c.rate[j] = c.random.ExpFloat64() / c.value[j]
-		scale := 1 / (c.rate[j] * math.Sqrt(max(c.power(j), 1)))
-		if scale > negligible || c.count[j] > 0 {
-			c.order = append(c.order, scaled{j, scale})
+		if c.scale[j] > 0 {
+			c.order = append(c.order, scaled{j, c.scale[j]})
 		}
 	}
-	c.startBasis(b)
-	for _, next := range c.order {
-		row := c.express(next.variable)
-		if row >= 0 {
-			c.enterBasis(row, next.variable)
-		} else {
-			c.sliceStep(next.variable, sliceWindow*next.scale)
-		}
-	}
-}
-
-// startBasis sorts the order, widest first, and empties the basis.
-func (c *Chain) startBasis(b *equationBlock) {
 	slices.SortFunc(c.order, func(a, b scaled) int {
 		if a.scale > b.scale || a.scale == b.scale && a.variable < b.variable {
 			return -1
 		}
 		return 1
 	})
+	c.emptyBasis(b)
+	for _, next := range c.order {
+		row := c.express(next.variable)
+		if row >= 0 {
+			c.enterBasis(row, next.variable)
+		} else {
+			c.sliceStep(next.variable, c.basis, c.column)
+		}
+	}
+}
+
+func (c *Chain) emptyBasis(b *equationBlock) {
 	c.basis, c.column = slices.Grow(c.basis[:0], b.rows)[:b.rows], slices.Grow(c.column[:0], b.rows)[:b.rows]
 	c.invert = slices.Grow(c.invert[:0], b.rows*b.rows)[:b.rows*b.rows]
 	clear(c.invert)
@@ -131,8 +146,9 @@ func (c *Chain) enterBasis(row, j int) {
 	}
 }
 
-// sliceStep moves variable j along its expressed column by slice sampling (Neal 2003).
-func (c *Chain) sliceStep(j int, window float64) {
+// sliceStep moves variable j along its column in some basis, by slice sampling (Neal 2003).
+func (c *Chain) sliceStep(j int, basis []int, column []float64) {
+	window := sliceWindow * c.scale[j]
 	low := -window * c.random.Float64()
 	high, decay := low+window, 0.0
 	c.line = c.line[:0]
@@ -146,16 +162,16 @@ func (c *Chain) sliceStep(j int, window float64) {
 		c.line = append(c.line, lineTerm{j, slope, slope / c.value[j], c.power(j)})
 	}
 	include(j, 1)
-	for i, entry := range c.column {
+	for i, entry := range column {
 		if entry != 0 {
-			include(c.basis[i], -entry)
+			include(basis[i], -entry)
 		}
 	}
 	height := -c.random.ExpFloat64()
 	for range maxShrinks {
 		step := low + (high-low)*c.random.Float64()
 		switch {
-		case c.logRatio(step)-decay*step > height:
+		case c.logRatioExceeds(step, height+decay*step):
 			for _, term := range c.line {
 				c.value[term.variable] += step * term.slope
 			}
@@ -168,14 +184,24 @@ func (c *Chain) sliceStep(j int, window float64) {
 	}
 }
 
-// logRatio is the change in the log of the product of powers after a step.
-func (c *Chain) logRatio(step float64) float64 {
-	sum := 0.0
+// logRatioExceeds reports whether a step raises the log of the product of powers by more than some
+// amount. It seldom needs a logarithm, since log(1+x) lies between 2x/(2+x) and x(2+x)/(2+2x).
+func (c *Chain) logRatioExceeds(step, amount float64) bool {
+	var middle, margin float64
 	for _, term := range c.line {
 		if c.value[term.variable]+step*term.slope <= tiniestShare*tiniestShare {
-			return math.Inf(-1)
+			return false
 		}
+		x := step * term.relative
+		one, other := term.power*2*x/(2+x), term.power*x*(2+x)/(2+2*x)
+		middle, margin = middle+(one+other)/2, margin+math.Abs(one-other)/2
+	}
+	if math.Abs(middle-amount) > margin {
+		return middle > amount
+	}
+	sum := 0.0
+	for _, term := range c.line {
 		sum += term.power * math.Log1p(step*term.relative)
 	}
-	return sum
+	return sum > amount
 }

@@ -335,3 +335,25 @@ func (s *Scorer) Slopes(own, overall []float64) {
 		}
 	})
 }
+
+// ObservesDenominator reports whether the denominator is a sum of a table's shares, as the share
+// treated is, whatever the arms' shares. Its scores are then exact, and so is any multiple of them.
+func (f *Flow) ObservesDenominator() bool {
+	if len(f.unreachable) > 0 {
+		return false
+	}
+	o, s := Objective{Weights: [2]float64{0, 1}}, f.NewScorer(false)
+	for z := range f.shape.Arms {
+		o.Arms = append(o.Arms, math.Exp(float64(z)/float64(f.shape.Arms))) // so that no arms cancel
+	}
+	scores := s.Solve(o, f.interior, f.interior, nil).Cells
+	rounding := 1e-11 * s.scale
+	for _, partial := range f.partial {
+		if slices.ContainsFunc(f.covered[partial], func(full int) bool { return math.Abs(scores[full]-scores[partial]) > rounding }) {
+			return false
+		}
+	}
+	// The scores overrate no type, so they are exact if they underrate none.
+	floats.Scale(-1, s.charged)
+	return f.cheapest(s.charged, floats.ScaleTo(make([]float64, len(scores)), -1, scores), s.distances) >= -rounding
+}

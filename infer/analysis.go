@@ -32,7 +32,7 @@ type Analysis struct {
 	loose      *Analysis // without the assumptions that tie the arms
 	tested     *Test
 	last       answer
-	estimated  estimatedAnswer
+	estimated  map[estimatedQuestion]crossFitAnswer
 	trails     trails
 	*drawn
 }
@@ -47,7 +47,10 @@ type answer struct {
 // New returns the analysis of a program.
 func New(program *bounds.Program) *Analysis {
 	t := program.Problem().Table
-	return &Analysis{Seed: DefaultSeed, program: program, table: t, samples: t.Samples(), regions: map[float64]*bounds.Program{}, trails: trails{}, drawn: new(drawn)}
+	return &Analysis{
+		Seed: DefaultSeed, program: program, table: t, samples: t.Samples(), drawn: new(drawn),
+		regions: map[float64]*bounds.Program{}, estimated: map[estimatedQuestion]crossFitAnswer{}, trails: trails{},
+	}
 }
 
 // Program returns the program that is analysed.

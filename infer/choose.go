@@ -134,6 +134,38 @@ func (o *optimal) solve(f *fold, source int, w weights) (scores [][]float64, slo
 	return scores, slopes
 }
 
+// remembered chooses for some weights in each fold once.
+func remembered(choose chooser, w weights) func(*fold) choice {
+	choices := map[*fold]choice{}
+	return func(f *fold) choice {
+		if choices[f].scores == nil {
+			choices[f] = choose(f, w)
+		}
+		return choices[f]
+	}
+}
+
+// combining chooses for a ratio whose denominator is observed. The best scores for the
+// numerator, or its negation, are then the best with any multiple of the denominator.
+func combining(numerator, denominator func(*fold) choice) chooser {
+	return func(f *fold, w weights) choice {
+		combine := func(a, b []float64) []float64 {
+			sum := floats.ScaleTo(make([]float64, len(a)), math.Abs(w[0]), a)
+			floats.AddScaled(sum, w[1], b)
+			return sum
+		}
+		n, d := numerator(f), denominator(f)
+		chosen := choice{scores: make([][]float64, len(n.scores))}
+		for i := range chosen.scores {
+			chosen.scores[i] = combine(n.scores[i], d.scores[i])
+		}
+		if n.slopes != nil {
+			chosen.slopes = combine(n.slopes, d.slopes)
+		}
+		return chosen
+	}
+}
+
 // steadiest returns the scores of the steadiest source, unless a later one's beat them.
 func (s *sampling) steadiest(f *fold, from func(source int) [][]float64) [][]float64 {
 	chosen := from(unconfoundedFit)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"math"
 	"slices"
+	"sync"
 
 	"gonum.org/v1/gonum/floats"
 
@@ -80,10 +81,19 @@ func (x *crossFit) ends(choosers ...chooser) ends {
 
 // lowerEnd estimates the lower bound on a combination of a question's parts.
 func (x *crossFit) lowerEnd(ctx context.Context, choose chooser, w weights) (lowerEnd, error) {
-	choices, estimate, each := make([]choice, len(x.folds)), 0.0, 1/float64(len(x.folds))
+	estimate, choices, err := x.chooseAll(ctx, choose, w)
+	if err != nil {
+		return lowerEnd{}, err
+	}
+	return x.withError(estimate, choices), nil
+}
+
+// chooseAll returns each fold's choice, and the estimate that they give.
+func (x *crossFit) chooseAll(ctx context.Context, choose chooser, w weights) (estimate float64, choices []choice, err error) {
+	choices, each := make([]choice, len(x.folds)), 1/float64(len(x.folds))
 	for k := range x.folds {
 		if err := ctx.Err(); err != nil {
-			return lowerEnd{}, err
+			return 0, nil, err
 		}
 		choices[k] = choose(&x.folds[k], w)
 		for i, c := range x.folds[k].classes {
@@ -97,6 +107,11 @@ func (x *crossFit) lowerEnd(ctx context.Context, choose chooser, w weights) (low
 			choices[k].slopes = slopes
 		}
 	}
+	return estimate, choices, nil
+}
+
+// withError gives an estimate its sampling error.
+func (x *crossFit) withError(estimate float64, choices []choice) lowerEnd {
 	// The variance is the mean of those that each fold's scores would have on everyone.
 	// That of the mean score would be too small where duals tie. With many rows, a few folds tell it.
 	const enoughRows = 600_000
@@ -108,7 +123,7 @@ func (x *crossFit) lowerEnd(ctx context.Context, choose chooser, w weights) (low
 		}
 		mean.add(1/float64(measured), one)
 	}
-	return x.end(estimate, mean), nil
+	return x.end(estimate, mean)
 }
 
 // everyone returns a fold that has learnt from all the people, and hardly smooths their tables.
@@ -179,71 +194,89 @@ func (s *sampling) lowest(scores []float64, sample int) float64 {
 }
 
 // A crossFitAnswer has the estimates of a question's bounds, and their confidence limits.
-type crossFitAnswer struct{ estimate, limits span }
-
-// linear answers a question that has no denominator.
-func linear(ctx context.Context, find ends, level float64) (crossFitAnswer, error) {
-	lower, err := find(ctx, 0, weights{1, 0})
-	if err != nil {
-		return crossFitAnswer{}, err
-	}
-	upper, err := find(ctx, 1, weights{-1, 0})
-	if err != nil {
-		return crossFitAnswer{}, err
-	}
-	apart := separation(lower, upper)
-	return crossFitAnswer{span{lower.estimate, 0 - upper.estimate}, span{lower.limit(apart, level), 0 - upper.limit(apart, level)}}, nil
+// Those may be worked out only when wanted, since a search among estimates has no use for them.
+type crossFitAnswer struct {
+	estimate span
+	limits   func() span
 }
 
-// An estimatedAnswer is the last one from [Analysis.Estimate].
-type estimatedAnswer struct {
-	question string
-	level    float64
-	crossFitAnswer
+func knownAnswer(estimate, limits span) crossFitAnswer {
+	return crossFitAnswer{estimate, func() span { return limits }}
+}
+
+// linear answers a question that has no denominator.
+func (x *crossFit) linear(ctx context.Context, below, above chooser, level float64) (crossFitAnswer, error) {
+	lower, lowerChoices, err := x.chooseAll(ctx, below, weights{1, 0})
+	if err != nil {
+		return noAnswer, err
+	}
+	upper, upperChoices, err := x.chooseAll(ctx, above, weights{-1, 0})
+	if err != nil {
+		return noAnswer, err
+	}
+	return crossFitAnswer{span{lower, 0 - upper}, sync.OnceValue(func() span {
+		lower, upper := x.withError(lower, lowerChoices), x.withError(upper, upperChoices)
+		apart := separation(lower, upper)
+		return span{lower.limit(apart, level), 0 - upper.limit(apart, level)}
+	})}, nil
+}
+
+var noAnswer = knownAnswer(nowhere, nowhere)
+
+// An estimatedQuestion is one that [Analysis.Estimate] has answered.
+type estimatedQuestion struct {
+	text  string
+	level float64
 }
 
 // crossFitted answers a question. It estimates a ratio's bounds only if asked to.
 func (a *Analysis) crossFitted(ctx context.Context, question query.Expr, level float64, withEstimate bool) (crossFitAnswer, error) {
 	s, err := a.design()
 	if err != nil {
-		return crossFitAnswer{}, err
+		return noAnswer, err
 	}
 	flow, err := a.program.Flow(question, s.cells)
 	if err != nil || flow.Empty() {
-		return crossFitAnswer{nowhere, nowhere}, err
+		return noAnswer, err
 	}
 	x, err := a.dealt(ctx)
 	if err != nil {
-		return crossFitAnswer{}, err
+		return noAnswer, err
 	}
 	whole, err := a.possible(ctx, question, flow)
 	if err != nil || math.IsNaN(whole.lower) {
-		return crossFitAnswer{nowhere, nowhere}, err
+		return noAnswer, err
 	}
-	var answer crossFitAnswer
-	find := x.ends(newOptimal(s, flow, a.trails), newOptimal(s, flow, a.trails))
-	if flow.Ratio {
-		r := ratio{ends: find, whole: whole, signed: flow.Signed, magnitudes: flow.Magnitudes}
-		answer, err = r.answer(ctx, level, withEstimate)
-	} else {
-		answer, err = linear(ctx, find, level)
+	below, above := newOptimal(s, flow, a.trails), newOptimal(s, flow, a.trails)
+	if !flow.Ratio {
+		answer, err := x.linear(ctx, below, above, level)
+		return answer.settled(whole), err
 	}
-	return answer.settled(whole), err
+	if flow.ObservesDenominator() {
+		denominator := remembered(newOptimal(s, flow, a.trails), weights{0, 1})
+		below, above = combining(remembered(below, weights{1, 0}), denominator), combining(remembered(above, weights{-1, 0}), denominator)
+	}
+	r := ratio{ends: x.ends(below, above), whole: whole, signed: flow.Signed, magnitudes: flow.Magnitudes}
+	estimate, limits, err := r.answer(ctx, level, withEstimate)
+	return knownAnswer(estimate, limits).settled(whole), err
 }
 
 // settled keeps an answer within the values that are possible. Estimates that cross
 // meet half way. Limits that cross reject the model.
 func (c crossFitAnswer) settled(whole span) crossFitAnswer {
-	if c.estimate.lower > c.estimate.upper {
-		middle := (c.estimate.lower + c.estimate.upper) / 2
-		c.estimate = span{middle, middle}
+	estimate := c.estimate
+	if estimate.lower > estimate.upper {
+		middle := (estimate.lower + estimate.upper) / 2
+		estimate = span{middle, middle}
 	}
-	if c.limits.lower > c.limits.upper+1e-9*math.Abs(c.limits.upper) {
-		c.limits = nowhere
-	}
-	c.estimate = c.estimate.clamped(whole)
-	c.limits = span{min(c.limits.lower, c.limits.upper), c.limits.upper}.clamped(whole).widened(c.estimate)
-	return c
+	estimate = estimate.clamped(whole)
+	return crossFitAnswer{estimate, func() span {
+		limits := c.limits()
+		if limits.lower > limits.upper+1e-9*math.Abs(limits.upper) {
+			limits = nowhere
+		}
+		return span{min(limits.lower, limits.upper), limits.upper}.clamped(whole).widened(estimate)
+	}}
 }
 
 // possible returns the values that a question can take whatever the data.
@@ -277,11 +310,12 @@ func (a *Analysis) crossFitInterval(ctx context.Context, question query.Expr, le
 	adjusted := len(a.table.Covariates) > 0
 	if adjusted || a.table.NumStrata() > 1 && !a.fits(ctx) {
 		answer, err := a.estimate(ctx, question, level)
-		return answer.limits, err
+		return answer.limits(), err
 	}
 	answer, err := a.crossFitted(ctx, question, level, false)
-	if err != nil || math.IsNaN(answer.limits.lower) {
-		return answer.limits, err
+	limits := answer.limits()
+	if err != nil || math.IsNaN(limits.lower) {
+		return limits, err
 	}
 	own, err := a.Bound(ctx, question)
 	if err == nil && own.Status == bounds.Incompatible {
@@ -291,10 +325,10 @@ func (a *Analysis) crossFitInterval(ctx context.Context, question query.Expr, le
 		return everywhere, nil
 	}
 	if isOmitted(err) {
-		return answer.limits, nil
+		return limits, nil
 	}
 	lower, upper := own.Floats()
-	return answer.limits.widened(span{lower, upper}), err
+	return limits.widened(span{lower, upper}), err
 }
 
 // Estimate returns cross-fitted estimates of a question's bounds, and readies their
@@ -310,14 +344,15 @@ func (a *Analysis) Estimate(ctx context.Context, question query.Expr, level floa
 }
 
 func (a *Analysis) estimate(ctx context.Context, question query.Expr, level float64) (crossFitAnswer, error) {
-	if text := question.String(); a.estimated.question != text || a.estimated.level != level {
-		answer, err := a.crossFitted(ctx, question, level, true)
-		if err != nil {
-			return crossFitAnswer{}, err
-		}
-		a.estimated = estimatedAnswer{text, level, answer}
+	asked := estimatedQuestion{question.String(), level}
+	if answer, ok := a.estimated[asked]; ok {
+		return answer, nil
 	}
-	return a.estimated.crossFitAnswer, nil
+	answer, err := a.crossFitted(ctx, question, level, true)
+	if err == nil {
+		a.estimated[asked] = answer
+	}
+	return answer, err
 }
 
 // fits reports whether some population is known to reproduce the table.

@@ -74,8 +74,8 @@ func TestCrossFitShrinksToTheSharpBounds(t *testing.T) {
 				if l.strata > 0 && a.hasLimits() {
 					tolerance = 0.3 // a limit's multiplier comes from the pooled table
 				}
-				if sharp.Status != bounds.Sharp || !near(got.limits.lower, lower, tolerance) || !near(got.limits.upper, upper, tolerance) ||
-					got.limits.lower > lower+1e-5 || got.limits.upper < upper-1e-5 {
+				if sharp.Status != bounds.Sharp || !near(got.limits().lower, lower, tolerance) || !near(got.limits().upper, upper, tolerance) ||
+					got.limits().lower > lower+1e-5 || got.limits().upper < upper-1e-5 {
 					t.Errorf("%+v, %v, %s: got %+v, want %v to %v", l, assumed, question, got, lower, upper)
 				}
 			}

@@ -28,7 +28,8 @@ func (a *Analysis) Natural(ctx context.Context, high, low int, method Method, le
 	}
 	if method == CrossFit {
 		answer, err := a.crossFittedNatural(ctx, high, low, level)
-		return answer.estimate.rounded(), Interval{CrossFit, level, answer.limits.lower, answer.limits.upper}, err
+		limits := answer.limits()
+		return answer.estimate.rounded(), Interval{CrossFit, level, limits.lower, limits.upper}, err
 	}
 	atLeast, scores := a.cellLimits(a.family(), 1-level), scoresOf(a.table.Y)
 	limits := a.naturalMean(high, scores, atLeast).minus(a.naturalMean(low, scores, atLeast))

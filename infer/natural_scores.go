@@ -14,7 +14,7 @@ import (
 func (a *Analysis) crossFittedNatural(ctx context.Context, high, low int, level float64) (crossFitAnswer, error) {
 	x, err := a.dealt(ctx)
 	if err != nil {
-		return crossFitAnswer{}, err
+		return noAnswer, err
 	}
 	outcomes := scoresOf(a.table.Y)
 	choose := func(f *fold, w weights) choice {
@@ -33,7 +33,7 @@ func (a *Analysis) crossFittedNatural(ctx context.Context, high, low int, level 
 			return scores
 		})}
 	}
-	answer, err := linear(ctx, x.ends(choose, choose), level)
+	answer, err := x.linear(ctx, choose, choose, level)
 	scale := span{slices.Min(outcomes), slices.Max(outcomes)}
 	return answer.settled(scale.minus(scale)), err
 }

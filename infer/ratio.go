@@ -16,28 +16,26 @@ type ratio struct {
 	magnitudes [2]float64
 }
 
-func (r ratio) answer(ctx context.Context, level float64, withEstimate bool) (crossFitAnswer, error) {
-	answer := crossFitAnswer{nowhere, everywhere}
+func (r ratio) answer(ctx context.Context, level float64, withEstimate bool) (estimate, limits span, err error) {
 	if r.signed {
 		denominator, err := r.ends(ctx, 0, weights{0, 1})
 		if err != nil || denominator.limit(0, level) <= 0 {
-			answer.estimate = everywhere
-			return answer, err
+			return everywhere, everywhere, err
 		}
 	}
-	var estimates, limits [2]float64
+	var estimated, limited [2]float64
 	for side, whole := range [2]span{r.whole, {-r.whole.upper, -r.whole.lower}} {
 		s := ratioSide{ratio: r, ctx: ctx, side: side, unit: cmp.Or(r.magnitudes[0], 1) / cmp.Or(r.magnitudes[1], 1)}
-		estimates[side], limits[side] = s.find(whole, level, withEstimate)
+		estimated[side], limited[side] = s.find(whole, level, withEstimate)
 		if s.err != nil {
-			return answer, s.err
+			return nowhere, everywhere, s.err
 		}
 	}
-	answer.limits = span{limits[0], 0 - limits[1]}
+	estimate = nowhere
 	if withEstimate {
-		answer.estimate = span{estimates[0], 0 - estimates[1]}
+		estimate = span{estimated[0], 0 - estimated[1]}
 	}
-	return answer, nil
+	return estimate, span{limited[0], 0 - limited[1]}, nil
 }
 
 // A ratioSide finds the lower end of a ratio, or of its negation. It searches over

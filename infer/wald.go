@@ -59,8 +59,8 @@ func (d *differences) ratioLimits(ctx context.Context, scores []float64, level f
 			return d.ends(ctx, side, w.negated())
 		}
 	}
-	answer, err := r.answer(ctx, level, false)
-	return answer.limits, err
+	_, limits, err := r.answer(ctx, level, false)
+	return limits, err
 }
 
 // waldData is a plain trial, as counts of people by whether they took the high treatment and by outcome.

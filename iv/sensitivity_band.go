@@ -12,7 +12,14 @@ import (
 )
 
 // Stride is the step between the points of a curve that have an interval. The last point has one too.
-func (c Curve) Stride() int { return max(1, (len(c.Points)+8)/10) }
+func (c Curve) Stride() int { return stride(len(c.Points)) }
+
+func stride(points int) int { return max(1, (points+8)/10) }
+
+// inBand reports whether a point of the grid gets an interval.
+func (s *sweep) inBand(point int) bool {
+	return point%stride(len(s.grid)) == 0 || point == len(s.grid)-1
+}
 
 // A bandPoint is the interval at one value of what is varied.
 type bandPoint struct {
@@ -28,7 +35,7 @@ func (s *sweep) addBand(ctx context.Context, question int) error {
 	c := &s.curves[question]
 	var band []bandPoint
 	for i, at := range s.grid {
-		if i%c.Stride() != 0 && i != len(s.grid)-1 {
+		if !s.inBand(i) {
 			continue
 		}
 		p, err := s.bandAt(ctx, question, at)

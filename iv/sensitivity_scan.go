@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"math/big"
+	"slices"
 
 	"github.com/ivbounds/ivbounds/bounds"
 	"github.com/ivbounds/ivbounds/effect"
@@ -94,7 +95,12 @@ func (s *sweep) studyAt(at *big.Rat) (*effect.Study, error) {
 		if err != nil {
 			return nil, err
 		}
-		return s.study.WithTable(s.Table, append(effect.Assumptions{none.WithLimit(at)}, s.assumed()...))
+		assumed := append(effect.Assumptions{none.WithLimit(at)}, s.assumed()...)
+		// Every question comes back to the band's points, so their studies are kept.
+		if i, found := slices.BinarySearchFunc(s.grid, at, (*big.Rat).Cmp); found && s.inBand(i) {
+			return s.study.Assuming(assumed)
+		}
+		return s.study.WithTable(s.Table, assumed)
 	}
 	t, err := s.WithPrevalence(at)
 	if err != nil {

@@ -63,13 +63,27 @@ func leadingNumber(b *testing.B, size string) (n int) {
 
 // onTable is a job on a trial's file. The library call reads the file too.
 func onTable(path string, args []string, call func(context.Context, *table.Table) error) sweepJob {
+	return onFile(path, args, input.Options{}, call)
+}
+
+// onFile is onTable for a file that takes options to read.
+func onFile(path string, args []string, options input.Options, call func(context.Context, *table.Table) error) sweepJob {
 	return sweepJob{append(args, path), func(ctx context.Context) error {
-		data, err := input.Read(ctx, input.Path(path), input.Options{})
+		data, err := input.Read(ctx, input.Path(path), options)
 		if err != nil {
 			return err
 		}
 		return call(ctx, data.Table)
 	}}
+}
+
+func readJoint(b *testing.B, path string, names ...string) *table.Joint {
+	variables := make([]input.JointVariable, len(names))
+	for i, name := range names {
+		variables[i].Name = name
+	}
+	data, err := input.ReadJoint(b.Context(), input.Path(path), variables, input.FileOptions{})
+	return must(b, data, err).Joint
 }
 
 func trialSweeps() []sweep {
@@ -102,7 +116,14 @@ func trialSweeps() []sweep {
 				return errorOf(iv.Derive(ctx, iv.DeriveOptions{Z: t.Z, X: t.X, Y: t.Y, Ask: iv.Ask{Contrast: []string{"1", "0"}}}))
 			}}
 		}},
-		{"plan", [3]string{"100-trials", "1000-trials", "10000-trials"}, planJob},
+		{"plan", [3]string{"100-trials", "1000-trials", "10000-trials"}, planJob("", trials.Clustering{})},
+		{"plan-clusters", [3]string{"50-trials", "500-trials", "5000-trials"}, planJob(clusterFlags, clustering)},
+		{"validate-clusters", [3]string{"50-trials", "500-trials", "5000-trials"}, func(b *testing.B, size string) sweepJob {
+			options := trials.ValidateOptions{Clustering: clustering, Replicates: leadingNumber(b, size), Seed: 1}
+			return sweepJob{strings.Fields(fmt.Sprint("validate two-sided --replicates ", options.Replicates, clusterFlags)), func(ctx context.Context) error {
+				return errorOf(trials.ValidateModel(ctx, "two-sided", trials.Trial{Model: twoSided(b)}, options))
+			}}
+		}},
 		{"validate", [3]string{"200-models", "2000-models", "20000-models"}, func(b *testing.B, size string) sweepJob {
 			n := leadingNumber(b, size)
 			return sweepJob{[]string{"validate", "--models", fmt.Sprint(n)}, func(ctx context.Context) error {
@@ -125,16 +146,23 @@ func verifyJob(b *testing.B, shape string) sweepJob {
 	}}
 }
 
-func planJob(b *testing.B, size string) sweepJob {
-	n := leadingNumber(b, size)
-	args := strings.Fields(fmt.Sprint("plan --compliance 0.85 --risk-untreated 0.2 --risk-treated 0.45 --replicates ", n))
-	return sweepJob{args, func(ctx context.Context) error {
-		forecast, err := trials.Rates{Compliance: big.NewRat(85, 100), RiskUntreated: big.NewRat(1, 5), RiskTreated: big.NewRat(45, 100)}.Forecast()
-		if err != nil {
-			return err
-		}
-		return errorOf(trials.Plan(ctx, forecast, trials.PlanOptions{Replicates: n, Seed: 1}))
-	}}
+// The simulated cluster trials, as the command and the library are told of them.
+const clusterFlags = " --cluster-size 20 --icc 0.05"
+
+var clustering = trials.Clustering{Size: 20, Correlation: 0.05}
+
+func planJob(flags string, clustering trials.Clustering) func(*testing.B, string) sweepJob {
+	return func(b *testing.B, size string) sweepJob {
+		n := leadingNumber(b, size)
+		args := strings.Fields(fmt.Sprint("plan --compliance 0.85 --risk-untreated 0.2 --risk-treated 0.45 --replicates ", n, flags))
+		return sweepJob{args, func(ctx context.Context) error {
+			forecast, err := trials.Rates{Compliance: big.NewRat(85, 100), RiskUntreated: big.NewRat(1, 5), RiskTreated: big.NewRat(45, 100)}.Forecast()
+			if err != nil {
+				return err
+			}
+			return errorOf(trials.Plan(ctx, forecast, trials.PlanOptions{Clustering: clustering, Replicates: n, Seed: 1}))
+		}}
+	}
 }
 
 func twoSided(b *testing.B) *scm.Model {
@@ -142,14 +170,19 @@ func twoSided(b *testing.B) *scm.Model {
 	return must(b, scenario, err).Model
 }
 
+func simulateSweep(name, flags string, clustering trials.Clustering) sweep {
+	return sweep{name, [3]string{"1000-rows", "100000-rows", "1000000-rows"}, func(b *testing.B, size string) sweepJob {
+		simulation := trials.Simulation{Model: twoSided(b), N: int64(leadingNumber(b, size)), Seed: 1, Clustering: clustering}
+		return sweepJob{strings.Fields(fmt.Sprint("simulate two-sided --n ", simulation.N, flags)), func(ctx context.Context) error {
+			return simulation.WriteRows(ctx, io.Discard)
+		}}
+	}}
+}
+
 func modelSweeps() []sweep {
 	return append(graphSweeps(),
-		sweep{"simulate", [3]string{"1000-rows", "100000-rows", "1000000-rows"}, func(b *testing.B, size string) sweepJob {
-			simulation := trials.Simulation{Model: twoSided(b), N: int64(leadingNumber(b, size)), Seed: 1}
-			return sweepJob{[]string{"simulate", "two-sided", "--n", fmt.Sprint(simulation.N)}, func(ctx context.Context) error {
-				return simulation.WriteRows(ctx, io.Discard)
-			}}
-		}},
+		simulateSweep("simulate", "", trials.Clustering{}),
+		simulateSweep("simulate-clusters", clusterFlags, clustering),
 		sweep{"query-model", [3]string{"5-variables", "30-variables", "300-variables"}, func(b *testing.B, size string) sweepJob {
 			text, question := chainModel(leadingNumber(b, size))
 			return sweepJob{[]string{"query", tempFile(b, "chain.scm", []byte(text)), question}, func(ctx context.Context) error {
@@ -160,11 +193,7 @@ func modelSweeps() []sweep {
 			const diagram, question = "dag { z -> x -> y; x <-> y }", "E[y(x=1)] - E[y(x=0)]"
 			_, path := trialFile(b, shape)
 			return sweepJob{[]string{"query", tempFile(b, "trial.dag", []byte(diagram)), question, "--data", path}, func(ctx context.Context) error {
-				data, err := input.ReadJoint(ctx, input.Path(path), []input.JointVariable{{Name: "z"}, {Name: "x"}, {Name: "y"}}, input.FileOptions{})
-				if err != nil {
-					return err
-				}
-				return errorOf(effect.Query(ctx, parseDiagram(b, diagram), data.Joint, question, effect.Options{}))
+				return errorOf(effect.Query(ctx, parseDiagram(b, diagram), readJoint(b, path, "z", "x", "y"), question, effect.Options{}))
 			}}
 		}})
 }

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/optimize"
 
 	"github.com/ivbounds/ivbounds/table"
 )
@@ -184,7 +185,7 @@ func (s *sampling) weighByPropensity() error {
 		}
 	}
 	const weakPrior, tolerance = 0.1, 1e-6
-	m.fit(weakPrior/people, tolerance)
+	m.fit(new(optimize.LBFGS), weakPrior/people, tolerance)
 	if err := s.checkOverlap(m); err != nil {
 		return err
 	}
@@ -193,7 +194,7 @@ func (s *sampling) weighByPropensity() error {
 		people = min(people, float64(s.table.Clusters))
 	}
 	if prior := 10 * float64(s.covariates.terms) / people; prior > weakPrior || s.records.Cluster != nil {
-		m.fit(max(prior, weakPrior)/people, tolerance)
+		m.fit(new(optimize.LBFGS), max(prior, weakPrior)/people, tolerance)
 	}
 	s.propensities = make([]float64, len(m.patterns)*arms)
 	for i, c := range m.cases {
@@ -274,7 +275,7 @@ func (t *trainer) workingModels(f *fold, people []float64) (models []*logit, off
 				}
 			}
 			m.cases, t.cases = t.cases, t.cases[:0]
-			m.fit(prior*float64(step)/f.trained[z], tolerance)
+			m.fit(&t.method, prior*float64(step)/f.trained[z], tolerance)
 		}
 		models, offsets = append(models, m), append(offsets, offset)
 	}
@@ -389,9 +390,11 @@ func (t *trainer) growTree(predict func(into []float64, pattern int), width int)
 	const rowsInLeaf, peopleInClass, mostCells = 6, 20, 1024
 	leaves := min(int(t.table.Participants())/peopleInClass, max(8, mostCells/t.size()), max(2, 16*mostCells/t.size()/len(t.strata)))
 	rows := min(len(t.record), rowsInLeaf*max(1, leaves))
-	points := slices.Collect(slices.Chunk(make([]float64, rows*width), width))
-	for i, point := range points {
+	if t.points == nil {
+		t.points = slices.Collect(slices.Chunk(make([]float64, rows*width), width))
+	}
+	for i, point := range t.points {
 		predict(point, int(t.covariates.patternOf[i*len(t.record)/rows]))
 	}
-	return newTree(points, leaves)
+	return newTree(t.points, leaves)
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/optimize"
 )
 
 const (
@@ -162,6 +163,8 @@ type trainer struct {
 	// Working memory for the models of the covariates.
 	byFeature []weighedRecords
 	cases     []logitCase
+	method    optimize.LBFGS
+	points    [][]float64
 }
 
 func newTrainer(s *sampling, model *markovFit) *trainer {

@@ -90,7 +90,8 @@ func expOfNegative(x float64) float64 {
 }
 
 // fit minimises the mean loss plus penalty·|coefficients|²/2, until no slope is above the tolerance.
-func (m *logit) fit(penalty, tolerance float64) {
+// Fits that take turns with one method share its memory.
+func (m *logit) fit(method *optimize.LBFGS, penalty, tolerance float64) {
 	start, odds := slices.Clone(m.coefficients), make([]float64, m.classes)
 	gradient, loss, known := make([]float64, len(start)), 0.0, false
 	evaluate := func(x []float64) {
@@ -113,7 +114,7 @@ func (m *logit) fit(penalty, tolerance float64) {
 		Grad: func(into, x []float64) { evaluate(x); copy(into, gradient) },
 	}
 	// A search that stops short, on rounding error or its limit, still gives a usable model.
-	result, _ := optimize.Minimize(problem, start, &optimize.Settings{GradientThreshold: tolerance, MajorIterations: 200}, &optimize.LBFGS{})
+	result, _ := optimize.Minimize(problem, start, &optimize.Settings{GradientThreshold: tolerance, MajorIterations: 200}, method)
 	if result != nil {
 		start = result.X
 	}

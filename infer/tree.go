@@ -22,7 +22,8 @@ type treeNode struct {
 }
 
 func newTree(points [][]float64, leaves int) *tree {
-	t := &tree{nodes: append(make([]treeNode, 0, 2*leaves+1), newTreeNode(points, 0)), leaves: 1}
+	mean := make([]float64, len(points[0]))
+	t := &tree{nodes: append(make([]treeNode, 0, 2*leaves+1), newTreeNode(points, 0, mean)), leaves: 1}
 	for t.leaves < leaves {
 		widest := 0
 		for i := range t.nodes {
@@ -42,24 +43,26 @@ func newTree(points [][]float64, leaves int) *tree {
 			}
 		}
 		n.below, n.scatter = len(t.nodes), 0
-		t.nodes = append(t.nodes, newTreeNode(points[:below], n.number), newTreeNode(points[below:], t.leaves))
+		t.nodes = append(t.nodes, newTreeNode(points[:below], n.number, mean), newTreeNode(points[below:], t.leaves, mean))
 		t.leaves++
 	}
 	return t
 }
 
 // newTreeNode finds the direction by one step of the power method, from the widest coordinate.
-func newTreeNode(points [][]float64, number int) treeNode {
+// It overwrites mean.
+func newTreeNode(points [][]float64, number int, mean []float64) treeNode {
 	n := treeNode{points: points, number: number}
 	if len(points) < 2 {
 		return n
 	}
-	mean, squares := make([]float64, len(points[0])), make([]float64, len(points[0]))
+	squares := make([]float64, len(mean))
+	clear(mean)
 	for _, point := range points {
 		floats.AddScaled(mean, 1/float64(len(points)), point)
 	}
 	for _, point := range points {
-		for k, value := range point {
+		for k, value := range point[:len(mean)] {
 			squares[k] += (value - mean[k]) * (value - mean[k])
 		}
 	}

@@ -207,6 +207,20 @@ func (b *Batch) Recall(t *table.Table, stratum int) Range {
 	return Range{Status: Sharp, Lower: big.NewRat(ends[0].num, ends[0].den), Upper: big.NewRat(ends[1].num, ends[1].den)}
 }
 
+// Program returns a table's own program, and the range that [Batch.Recall] gives the
+// table. If that is sharp, the program need not find out again that the data fit.
+func (b *Batch) Program(t *table.Table) (*Program, Range, error) {
+	problem := b.problem
+	problem.Table = t
+	p, err := New(problem)
+	if err != nil || t.NumStrata() > 1 || t.Shape() != b.shape {
+		return p, Range{}, err
+	}
+	r := b.Recall(t, 0)
+	p.feasible = r.Status == Sharp
+	return p, r, nil
+}
+
 // Floats is [Batch.Bound] and [Range.Floats] for counts in z, x, y order, with
 // y fastest. Where it can reuse bases, it allocates nothing.
 func (b *Batch) Floats(ctx context.Context, counts []int64) (lower, upper float64, status Status, err error) {

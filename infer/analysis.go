@@ -76,6 +76,11 @@ func (a *Analysis) Bound(ctx context.Context, question query.Expr) (bounds.Range
 	return a.boundIn(ctx, a.program, question)
 }
 
+// Remember tells the analysis the program's sharp bounds on the next question, if they are known already.
+func (a *Analysis) Remember(question query.Expr, r bounds.Range) {
+	a.last = answer{a.program, question.String(), r}
+}
+
 func (a *Analysis) boundIn(ctx context.Context, program *bounds.Program, question query.Expr) (bounds.Range, error) {
 	if text := question.String(); a.last.program != program || a.last.question != text {
 		r, err := program.Bound(ctx, question)

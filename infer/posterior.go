@@ -355,7 +355,7 @@ func (s *sampler) addBounds(ctx context.Context, program *bounds.Program, questi
 	}
 	length := len(tables[0])
 	ends := make([][][2]float64, len(tables)*length)
-	err = parallel.Repeat(ctx, len(tables), func(ctx context.Context, i int) (err error) {
+	err = parallel.Each(ctx, len(tables), func(ctx context.Context, i int) (err error) {
 		for k := 0; k < length && err == nil; k++ {
 			ends[i*length+k], err = bounders[i].Bounds(ctx, tables[i][k])
 			err = cmp.Or(err, ctx.Err())

@@ -144,7 +144,7 @@ func (s *coverageSampler) draw() (*table.Table, error) {
 	column := func() []int32 { return make([]int32, 0, 5*len(s.arms)*s.size(0)/4) }
 	s.records = &table.Records{Stratum: column(), Z: column(), X: column(), Y: column()}
 	for k := range s.covariates {
-		s.records.Covariates = append(s.records.Covariates, table.Covariate{Name: fmt.Sprint("C", k)})
+		s.records.Covariates = append(s.records.Covariates, table.Covariate{Name: fmt.Sprint("C", k), Values: make([]float64, 0, cap(s.records.Z))})
 	}
 	switch {
 	case s.caseControl:

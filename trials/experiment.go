@@ -67,14 +67,14 @@ func allocate(arms []table.Sample, n int64) []int64 {
 func (e experiment) repeat(ctx context.Context, n int64, replicates int) ([]replicate, error) {
 	population := e.problem.Table
 	arms := population.Samples()
-	sizes := e.clustering.allocate(arms, n)
+	sizes, batches := e.clustering.allocate(arms, n), new(sync.Pool)
 	if e.clustering.clustered() {
 		return gather(ctx, e.meter, replicates, func(ctx context.Context, k int) (replicate, error) {
 			t, err := e.clustering.drawTable(stream(e.seed, uint64(n), uint64(k)), population, sizes)
 			if err != nil {
 				return replicate{}, err
 			}
-			return e.analyse(ctx, t)
+			return e.analyse(ctx, batches, t)
 		})
 	}
 	cells := make([]multinomial, len(arms))
@@ -100,7 +100,7 @@ func (e experiment) repeat(ctx context.Context, n int64, replicates int) ([]repl
 		if err != nil {
 			return replicate{}, err
 		}
-		r, err := e.analyse(ctx, t)
+		r, err := e.analyse(ctx, batches, t)
 		known.Store(key, r)
 		return r, err
 	})
@@ -123,13 +123,23 @@ func tableOf(population *table.Table, arms []table.Sample, counts []int64) (*tab
 	return t, nil
 }
 
-func (e experiment) analyse(ctx context.Context, t *table.Table) (r replicate, err error) {
-	e.problem.Table = t
-	program, err := bounds.New(e.problem)
+// analyse borrows a batch from a pool, which spares most trials the solves for their bounds.
+func (e experiment) analyse(ctx context.Context, batches *sync.Pool, t *table.Table) (r replicate, err error) {
+	batch, idle := batches.Get().(*bounds.Batch)
+	if !idle {
+		if batch, err = bounds.NewBatch(e.problem, e.question); err != nil {
+			return r, err
+		}
+	}
+	defer batches.Put(batch)
+	program, known, err := batch.Program(t)
 	if err != nil {
 		return r, err
 	}
 	analysis := infer.New(program)
+	if known.Status == bounds.Sharp {
+		analysis.Remember(e.question, known)
+	}
 	if r.Interval, err = analysis.Interval(ctx, e.question, e.method, e.level); err != nil {
 		return r, err
 	}

@@ -39,7 +39,7 @@ func (m *meter) advance(steps int) {
 // gather returns work(0) to work(n-1), done on all cores, with a step of the meter for each.
 func gather[T any](ctx context.Context, m *meter, n int, work func(ctx context.Context, i int) (T, error)) ([]T, error) {
 	results := make([]T, n)
-	return results, parallel.Repeat(ctx, n, func(ctx context.Context, i int) (err error) {
+	return results, parallel.Each(ctx, n, func(ctx context.Context, i int) (err error) {
 		results[i], err = work(ctx, i)
 		m.advance(1)
 		return err

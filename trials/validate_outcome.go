@@ -96,6 +96,9 @@ func sampleColumns(model *scm.Model, n int64, seed uint64, quantities ...string)
 		}
 	}
 	columns := make([][]float64, len(exprs))
+	for i := range columns {
+		columns[i] = make([]float64, 0, n)
+	}
 	for block, err := range model.Sample(n, seed, exprs...) {
 		if err != nil {
 			return nil, err

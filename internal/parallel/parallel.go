@@ -4,7 +4,6 @@ package parallel
 import (
 	"context"
 	"runtime"
-	"sync"
 	"sync/atomic"
 
 	"golang.org/x/sync/errgroup"
@@ -25,15 +24,4 @@ func Each(ctx context.Context, n int, work func(ctx context.Context, i int) erro
 		})
 	}
 	return group.Wait()
-}
-
-// ballasts are never read or written, so they need take no physical memory.
-var ballasts = sync.Pool{New: func() any { return new([16 << 20]byte) }}
-
-// Repeat is [Each] for thousands of small solves. They keep almost nothing, so the heap
-// would stay at its smallest and be collected every few of them. A ballast prevents
-// that while they run, and changes no setting of the caller's program.
-func Repeat(ctx context.Context, n int, work func(ctx context.Context, i int) error) error {
-	defer ballasts.Put(ballasts.Get())
-	return Each(ctx, n, work)
 }

@@ -14,7 +14,7 @@ import (
 	"github.com/ivbounds/ivbounds/table"
 )
 
-func init() { register(newAnalyzeCommand) }
+func init() { register("analyze", newAnalyzeCommand) }
 
 func newAnalyzeCommand() *cobra.Command {
 	cmd := &cobra.Command{

@@ -14,7 +14,7 @@ import (
 	"github.com/ivbounds/ivbounds/report/page"
 )
 
-func init() { register(newCheckCommand) }
+func init() { register("check", newCheckCommand) }
 
 func newCheckCommand() *cobra.Command {
 	cmd := &cobra.Command{

@@ -17,7 +17,7 @@ import (
 	"github.com/ivbounds/ivbounds/table"
 )
 
-func init() { register(newDeriveCommand) }
+func init() { register("derive", newDeriveCommand) }
 
 // deriveFlags describe the trial for which to derive formulas.
 type deriveFlags struct {

@@ -10,7 +10,7 @@ import (
 	"github.com/ivbounds/ivbounds/report/page"
 )
 
-func init() { register(newExampleCommand) }
+func init() { register("example", newExampleCommand) }
 
 func newExampleCommand() *cobra.Command {
 	cmd := &cobra.Command{

@@ -14,7 +14,7 @@ import (
 // mainWithFixture is the program with one more command, through which
 // output.txtar tests what all commands share, failures included.
 func mainWithFixture() {
-	register(newFixtureCommand)
+	register("emit", newFixtureCommand)
 	main()
 }
 

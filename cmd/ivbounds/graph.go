@@ -17,7 +17,7 @@ import (
 	"github.com/ivbounds/ivbounds/table"
 )
 
-func init() { register(newGraphCommand) }
+func init() { register("graph", newGraphCommand) }
 
 func newGraphCommand() *cobra.Command {
 	cmd := &cobra.Command{

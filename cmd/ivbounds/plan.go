@@ -14,7 +14,7 @@ import (
 	"github.com/ivbounds/ivbounds/trials"
 )
 
-func init() { register(newPlanCommand) }
+func init() { register("plan", newPlanCommand) }
 
 func newPlanCommand() *cobra.Command {
 	cmd := &cobra.Command{

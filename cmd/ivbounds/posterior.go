@@ -10,7 +10,7 @@ import (
 	"github.com/ivbounds/ivbounds/report/page"
 )
 
-func init() { register(newPosteriorCommand) }
+func init() { register("posterior", newPosteriorCommand) }
 
 func newPosteriorCommand() *cobra.Command {
 	cmd := &cobra.Command{

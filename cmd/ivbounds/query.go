@@ -11,7 +11,7 @@ import (
 	"github.com/ivbounds/ivbounds/scm"
 )
 
-func init() { register(newQueryCommand) }
+func init() { register("query", newQueryCommand) }
 
 func newQueryCommand() *cobra.Command {
 	cmd := &cobra.Command{

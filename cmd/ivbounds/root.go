@@ -4,18 +4,20 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"runtime/debug"
+	"slices"
 	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
 )
 
-// commands holds a constructor for each subcommand.
-var commands []func() *cobra.Command
+// commands holds a constructor for each subcommand, by its name.
+var commands = map[string]func() *cobra.Command{}
 
 // register adds a subcommand. Each command's file calls it from init.
-func register(newCommand func() *cobra.Command) { commands = append(commands, newCommand) }
+func register(name string, newCommand func() *cobra.Command) { commands[name] = newCommand }
 
 // release is the version of a release build, set by the linker.
 var release string
@@ -30,7 +32,9 @@ func version() string {
 	return "development"
 }
 
-func newRoot() *cobra.Command {
+// newRoot makes only the subcommand that args begin with, if they do. All their flags
+// together take as long to make as a small job takes to run.
+func newRoot(args ...string) *cobra.Command {
 	root := &cobra.Command{
 		Use:   "ivbounds",
 		Short: "Sharp bounds on treatment effects in trials with noncompliance",
@@ -46,8 +50,11 @@ arguments; 3 a test of "check" rejected.`,
 		SilenceUsage:  true,
 	}
 	timeout := root.PersistentFlags().Duration("timeout", 0, "give up after this long, such as 30s or 5m (default no limit)")
-	for _, newCommand := range commands {
-		root.AddCommand(newCommand())
+	named := len(args) > 0 && commands[args[0]] != nil
+	for _, name := range slices.Sorted(maps.Keys(commands)) {
+		if !named || name == args[0] {
+			root.AddCommand(commands[name]())
+		}
 	}
 	root.InitDefaultCompletionCmd()
 	for _, cmd := range root.Commands() {

@@ -13,7 +13,7 @@ import (
 	"github.com/ivbounds/ivbounds/table"
 )
 
-func init() { register(newSensitivityCommand) }
+func init() { register("sensitivity", newSensitivityCommand) }
 
 func newSensitivityCommand() *cobra.Command {
 	cmd := &cobra.Command{

@@ -13,7 +13,7 @@ import (
 	"github.com/ivbounds/ivbounds/trials"
 )
 
-func init() { register(newSimulateCommand) }
+func init() { register("simulate", newSimulateCommand) }
 
 func newSimulateCommand() *cobra.Command {
 	cmd := &cobra.Command{

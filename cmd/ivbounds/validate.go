@@ -13,7 +13,9 @@ import (
 	"github.com/ivbounds/ivbounds/trials"
 )
 
-func init() { register(func() *cobra.Command { return newValidateCommand(trials.ValidateOptions{}) }) }
+func init() {
+	register("validate", func() *cobra.Command { return newValidateCommand(trials.ValidateOptions{}) })
+}
 
 // newValidateCommand takes the options that have no flag.
 func newValidateCommand(options trials.ValidateOptions) *cobra.Command {

@@ -18,7 +18,7 @@ import (
 	"github.com/ivbounds/ivbounds/report/page"
 )
 
-func init() { register(newVerifyCommand) }
+func init() { register("verify", newVerifyCommand) }
 
 func newVerifyCommand() *cobra.Command {
 	cmd := &cobra.Command{

@@ -97,7 +97,7 @@ func (t *trial) occupied(g *group, d *Data) (arms, strata subset, err error) {
 	flags := make([]bool, (len(t.files)+1)*n+len(t.strata.Levels))
 	inArm, inSample, inStratum := flags[:n], flags[n:(len(t.files)+1)*n], flags[(len(t.files)+1)*n:]
 	_ = t.analysed(g, func(i int) error {
-		c := t.cells[i]
+		c := t.cell(i)
 		inArm[c.Z], inSample[int(t.combos[i].file)*n+c.Z] = true, true
 		if len(inStratum) > 0 {
 			inStratum[c.Stratum] = true
@@ -127,7 +127,7 @@ func (t *trial) fill(g *group, arms, strata subset) (*table.Table, error) {
 		return nil, err
 	}
 	return filled, t.analysed(g, func(i int) error {
-		c := t.cells[i]
+		c := t.cell(i)
 		c.Z, c.Stratum = arms.at(c.Z), strata.at(c.Stratum)
 		if g.probabilities != nil {
 			return filled.AddProbability(c, g.probabilities[i])
@@ -144,7 +144,7 @@ func (t *trial) checkSums(g *group, d *Data) (withinArms bool, err error) {
 		for i, p := range g.probabilities {
 			if p != nil && int(t.combos[i].file) == file && t.dispositions[i] != skipped {
 				all.add(p)
-				if z := t.cells[i].Z; z >= 0 {
+				if z := t.cell(i).Z; z >= 0 {
 					arms[z].add(p)
 				}
 			}

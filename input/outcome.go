@@ -131,7 +131,7 @@ func (t *trial) fromRecords(g *group, arms, strata subset) (*table.Table, error)
 	x := t.x.Variable
 	event := t.variables[placeY].codes["1"]
 	for i, combo := range e.combos {
-		c, outcome := t.cells[combo], t.codesOf(int(combo))[placeY]
+		c, outcome := t.cell(int(combo)), t.codesOf(int(combo))[placeY]
 		r.Z[i], r.X[i] = int32(arms.at(c.Z)), int32(c.X)
 		if r.Stratum != nil {
 			r.Stratum[i] = int32(strata.at(c.Stratum))

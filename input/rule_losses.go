@@ -88,7 +88,7 @@ func (t *trial) checkStrata(g *group) error {
 	arm := make(map[int]int)
 	people := make(map[int]int64)
 	_ = t.analysed(g, func(combo int) error {
-		c := t.cells[combo]
+		c := t.cell(combo)
 		if first, known := arm[c.Stratum]; known && first != c.Z {
 			c.Z = several
 		}

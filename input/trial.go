@@ -14,7 +14,6 @@ import (
 type trial struct {
 	*reading
 	z, x, y, strata scale
-	cells           []table.Cell // by combination
 	armsDeclared    bool
 	prevalence      *big.Rat
 	// measurement has the ends of a measured outcome, and the value of each of Y's codes.
@@ -90,20 +89,22 @@ func readTrial(ctx context.Context, source Source, by string, o Options) (*trial
 			return nil, err
 		}
 	}
-	t.cells = make([]table.Cell, len(r.combos))
-	for i := range r.combos {
-		codes := r.codesOf(i)
-		t.cells[i] = table.Cell{Z: t.z.level[codes[placeZ]], Y: t.y.level[codes[placeY]]}
-		if o.SwitchTime != "" {
-			t.cells[i].X = t.cells[i].Z
-		} else {
-			t.cells[i].X = t.x.level[codes[placeX]]
-		}
-		if o.Strata != "" {
-			t.cells[i].Stratum = t.strata.level[codes[placeStrata]]
-		}
-	}
 	return t, nil
+}
+
+// cell returns the cell of a combination.
+func (t *trial) cell(combo int) table.Cell {
+	codes := t.codesOf(combo)
+	c := table.Cell{Z: t.z.level[codes[placeZ]], Y: t.y.level[codes[placeY]]}
+	if t.variables[placeX].kind == armsTreatment {
+		c.X = c.Z
+	} else {
+		c.X = t.x.level[codes[placeX]]
+	}
+	if len(codes) > placeStrata {
+		c.Stratum = t.strata.level[codes[placeStrata]]
+	}
+	return c
 }
 
 func (t *trial) orderTreatments() (err error) {

@@ -40,7 +40,7 @@ type Program struct {
 	// Parts share no row, so each is solved alone: the strata, unless limits tie them in one.
 	// If stack is set it has the strata instead, and there is one part with no samples.
 	parts  []*part
-	stack  *stack
+	stack  stack
 	region []Event
 	// feasible is set once a solve has succeeded, and conflict once one has not.
 	feasible bool

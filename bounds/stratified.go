@@ -20,15 +20,16 @@ import (
 type stratifiedForm struct {
 	program *Program
 	types   []response.Type
-	classes []*stratumClass
-	classOf []int32 // for each part
+	classes []stratumClass
+	next    []int32 // the position of the next stratum in the same class, or past the end
 }
 
-// A stratumClass is the program that some strata share.
+// A stratumClass is the program that some strata share. If the question
+// depends on the arms' sizes, there may be one for each stratum.
 type stratumClass struct {
-	columns *lp.Family
-	// values has each quantity's value in each column, for a stratum that holds everyone.
-	values []lp.Vector
+	columns     *lp.Family
+	quantities  []response.Quantity // for a stratum that holds everyone
+	first, last int                 // positions among the program's strata
 }
 
 // Past these sizes, or with fewer strata, bases seldom recur.
@@ -42,44 +43,29 @@ func (p *Program) hasManySmallStrata() bool {
 	return types > 0 && types <= maxStratumTypes
 }
 
-// A stack holds many strata compactly.
-type stack struct {
-	strata []stackedStratum
-	// counts has each stratum's cells in the order of its rows. It is nil unless the table is tallied.
-	counts []int64
-}
-
-type stackedStratum struct {
-	firstSample, firstCount int32
+// A stack locates each of many strata, and then the end of the last.
+type stack []struct {
+	firstSample int32
 	// pattern is the position of the first stratum that has the same cells.
 	pattern int32
 }
 
-func (p *Program) newStack() *stack {
-	t, patterns := p.problem.Table, map[string]int32{}
-	s := &stack{strata: make([]stackedStratum, 0, len(p.strata))}
-	if t.Tallied() {
-		s.counts = make([]int64, 0, len(p.strata)*t.Shape().Cells())
-	}
+func (p *Program) newStack() stack {
+	s, patterns := make(stack, len(p.strata)+1), map[string]int32{}
 	var key []byte
-	for first := 0; first < len(p.samples); first = p.stratumEnd(first) {
-		stratum := stackedStratum{int32(first), int32(len(s.counts)), int32(len(s.strata))}
+	for i := range p.strata {
+		first := int(s[i].firstSample)
+		end := p.stratumEnd(first)
 		key = key[:0]
-		for _, sample := range p.samples[first:p.stratumEnd(first)] {
-			for _, cell := range inRowOrder(sample.Cells) {
-				c := sample.Cells[cell]
+		for _, sample := range p.samples[first:end] {
+			for _, c := range sample.Cells {
 				key = binary.AppendVarint(binary.AppendVarint(binary.AppendVarint(key, int64(c.Z)), int64(c.X)), int64(c.Y))
-				if s.counts != nil {
-					s.counts = append(s.counts, t.Count(c))
-				}
 			}
 		}
-		if pattern, known := patterns[string(key)]; known {
-			stratum.pattern = pattern
-		} else {
-			patterns[string(key)] = stratum.pattern
+		if _, known := patterns[string(key)]; !known {
+			patterns[string(key)] = int32(i)
 		}
-		s.strata = append(s.strata, stratum)
+		s[i].pattern, s[i+1].firstSample = patterns[string(key)], int32(end)
 	}
 	return s
 }
@@ -107,10 +93,10 @@ func (p *Program) stratifiedForm(ctx context.Context, question response.Ratio) (
 	if p.stack == nil {
 		return nil, nil
 	}
-	if p.stack.counts == nil {
+	if !p.problem.Table.Tallied() {
 		p.writeShares()
 	}
-	f := &stratifiedForm{program: p, classOf: make([]int32, len(p.strata))}
+	f := &stratifiedForm{program: p}
 	for t := range p.space.Types() {
 		f.types = append(f.types, slices.Clone(t))
 	}
@@ -119,8 +105,9 @@ func (p *Program) stratifiedForm(ctx context.Context, question response.Ratio) (
 		quantities [firstLimit + 1]response.Quantity
 	}
 	families, classes := map[int32]*lp.Family{}, map[class]int32{}
+	f.next = make([]int32, len(p.strata))
 	for i, stratum := range p.strata {
-		key := class{pattern: p.stack.strata[i].pattern}
+		key := class{pattern: p.stack[i].pattern}
 		quantities := p.space.PerPerson(stratum, p.quantitiesInto(key.quantities[:], question, stratum))
 		position, known := classes[key]
 		if !known {
@@ -131,30 +118,61 @@ func (p *Program) stratifiedForm(ctx context.Context, question response.Ratio) (
 				families[key.pattern] = f.family(f.part(i))
 			}
 			position = int32(len(f.classes))
-			classes[key], f.classes = position, append(f.classes, f.newClass(families[key.pattern], quantities))
+			classes[key], f.classes = position, append(f.classes, stratumClass{columns: families[key.pattern], quantities: slices.Clone(quantities), first: i, last: i})
 		}
-		f.classOf[i] = position
+		last := &f.classes[position].last
+		f.next[*last], f.next[i], *last = int32(i), math.MaxInt32, i
 	}
 	return f, nil
 }
 
 // part writes out the i-th stratum.
 func (f *stratifiedForm) part(i int) *part {
-	p, first := f.program, int(f.program.stack.strata[i].firstSample)
-	return &part{strata: p.strata[i : i+1], samples: p.withShares(first, p.stratumEnd(first)), priced: p.parts[0].priced}
+	p := f.program
+	samples := p.withShares(int(p.stack[i].firstSample), int(p.stack[i+1].firstSample))
+	return &part{strata: p.strata[i : i+1], samples: samples, priced: p.parts[0].priced}
 }
 
-// tally returns the i-th stratum's samples and the counts of its rows, which are nil if the table has none.
-func (f *stratifiedForm) tally(i int) (samples []lazySample, counts []int64) {
-	p, strata := f.program, f.program.stack.strata
-	if p.stack.counts == nil {
-		return nil, nil
+// A shortStratum is one stratum in machine integers. It is empty unless the table is tallied.
+type shortStratum struct {
+	samples []lazySample
+	counts  []int64 // of its rows
+	shares  []int64 // as from [part.commonShares], or empty if they are too long
+}
+
+// maxShort leaves room in an int64 for the rounding of a product that is checked as a float.
+const maxShort = 1 << 62
+
+// read overwrites t with the i-th stratum.
+func (t *shortStratum) read(p *Program, i int) {
+	data := p.problem.Table
+	if !data.Tallied() {
+		return
 	}
-	samples, counts = p.samples, p.stack.counts
-	if i+1 < len(strata) {
-		samples, counts = samples[:strata[i+1].firstSample], counts[:strata[i+1].firstCount]
+	t.samples, t.shares = p.samples[p.stack[i].firstSample:p.stack[i+1].firstSample], t.shares[:0]
+	var complete bool
+	t.counts, complete = data.AppendCounts(t.counts[:0], p.strata[i])
+	if !complete || len(t.samples) < len(data.Z.Levels) {
+		t.counts = t.counts[:0]
+		for _, s := range t.samples {
+			for _, cell := range inRowOrder(s.Cells) {
+				t.counts = append(t.counts, data.Count(s.Cells[cell]))
+			}
+		}
 	}
-	return samples[strata[i].firstSample:], counts[strata[i].firstCount:]
+	common := int64(1)
+	for _, s := range t.samples {
+		if float64(common)*float64(s.Size) >= maxShort {
+			return
+		}
+		common *= s.Size
+	}
+	for _, s := range t.samples {
+		factor := common / s.Size
+		for _, n := range t.counts[len(t.shares):][:len(s.Cells)] {
+			t.shares = append(t.shares, n*factor)
+		}
+	}
 }
 
 func (f *stratifiedForm) family(part *part) *lp.Family {
@@ -167,111 +185,123 @@ func (f *stratifiedForm) family(part *part) *lp.Family {
 	return family
 }
 
-func (f *stratifiedForm) newClass(columns *lp.Family, quantities []response.Quantity) *stratumClass {
-	c, values := &stratumClass{columns: columns}, make([]*big.Rat, columns.Len())
-	for _, q := range quantities {
+func (*stratifiedForm) concurrent() bool { return true }
+func (*stratifiedForm) exclusive() bool  { return false }
+
+// A pricedClass is a class under one objective.
+type pricedClass struct {
+	family *lp.Family
+	// values has each quantity's value in each column.
+	values []lp.Vector
+	// The family's costs are measured from least, because they must not be negative.
+	least  *big.Int
+	slopes map[*lp.Vertex][]*slope
+}
+
+func (f *stratifiedForm) price(class stratumClass, o objective) *pricedClass {
+	c := &pricedClass{least: new(big.Int), slopes: map[*lp.Vertex][]*slope{}}
+	values, weights := make([]*big.Rat, class.columns.Len()), make([]*big.Rat, len(class.quantities))
+	for k, q := range class.quantities {
 		for j, t := range f.types {
 			values[j] = q.Exact(t)
 		}
 		c.values = append(c.values, lp.NewVector(values))
-	}
-	return c
-}
-
-func (*stratifiedForm) concurrent() bool { return true }
-func (*stratifiedForm) exclusive() bool  { return false }
-
-// costs returns a class's costs under an objective, measured from the least
-// because a family needs them not to be negative, and that least.
-func (c *stratumClass) costs(o objective, types int) (costs lp.Vector, least *big.Int) {
-	weights := make([]*big.Rat, len(c.values))
-	for k, values := range c.values {
 		if o[k] != nil {
-			weights[k] = new(big.Rat).SetFrac(o[k].Num(), new(big.Int).Mul(o[k].Denom(), values.Den))
+			weights[k] = new(big.Rat).SetFrac(o[k].Num(), new(big.Int).Mul(o[k].Denom(), c.values[k].Den))
 		}
 	}
 	common := lp.NewVector(weights)
-	costs, least = lp.Vector{Num: make([]big.Int, c.columns.Len()), Den: common.Den}, new(big.Int)
+	costs := lp.Vector{Num: make([]big.Int, len(values)), Den: common.Den}
 	var product big.Int
-	for j := range types {
+	for j := range f.types {
 		for k, values := range c.values {
 			costs.Num[j].Add(&costs.Num[j], product.Mul(&common.Num[k], &values.Num[j]))
 		}
-		if j == 0 || costs.Num[j].Cmp(least) < 0 {
-			least.Set(&costs.Num[j])
+		if j == 0 || costs.Num[j].Cmp(c.least) < 0 {
+			c.least.Set(&costs.Num[j])
 		}
 	}
-	for j := range types {
-		costs.Num[j].Sub(&costs.Num[j], least)
+	for j := range f.types {
+		costs.Num[j].Sub(&costs.Num[j], c.least)
 	}
-	return costs, least
+	c.family = class.columns.WithCosts(costs)
+	return c
 }
 
-// A stratifiedSolution has each stratum's optimal basis.
+// slopesAt returns each quantity's slope at a basis.
+func (c *pricedClass) slopesAt(v *lp.Vertex) []*slope {
+	slopes := c.slopes[v]
+	if slopes == nil {
+		for _, values := range c.values {
+			slopes = append(slopes, newSlope(v.Slopes(values)))
+		}
+		c.slopes[v] = slopes
+	}
+	return slopes
+}
+
+// solve visits each stratum with its optimal basis, a class at a time so that only one's bases
+// are held. If some strata are infeasible, it returns the solution of the first.
+func (f *stratifiedForm) solve(ctx context.Context, o objective, visit func(i int, t *shortStratum, c *pricedClass, v *lp.Vertex)) (conflict solution, err error) {
+	var short shortStratum
+	var long lp.Vector
+	end := len(f.program.strata)
+	for _, class := range f.classes {
+		if class.first >= end {
+			break
+		}
+		c := f.price(class, o)
+		for i := class.first; i < end; i = int(f.next[i]) {
+			if i%256 == 0 && ctx.Err() != nil {
+				return nil, ctx.Err()
+			}
+			short.read(f.program, i)
+			if len(short.shares) > 0 {
+				if vertex := c.family.FindShort(short.shares); vertex != nil {
+					visit(i, &short, c, vertex)
+					continue
+				}
+			}
+			part := f.part(i)
+			part.commonShares(&long)
+			switch vertex, farkas := c.family.Find(long.Num); {
+			case farkas != nil:
+				conflict, end = f.solutionOf(part, &lp.Solution{Status: lp.Infeasible, Duals: *farkas}), i
+			case vertex == nil:
+				return nil, fmt.Errorf("%w: a stratum's basis has numbers too long to hold", lp.ErrTooLarge)
+			default:
+				visit(i, &short, c, vertex)
+			}
+		}
+	}
+	return conflict, nil
+}
+
+// A stratifiedSolution keeps only its means. For a certificate it finds the same bases again.
 type stratifiedSolution struct {
 	*stratifiedForm
 	objective objective
-	vertices  []*lp.Vertex
 	means     []*big.Rat
 }
 
 func (f *stratifiedForm) minimise(ctx context.Context, _ int, o objective, _ bool) (solution, error) {
-	s := &stratifiedSolution{stratifiedForm: f, objective: o, vertices: make([]*lp.Vertex, len(f.classOf))}
-	families := make([]*lp.Family, len(f.classes))
-	var short []int64
-	var long lp.Vector
-	for i, class := range f.classOf {
-		if families[class] == nil {
-			costs, _ := f.classes[class].costs(o, len(f.types))
-			families[class] = f.classes[class].columns.WithCosts(costs)
+	p := f.program
+	sums := make([]struct{ ofPeople, ofShares lp.Sum }, len(f.classes[0].quantities))
+	conflict, err := f.solve(ctx, o, func(i int, t *shortStratum, c *pricedClass, v *lp.Vertex) {
+		for k, slope := range c.slopesAt(v) {
+			if slope != nil && !slope.addShort(&sums[k].ofPeople, t) {
+				slope.add(&sums[k].ofShares, f.part(i).samples, p.space.Share(p.strata[i]))
+			}
 		}
-		if i%256 == 0 && ctx.Err() != nil {
-			return nil, ctx.Err()
-		}
-		if short = f.appendShortShares(short[:0], i); len(short) > 0 {
-			s.vertices[i] = families[class].FindShort(short)
-		}
-		if s.vertices[i] != nil {
-			continue
-		}
-		part := f.part(i)
-		part.commonShares(&long)
-		vertex, farkas := families[class].Find(long.Num)
-		switch {
-		case farkas != nil:
-			return f.solutionOf(part, &lp.Solution{Status: lp.Infeasible, Duals: *farkas}), nil
-		case vertex == nil:
-			return nil, fmt.Errorf("%w: a stratum's basis has numbers too long to hold", lp.ErrTooLarge)
-		}
-		s.vertices[i] = vertex
+	})
+	if conflict != nil || err != nil {
+		return conflict, err
 	}
-	for k := range f.classes[0].values {
-		s.means = append(s.means, s.sum(k))
+	s, person := &stratifiedSolution{stratifiedForm: f, objective: o}, big.NewRat(1, max(1, p.problem.Table.Participants()))
+	for k := range sums {
+		s.means = append(s.means, plus(sums[k].ofShares.Total(), times(sums[k].ofPeople.Total(), person)))
 	}
 	return s, nil
-}
-
-// maxShort leaves room in an int64 for the rounding of a product that is checked as a float.
-const maxShort = 1 << 62
-
-// appendShortShares appends the i-th stratum's [part.commonShares], if they are machine integers.
-func (f *stratifiedForm) appendShortShares(shares []int64, i int) []int64 {
-	samples, counts := f.tally(i)
-	common := int64(1)
-	for _, s := range samples {
-		if float64(common)*float64(s.Size) >= maxShort {
-			return shares
-		}
-		common *= s.Size
-	}
-	for _, s := range samples {
-		factor := common / s.Size
-		for _, n := range counts[:len(s.Cells)] {
-			shares = append(shares, n*factor)
-		}
-		counts = counts[len(s.Cells):]
-	}
-	return shares
 }
 
 // commonShares overwrites into with the shares of the part's cells, over the product of their samples' denominators.
@@ -308,7 +338,11 @@ type slope struct {
 	size float64
 }
 
+// newSlope returns nil for a slope of zero.
 func newSlope(v lp.Vector) *slope {
+	if !slices.ContainsFunc(v.Num, func(n big.Int) bool { return n.Sign() != 0 }) {
+		return nil
+	}
 	s, bits := &slope{Vector: v, short: make([]int64, len(v.Num))}, v.Den.BitLen()
 	for row := range v.Num {
 		s.short[row], bits = v.Num[row].Int64(), max(bits, v.Num[row].BitLen())
@@ -318,19 +352,19 @@ func newSlope(v lp.Vector) *slope {
 }
 
 // addShort adds a stratum's mean times its participants, or reports that machine integers will not do.
-func (s *slope) addShort(sum *lp.Sum, samples []lazySample, counts []int64) bool {
+func (s *slope) addShort(sum *lp.Sum, t *shortStratum) bool {
 	var people int64
-	for _, sample := range samples {
+	for _, sample := range t.samples {
 		people += sample.Size
 	}
 	if people == 0 || s.size*float64(people)*float64(people) >= maxShort {
 		return false
 	}
 	row := 0
-	for _, sample := range samples {
+	for _, sample := range t.samples {
 		var num int64
 		for range sample.Cells {
-			num += s.short[row] * counts[row]
+			num += s.short[row] * t.counts[row]
 			row++
 		}
 		if num != 0 {
@@ -357,31 +391,6 @@ func (s *slope) add(sum *lp.Sum, samples []sample, share *big.Rat) {
 	}
 }
 
-// sum returns a quantity's mean over all the strata.
-func (s *stratifiedSolution) sum(quantity int) *big.Rat {
-	if !slices.ContainsFunc(s.classes, func(c *stratumClass) bool { return c.reads(quantity) }) {
-		return zero
-	}
-	p, slopes := s.program, map[*lp.Vertex]*slope{}
-	var ofPeople, ofShares lp.Sum
-	for i, vertex := range s.vertices {
-		slope := slopes[vertex]
-		if slope == nil {
-			slope = newSlope(vertex.Slopes(s.classes[s.classOf[i]].values[quantity]))
-			slopes[vertex] = slope
-		}
-		if samples, counts := s.tally(i); !slope.addShort(&ofPeople, samples, counts) {
-			slope.add(&ofShares, s.part(i).samples, p.space.Share(p.strata[i]))
-		}
-	}
-	return plus(ofShares.Total(), times(ofPeople.Total(), big.NewRat(1, max(1, p.problem.Table.Participants()))))
-}
-
-// reads reports whether a quantity is other than zero for some type.
-func (c *stratumClass) reads(quantity int) bool {
-	return slices.ContainsFunc(c.values[quantity].Num, func(n big.Int) bool { return n.Sign() != 0 })
-}
-
 func (s *stratifiedSolution) value() *big.Rat {
 	return s.objective.ofAll(func(k int) *big.Rat { return s.means[k] })
 }
@@ -394,13 +403,21 @@ func (f *stratifiedForm) solutionOf(of *part, solved *lp.Solution) typeSolution 
 	return typeSolution{&typeForm{program: f.program, part: of}, solved}
 }
 
-func (s *stratifiedSolution) witness() *Population {
-	all := make(separateSolutions, len(s.vertices))
-	for i := range all {
+// separately writes a solution of each stratum from its optimal basis.
+func (s *stratifiedSolution) separately(write func(*part, *pricedClass, *lp.Vertex) *lp.Solution) separateSolutions {
+	all := make(separateSolutions, len(s.program.strata))
+	_, _ = s.solve(context.Background(), s.objective, func(i int, _ *shortStratum, c *pricedClass, v *lp.Vertex) { // it has succeeded before
 		part := s.part(i)
+		all[i] = s.solutionOf(part, write(part, c, v))
+	})
+	return all
+}
+
+func (s *stratifiedSolution) witness() *Population {
+	return s.separately(func(part *part, _ *pricedClass, v *lp.Vertex) *lp.Solution {
 		var rhs lp.Vector
 		part.commonShares(&rhs)
-		point := s.vertices[i].Point(rhs)
+		point := v.Point(rhs)
 		for k, key := range point.Keys {
 			if j := int(key[0]); j < len(s.types) {
 				point.Keys[k] = append(lp.Key{0}, s.types[j]...)
@@ -408,31 +425,22 @@ func (s *stratifiedSolution) witness() *Population {
 				point.Keys[k] = lp.Key{auxiliaryKey, int32(j - len(s.types))}
 			}
 		}
-		all[i] = s.solutionOf(part, &lp.Solution{Point: point})
-	}
-	return all.witness()
+		return &lp.Solution{Point: point}
+	}).witness()
 }
 
 func (s *stratifiedSolution) dual() *Dual {
-	all, leasts := make(separateSolutions, len(s.vertices)), make([]*big.Int, len(s.classes))
-	var least big.Int
-	for i, class := range s.classOf {
-		part := s.part(i)
-		if leasts[class] == nil {
-			_, leasts[class] = s.classes[class].costs(s.objective, len(s.types))
-		}
+	return s.separately(func(part *part, c *pricedClass, v *lp.Vertex) *lp.Solution {
 		// The first sample's cells carry the least cost, and the stratum's share scales them all.
-		duals, det := s.vertices[i].Duals()
-		least.Mul(leasts[class], big.NewInt(det))
-		whole := s.program.space.Share(part.strata[0])
+		duals, det := v.Duals()
+		least, whole := new(big.Int).Mul(c.least, big.NewInt(det)), s.program.space.Share(part.strata[0])
 		for row := range duals.Num {
 			if row < len(part.samples[0].Cells) {
-				duals.Num[row].Add(&duals.Num[row], &least)
+				duals.Num[row].Add(&duals.Num[row], least)
 			}
 			duals.Num[row].Mul(&duals.Num[row], whole.Num())
 		}
 		duals.Den.Mul(duals.Den, whole.Denom())
-		all[i] = s.solutionOf(part, &lp.Solution{Duals: duals})
-	}
-	return all.dual()
+		return &lp.Solution{Duals: duals}
+	}).dual()
 }

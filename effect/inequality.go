@@ -144,44 +144,42 @@ func (o *observed) classic(check string) []Inequality {
 // the stratum where it comes nearest to failing. Rounding may pick the wrong one of
 // two near ties, but whatever it picks is a true inequality.
 func (o *observed) instrumental() []Inequality {
-	type choice struct {
-		arm   int
-		share float64
-	}
 	shape := o.Shape()
-	greatest := make([]choice, o.NumStrata()*shape.Treatments*shape.Outcomes)
-	for _, s := range o.shares.Samples {
-		total := lp.Float(s.Total)
-		for _, c := range s.Cells {
-			share := o.roughWeight(c) / total
-			i := (c.Stratum*shape.Treatments+c.X)*shape.Outcomes + c.Y
-			if c.Complete() && share > greatest[i].share {
-				greatest[i] = choice{c.Z, share}
+	worst, worstSums := make([][]bounds.WeightedCell, shape.Treatments), make([]float64, shape.Treatments)
+	var terms []bounds.WeightedCell
+	for stratum := range o.NumStrata() {
+		samples := o.shares.SamplesOf(stratum)
+		for x := range shape.Treatments {
+			terms = terms[:0]
+			var sum float64
+			for y := range shape.Outcomes {
+				if c, share := o.likeliest(samples, x, y); share > 0 {
+					terms, sum = append(terms, bounds.WeightedCell{Cell: c, Weight: one}), sum+share
+				}
+			}
+			if sum > worstSums[x] {
+				worst[x], worstSums[x] = slices.Clone(terms), sum
 			}
 		}
 	}
 	var list []Inequality
-	for x := range shape.Treatments {
-		var worst, terms []bounds.WeightedCell
-		var worstSum float64
-		for stratum := range o.NumStrata() {
-			terms = terms[:0]
-			var sum float64
-			for y := range shape.Outcomes {
-				if best := greatest[(stratum*shape.Treatments+x)*shape.Outcomes+y]; best.share > 0 {
-					terms = append(terms, bounds.WeightedCell{Cell: table.Cell{Stratum: stratum, Z: best.arm, X: x, Y: y}, Weight: one})
-					sum += best.share
-				}
-			}
-			if sum > worstSum {
-				worst, worstSum = slices.Clone(terms), sum
-			}
-		}
-		if worst != nil {
-			list = append(list, o.inequality(worst, one))
+	for _, terms := range worst {
+		if terms != nil {
+			list = append(list, o.inequality(terms, one))
 		}
 	}
 	return list
+}
+
+// likeliest returns the cell of some samples in which a treatment and an outcome have their greatest share.
+func (o *observed) likeliest(samples []table.Sample, x, y int) (cell table.Cell, greatest float64) {
+	for _, s := range samples {
+		c := table.Cell{Stratum: s.Stratum, Z: s.Z, X: x, Y: y}
+		if share := o.roughWeight(c) / lp.Float(s.Total); share > greatest {
+			cell, greatest = c, share
+		}
+	}
+	return cell, greatest
 }
 
 // noLikelier says that a cell is no likelier in its arm than in another.

@@ -82,7 +82,7 @@ func (g Groups) Summarise(ctx context.Context, options Options) (*Summary, error
 		return nil, err
 	}
 	summary := &Summary{Like: first.Table, Assumptions: first.assumed().Texts(), Margin: first.result.Margin, Groups: make([]GroupSummary, g.Len)}
-	batchable := first.batchable()
+	batchable := first.batchable() && first.allLinear()
 	err = inOrder(ctx, g, func() func(*table.Table) (GroupSummary, error) {
 		quick := &quickWorker{analysis: first, batches: make([]*bounds.Batch, len(first.questions))}
 		return func(t *table.Table) (GroupSummary, error) {
@@ -226,9 +226,9 @@ func (w *quickWorker) armSize(z int) (size int64) {
 	return size
 }
 
-// batchable reports whether batches can answer the questions on other tables of plain counts.
+// batchable reports whether batches can answer linear programs' questions on other tables of plain counts.
 func (a *analysis) batchable() bool {
-	return a.options.Interval == effect.NoInterval && !a.assumed().Has(effect.MissingGap) && a.allLinear()
+	return a.options.Interval == effect.NoInterval && !a.assumed().Has(effect.MissingGap)
 }
 
 func (a *analysis) batch(assumed effect.Assumptions, q Question) (*bounds.Batch, error) {

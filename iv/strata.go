@@ -29,11 +29,8 @@ func (a *analysis) addStrata(ctx context.Context) error {
 		return nil
 	}
 	questions, shareOf, limited := a.headline(), a.StratumShares(), a.hasLimits()
-	batches, err := a.newStratumBatches(questions)
-	if err != nil {
-		return err
-	}
 	a.study = a.study.Outline()
+	batches := a.newStratumBatches(questions)
 	a.result.Strata = make([]Stratum, 0, len(a.Strata.Levels))
 	for i, label := range a.Strata.Levels {
 		share := shareOf(i)
@@ -115,11 +112,11 @@ type spelled struct {
 
 func (s spelled) String() string { return s.text }
 
-func (a *analysis) newStratumBatches(questions []Question) (*stratumBatches, error) {
+func (a *analysis) newStratumBatches(questions []Question) *stratumBatches {
 	const fewestStrata = 8
 	b := &stratumBatches{table: a.Table, questions: questions, largest: one}
 	if a.NumStrata() < fewestStrata || a.options.Certificate || !a.Multinomial() || !a.batchable() {
-		return b, nil
+		return b
 	}
 	assumed := a.assumedOfPart(func(limit *big.Rat) *big.Rat {
 		if limit.Sign() == 0 {
@@ -132,12 +129,13 @@ func (a *analysis) newStratumBatches(questions []Question) (*stratumBatches, err
 	})
 	for _, q := range questions {
 		batch, err := a.batch(assumed, q)
-		if err != nil {
-			return nil, err
+		if err != nil { // no linear program answers it
+			b.batches = nil
+			break
 		}
 		b.batches, b.spelled = append(b.batches, batch), append(b.spelled, spelled{q.Expr, q.Expr.String()})
 	}
-	return b, nil
+	return b
 }
 
 // answer returns nil for a stratum that needs a study of its own, as one that no population fits does.

@@ -7,7 +7,8 @@ import (
 
 // A Sum adds up many fractions, of which many have the same denominator. The zero value is 0.
 type Sum struct {
-	terms [][2]*big.Int
+	terms   [][2]*big.Int
+	earlier []*big.Rat // the totals of terms that are no longer held
 	// The positions in terms of short and long denominators.
 	short   map[int64]int
 	long    map[string]int
@@ -43,6 +44,12 @@ func (s *Sum) addOver(num *big.Int, den int64) {
 
 // newTerm appends the term 0/den, and returns its position.
 func newTerm[K comparable](s *Sum, positions *map[K]int, key K, den *big.Int) int {
+	const mostHeld = 1 << 14
+	if len(s.terms) == mostHeld {
+		s.earlier, s.terms = append(s.earlier, sumOf(s.terms)), s.terms[:0]
+		clear(s.short)
+		clear(s.long)
+	}
 	if *positions == nil {
 		*positions = map[K]int{}
 	}
@@ -52,7 +59,13 @@ func newTerm[K comparable](s *Sum, positions *map[K]int, key K, den *big.Int) in
 }
 
 // Total returns the sum as a new number.
-func (s *Sum) Total() *big.Rat { return sumOf(s.terms) }
+func (s *Sum) Total() *big.Rat {
+	total := sumOf(s.terms)
+	for _, part := range s.earlier {
+		total.Add(total, part)
+	}
+	return total
+}
 
 // sumOf halves the list, which keeps most of the additions on small denominators.
 func sumOf(terms [][2]*big.Int) *big.Rat {

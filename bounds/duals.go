@@ -48,6 +48,8 @@ type Flow struct {
 	junctions int
 	// An arc has this many values, or as many for each arm if UsesArms is set.
 	quantities int
+	// values has the first value of every arc, then the second, and so on.
+	values []float64
 	// interior is a table in the model, above zero in every cell that a type can reach.
 	interior []float64
 	// covered lists, for each partial cell of a table, the reachable cells that it stands for.
@@ -98,6 +100,12 @@ func (p *Program) Flow(question query.Expr, cells []table.Cell) (*Flow, error) {
 		f.missingWithin = lp.Float(within)
 	}
 	f.layOut(cells)
+	f.values = make([]float64, len(f.weigh(nil, Objective{}))*len(f.arcs))
+	for j, arc := range f.arcs {
+		for k, value := range arc.Values {
+			f.values[k*len(f.arcs)+j] = value
+		}
+	}
 	for k := range f.Magnitudes {
 		var o Objective
 		o.Weights[k] = 1
@@ -282,10 +290,11 @@ func (f *Flow) weigh(weights []float64, o Objective) []float64 {
 
 // price sets costs to each arc's cost, for some weights of its values.
 func (f *Flow) price(costs, weights []float64) {
-	for j, arc := range f.arcs {
-		costs[j] = 0
-		for k, value := range arc.Values {
-			costs[j] += weights[k] * value
+	costs = costs[:len(f.arcs)]
+	clear(costs)
+	for k, weight := range weights {
+		if weight != 0 {
+			floats.AddScaled(costs, weight, f.values[k*len(costs):][:len(costs)])
 		}
 	}
 }

@@ -97,7 +97,7 @@ func (d *distribution) answer(ctx context.Context, x, step int) (effect.Entry, e
 	return entry, err
 }
 
-// bound is answer, but without the interval if it can be spared.
+// bound is answer, but without the interval.
 func (d *distribution) bound(ctx context.Context, x, step int) (effect.Entry, error) {
 	if entry, ok := d.known[[2]int{x, step}]; ok {
 		return entry, nil
@@ -108,7 +108,9 @@ func (d *distribution) bound(ctx context.Context, x, step int) (effect.Entry, er
 	}
 	entry, err := study.Bound(ctx, question)
 	if err == nil && entry.Status == bounds.Incompatible {
-		entry, err = d.answer(ctx, x, step)
+		var fitted bounds.Range
+		fitted, err = study.Inference().Fitted(ctx, question)
+		entry.Span, err = fitted.Span(), study.Omit(err)
 	}
 	d.known[[2]int{x, step}], d.estimated = entry, d.estimated || entry.Status == bounds.Estimate
 	return entry, err

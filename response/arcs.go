@@ -35,15 +35,16 @@ func (s *Space) Arcs(quantities ...Quantity) (arcs []Arc, junctions int, err err
 	return arcs, junctions, nil
 }
 
-// leanestArcs trades junctions for arcs while the junctions outnumber the cells. A simplex method's
+// leanestArcs trades junctions for arcs if the junctions are most of the work. A simplex method's
 // pivots grow with the rows, and each costs about as much for a row as for five arcs.
 func (n *Network) leanestArcs(cells int) (arcs []Arc, junctions int) {
 	work := func(arcs []Arc, junctions int) int { return (cells + junctions) * (5*(cells+junctions) + len(arcs)) }
 	arcs, junctions = n.arcs(8)
-	for fewArcs := 16; fewArcs <= 64 && junctions > cells; fewArcs *= 2 {
-		if more, fewer := n.arcs(fewArcs); work(more, fewer) < work(arcs, junctions) {
-			arcs, junctions = more, fewer
-		}
+	if junctions <= cells || len(arcs) > 20*junctions {
+		return arcs, junctions
+	}
+	if more, fewer := n.arcs(32); work(more, fewer) < work(arcs, junctions) {
+		return more, fewer
 	}
 	return arcs, junctions
 }

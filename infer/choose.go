@@ -64,11 +64,11 @@ func (f *fold) shared(source int) []float64 {
 }
 
 // source returns the table that a source has for a class.
-func (s *sampling) source(f *fold, c *class, source int) []float64 {
+func (s *sampling) source(f *fold, class, source int) []float64 {
 	if source == classFit {
-		return c.fit
+		return f.fit(class)
 	}
-	return s.masked(f.shared(source), c.stratum)
+	return s.masked(f.shared(source), f.classes[class].stratum)
 }
 
 func newOptimal(s *sampling, flow *bounds.Flow, trails trails) chooser {
@@ -119,7 +119,7 @@ func (o *optimal) solve(f *fold, source int, w weights) (scores [][]float64, slo
 		if o.flow.UsesArms && !alone {
 			objective.Arms = c.arms
 		}
-		scores[i] = scorer.Solve(objective, o.source(f, c, source), o.source(f, c, unconfoundedFit), &trails[1+i][source]).Cells
+		scores[i] = scorer.Solve(objective, o.source(f, i, source), o.source(f, i, unconfoundedFit), &trails[1+i][source]).Cells
 		if o.flow.UsesArms {
 			clear(rescaled)
 			own := slopes[i*arms:][:arms]
@@ -188,7 +188,7 @@ func (s *sampling) beats(f *fold, source int, scores, others [][]float64) bool {
 		if &own[0] == &other[0] {
 			continue
 		}
-		shares := s.source(f, c, source)
+		shares := s.source(f, i, source)
 		for sample, cells := range s.samples {
 			// A change common to a sample's cells has no noise, so measure from the median one.
 			changes = floats.SubTo(slices.Grow(changes[:0], cells.to-cells.from)[:cells.to-cells.from], within(own, cells), within(other, cells))

@@ -313,6 +313,7 @@ func (t *trainer) classify(f *fold, people []float64) {
 	}
 	tree := t.growTree(predict, size+arms)
 	prediction, byLeaf := make([]float64, size+arms), make([]int, tree.leaves)
+	f.fits = make([]float64, 0, tree.leaves*size)
 	byPattern := make([]int32, len(t.covariates.patterns))
 	for i, p := range t.covariates.patterns {
 		if i == 0 || p.stratum != t.covariates.patterns[i-1].stratum {
@@ -321,12 +322,13 @@ func (t *trainer) classify(f *fold, people []float64) {
 		predict(prediction, i)
 		number := &byLeaf[tree.leaf(prediction)] // from 1
 		if *number == 0 {
-			f.classes = append(f.classes, class{stratum: &t.strata[p.stratum], arms: make([]float64, arms), fit: make([]float64, size), heldOut: make([]float64, size)})
+			f.classes = append(f.classes, class{stratum: &t.strata[p.stratum], arms: make([]float64, arms)})
+			f.fits = append(f.fits, make([]float64, size)...)
 			*number = len(f.classes)
 		}
 		c := &f.classes[*number-1]
 		c.share, byPattern[i] = c.share+p.share, int32(*number-1)
-		floats.AddScaled(c.fit, p.share, prediction[:size])
+		floats.AddScaled(f.fit(*number-1), p.share, prediction[:size])
 	}
 	classOf, counts := make([]int32, len(t.record)), make([]int, len(f.classes)*arms) // of rows
 	for _, b := range t.blocks {
@@ -352,17 +354,18 @@ func (t *trainer) classify(f *fold, people []float64) {
 		heldShares[index] += held * t.weight[row]
 		places[index]++
 	}
+	f.heldOuts = make([]float64, len(f.fits))
 	next := 0
 	for i := range f.classes {
-		c := &f.classes[i]
-		floats.Scale(1/c.share, c.fit)
+		c, fit := &f.classes[i], f.fit(i)
+		floats.Scale(1/c.share, fit)
 		floats.Scale(1/c.share, c.arms)
-		c.fit = t.masked(c.fit, c.stratum)
-		c.centre = t.masked(t.occupied(c.fit), c.stratum)
+		copy(fit, t.masked(fit, c.stratum))
+		c.centre = t.masked(t.occupied(fit), c.stratum)
 		for z, count := range counts[i*arms:][:arms] {
 			if rows := (stretch{next, next + count}); count > 0 {
 				c.parts, next = append(c.parts, block{rows: rows, sample: z, arm: z}), rows.to
-				t.vectors.Tally(within(f.records, rows), within(t.weights, rows), t.inArm(c.heldOut, z))
+				t.vectors.Tally(within(f.records, rows), within(t.weights, rows), t.inArm(f.heldOut(i), z))
 			}
 		}
 	}

@@ -96,8 +96,8 @@ func (x *crossFit) chooseAll(ctx context.Context, choose chooser, w weights) (es
 			return 0, nil, err
 		}
 		choices[k] = choose(&x.folds[k], w)
-		for i, c := range x.folds[k].classes {
-			estimate += each * floats.Dot(choices[k].scores[i], c.heldOut)
+		for i, scores := range choices[k].scores {
+			estimate += each * floats.Dot(scores, x.folds[k].heldOut(i))
 		}
 	}
 	// Only the variance uses the slopes, so they may come from everyone, and a fold's are too smooth.
@@ -134,10 +134,13 @@ func (x *crossFit) everyone() *fold {
 	t := newTrainer(x.sampling, x.model)
 	x.whole = new(t.train(x.people))
 	for _, b := range x.blocks {
-		cells, fit := x.samples[b.sample], x.whole.classes[b.stratum].fit
+		cells, fit := x.samples[b.sample], x.whole.fit(b.stratum)
 		observed := within(t.inStratum(t.observed, b.stratum), cells)
 		rescale(observed, b.effective)
 		shrink(within(fit, cells), observed, 1)
+	}
+	if len(x.strata) == 1 { // whose scores are chosen for the pooled table
+		x.whole.pooled = x.whole.fits
 	}
 	return x.whole
 }

@@ -26,23 +26,28 @@ type fold struct {
 	pooled, unconfounded []float64
 	// trained has the effective number of people in each sample.
 	trained []float64
+	// classes are the same list in every fold if they are the strata.
 	classes []class
+	// fits has the table for which each class's scores are chosen, which depends only on the
+	// fold's own outcomes. heldOuts has its part of the table that the other folds estimate.
+	// The estimate of a bound is the sum of the products of those with the classes' scores.
+	fits, heldOuts []float64
 	// order lists the rows, with their records, class by class, and classOf has each
 	// row's class. They are nil if the classes are the strata.
 	order, records, classOf []int32
 }
+
+func (f *fold) fit(class int) []float64 { return f.fits[class*len(f.pooled):][:len(f.pooled)] }
+
+func (f *fold) heldOut(class int) []float64 { return f.heldOuts[class*len(f.pooled):][:len(f.pooled)] }
 
 // A class is the people who share scores: a stratum, or those in one whose covariates predict alike.
 type class struct {
 	stratum *stratum
 	share   float64
 	arms    []float64
-	// fit is the table for which scores are chosen, which depends only on the fold's own
-	// outcomes, and centre the one from which people's departures are measured.
-	fit, centre []float64
-	// heldOut is the class's part of the table that the other folds estimate. The
-	// estimate of a bound is the sum of its products with the classes' scores.
-	heldOut []float64
+	// centre is the table from which people's departures are measured.
+	centre []float64
 	// parts has the class's rows in each block, as positions in the fold's order.
 	parts []block
 }
@@ -160,6 +165,7 @@ type trainer struct {
 	observed, own []float64
 	overall       []float64 // everyone's table, over all strata
 	weights       []float64 // for each row
+	classes       []class   // without covariates
 	// Working memory for the models of the covariates.
 	byFeature []weighedRecords
 	cases     []logitCase
@@ -170,9 +176,6 @@ type trainer struct {
 func newTrainer(s *sampling, model *markovFit) *trainer {
 	tables := len(s.strata) * s.size()
 	t := &trainer{sampling: s, model: model, observed: make([]float64, tables), own: make([]float64, tables), weights: make([]float64, len(s.record))}
-	if s.covariates != nil {
-		t.byFeature = make([]weighedRecords, s.covariates.count)
-	}
 	t.tally(s.people, t.observed)
 	t.overall = make([]float64, s.size())
 	for observed := range slices.Chunk(t.observed, s.size()) {
@@ -180,6 +183,11 @@ func newTrainer(s *sampling, model *markovFit) *trainer {
 	}
 	for _, cells := range s.samples {
 		rescale(within(t.overall, cells), 1)
+	}
+	if s.covariates != nil {
+		t.byFeature = make([]weighedRecords, s.covariates.count)
+	} else {
+		t.classes = t.strataAsClasses()
 	}
 	return t
 }
@@ -240,28 +248,33 @@ func shrink(counts, prior []float64, people float64) {
 	floats.Scale(1/floats.Sum(counts), counts)
 }
 
-// stratify makes a class of each stratum. Its centre is the whole trial's table, since
-// its own fit would flatter the scores of a thin stratum.
-func (t *trainer) stratify(f *fold) {
-	f.classes = make([]class, len(t.strata))
-	fits, heldOut := slices.Clone(t.own), floats.SubTo(make([]float64, len(t.own)), t.observed, t.own)
-	heldShares := make([]float64, len(t.strata))
-	for i := range t.strata {
+// strataAsClasses centres each stratum on the whole trial's table, since its own fit would
+// flatter the scores of a thin one.
+func (t *trainer) strataAsClasses() []class {
+	classes := make([]class, len(t.strata))
+	for i := range classes {
 		here := &t.strata[i]
-		c := class{stratum: here, share: here.share, arms: here.arms, centre: t.masked(t.overall, here), parts: within(t.blocks, here.blocks)}
-		c.fit, c.heldOut = t.inStratum(fits, i), t.inStratum(heldOut, i)
+		classes[i] = class{stratum: here, share: here.share, arms: here.arms, centre: t.masked(t.overall, here), parts: within(t.blocks, here.blocks)}
+	}
+	return classes
+}
+
+// stratify fits the strata as a fold's classes.
+func (t *trainer) stratify(f *fold) {
+	f.classes, f.fits, f.heldOuts = t.classes, slices.Clone(t.own), floats.SubTo(make([]float64, len(t.own)), t.observed, t.own)
+	heldShares := make([]float64, len(t.strata))
+	for i, c := range f.classes {
 		for _, b := range c.parts {
 			cells := t.samples[b.sample]
-			fit := within(c.fit, cells)
-			heldShares[i] += floats.Sum(within(c.heldOut, cells)) * b.share / here.share
-			rescale(fit, floats.Sum(fit)/here.share*b.effective)
+			fit := within(f.fit(i), cells)
+			heldShares[i] += floats.Sum(within(f.heldOut(i), cells)) * b.share / c.share
+			rescale(fit, floats.Sum(fit)/c.share*b.effective)
 			shrink(fit, within(f.pooled, cells), borrowed)
 		}
 		if len(t.strata) == 1 {
-			c.fit = f.pooled
+			copy(f.fits, f.pooled)
 		}
-		c.fit = t.masked(c.fit, here)
-		f.classes[i] = c
+		copy(f.fit(i), t.masked(f.fit(i), c.stratum))
 	}
 	t.complete(f, heldShares)
 }
@@ -274,7 +287,7 @@ func (t *trainer) complete(f *fold, heldShares []float64) {
 	shortfall := 1 - scale*floats.Sum(heldShares)
 	for i, c := range f.classes {
 		for _, cells := range t.samples {
-			heldOut := within(c.heldOut, cells)
+			heldOut := within(f.heldOut(i), cells)
 			weight := scale*(heldShares[i]-floats.Sum(heldOut)) + shortfall*c.share
 			for k, centre := range within(c.centre, cells) {
 				heldOut[k] = scale*heldOut[k] + weight*centre

@@ -77,9 +77,9 @@ func (v violationChooser) choose(f *fold, w weights) choice {
 		return choice{scores: [][]float64{pooled.Cells}}
 	}
 	worst, excess := pooled.Limits, 0.0
-	for _, c := range f.classes {
-		own := v.limited.Solve(o, c.fit, v.masked(f.unconfounded, c.stratum), nil)
-		if over := c.share * (floats.Dot(own.Cells, c.fit) - 1); over > excess {
+	for i, c := range f.classes {
+		own := v.limited.Solve(o, f.fit(i), v.masked(f.unconfounded, c.stratum), nil)
+		if over := c.share * (floats.Dot(own.Cells, f.fit(i)) - 1); over > excess {
 			worst, excess = own.Limits, over
 		}
 	}
@@ -95,12 +95,13 @@ func (v violationChooser) choose(f *fold, w weights) choice {
 
 // withLimits returns each class's inequality for an objective's multipliers, and their sum on the fold's own tables.
 func (v violationChooser) withLimits(f *fold, o bounds.Objective) (chosen choice, value float64) {
-	for _, c := range f.classes {
+	chosen.scores = make([][]float64, len(f.classes))
+	for i, c := range f.classes {
 		if v.flow.UsesArms && len(f.classes) > 1 {
 			o.Arms = c.arms
 		}
-		scores := v.given.Solve(o, c.fit, v.masked(f.unconfounded, c.stratum), nil).Cells
-		chosen.scores, value = append(chosen.scores, scores), value+c.share*floats.Dot(scores, c.fit)
+		scores := v.given.Solve(o, f.fit(i), v.masked(f.unconfounded, c.stratum), nil).Cells
+		chosen.scores[i], value = scores, value+c.share*floats.Dot(scores, f.fit(i))
 	}
 	return chosen, value
 }

@@ -28,7 +28,7 @@ func (a *Analysis) crossFittedNatural(ctx context.Context, high, low int, level 
 		return choice{scores: x.steadiest(f, func(source int) [][]float64 {
 			scores := make([][]float64, len(f.classes))
 			for i := range f.classes {
-				scores[i] = scoresFor(x.source(f, &f.classes[i], source))
+				scores[i] = scoresFor(x.source(f, i, source))
 			}
 			return scores
 		})}

@@ -99,9 +99,9 @@ func (a *Analysis) adjust(ctx context.Context, all *differences, unadjusted []*d
 	}
 	estimated := make([]float64, x.size())
 	for _, f := range x.folds {
-		for _, c := range f.classes {
+		for i, c := range f.classes {
 			if used(c) {
-				floats.AddScaled(estimated, 1/float64(len(x.folds)), c.heldOut)
+				floats.AddScaled(estimated, 1/float64(len(x.folds)), f.heldOut(i))
 			}
 		}
 	}

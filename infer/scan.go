@@ -27,6 +27,8 @@ const (
 type scan struct {
 	*sampling
 	scopes []scope
+	// weights has each row's standardised weight, and squares the sum of its people's squared.
+	weights, squares []float64
 }
 
 // A scope is some strata, standardised together.
@@ -34,8 +36,6 @@ type scope struct {
 	strata []int
 	// weight is its share of the error rate.
 	weight float64
-	// tiers has the arms one by one and, if they are many, in runs of 4, 16 and so on.
-	tiers [][]armTally
 }
 
 // An armTally is the mean table of some arms in a scope.
@@ -90,31 +90,24 @@ func (s *sampling) atQuantiles() (*sampling, error) {
 
 // newScan gives half the error rate to the strata together, and shares half among them.
 func newScan(s *sampling) *scan {
-	weights, squares := floats.MulTo(make([]float64, len(s.record)), s.people, s.standardised), make([]float64, len(s.record))
-	floats.MulTo(squares, weights, s.standardised)
-	byBlock, present := make([]armTally, len(s.blocks)), map[int]bool{}
-	for i, b := range s.blocks {
-		tally := func(each []float64) runningTotals {
-			totals := make([]float64, len(s.cells))
-			s.vectors.Tally(within(s.record, b.rows), within(each, b.rows), totals)
-			return newRunningTotals(s.table.Shape(), s.cells, totals)
-		}
-		byBlock[i] = armTally{shares: tally(weights), squares: tally(squares), heaviest: slices.Max(within(s.standardised, b.rows))}
+	c, present := &scan{sampling: s}, map[int]bool{}
+	c.weights = floats.MulTo(make([]float64, len(s.record)), s.people, s.standardised)
+	c.squares = floats.MulTo(make([]float64, len(s.record)), c.weights, s.standardised)
+	for _, b := range s.blocks {
 		present[b.arm] = true
 	}
-	c := &scan{sampling: s}
 	var complete []int
 	total := 0.0
 	for i, here := range s.strata {
 		if len(s.strata) == 1 || s.standsAlone(here) {
-			c.scopes, total = append(c.scopes, c.newScope([]int{i}, here.share, byBlock)), total+here.share
+			c.scopes, total = append(c.scopes, scope{[]int{i}, here.share}), total+here.share
 		}
 		if here.blocks.to-here.blocks.from == len(present) {
 			complete = append(complete, i)
 		}
 	}
 	if len(complete) > 1 {
-		c.scopes, total = append(c.scopes, c.newScope(complete, 1, byBlock)), total+1
+		c.scopes, total = append(c.scopes, scope{complete, 1}), total+1
 	}
 	for i := range c.scopes {
 		c.scopes[i].weight /= total
@@ -136,8 +129,18 @@ func (s *sampling) standsAlone(here stratum) bool {
 	return arms > 1
 }
 
-// newScope takes strata that have the same arms.
-func (c *scan) newScope(strata []int, weight float64, byBlock []armTally) scope {
+func (c *scan) tally(b block) armTally {
+	totalsOf := func(each []float64) runningTotals {
+		totals := make([]float64, len(c.cells))
+		c.vectors.Tally(within(c.record, b.rows), within(each, b.rows), totals)
+		return newRunningTotals(c.table.Shape(), c.cells, totals)
+	}
+	return armTally{shares: totalsOf(c.weights), squares: totalsOf(c.squares), heaviest: slices.Max(within(c.standardised, b.rows))}
+}
+
+// tiers returns the arms of some strata that have the same ones: one by one and, if
+// they are many, in runs of 4, 16 and so on.
+func (c *scan) tiers(strata []int) [][]armTally {
 	const run = 4
 	share, blocks := c.share(strata), c.strata[strata[0]].blocks
 	arms := make([]armTally, blocks.to-blocks.from)
@@ -145,7 +148,7 @@ func (c *scan) newScope(strata []int, weight float64, byBlock []armTally) scope 
 		t := &arms[k]
 		t.arms = map[int]float64{c.blocks[blocks.from+k].arm: 1}
 		for _, i := range strata {
-			t.add(1/share, byBlock[c.strata[i].blocks.from+k])
+			t.add(1/share, c.tally(c.blocks[c.strata[i].blocks.from+k]))
 		}
 	}
 	tiers := [][]armTally{arms}
@@ -156,7 +159,7 @@ func (c *scan) newScope(strata []int, weight float64, byBlock []armTally) scope 
 		}
 		arms, tiers = merged, append(tiers, merged)
 	}
-	return scope{strata, weight, tiers}
+	return tiers
 }
 
 func (c *scan) share(strata []int) (share float64) {
@@ -257,8 +260,9 @@ func (c *scan) screen(ctx context.Context, family []inequality) (found screening
 	var firsts, seconds []proportion
 	for i := range c.scopes {
 		here := &c.scopes[i]
-		for _, arms := range here.tiers {
-			pairs := float64(len(arms)*(len(arms)-1)/2) * float64(len(here.tiers))
+		tiers := c.tiers(here.strata)
+		for _, arms := range tiers {
+			pairs := float64(len(arms)*(len(arms)-1)/2) * float64(len(tiers))
 			for k := range family {
 				if err := ctx.Err(); err != nil {
 					return found, err

@@ -155,42 +155,24 @@ type Trail struct {
 // mixtures lead from a table, at 0, to its anchor, at 1, and on to the middle of the model.
 var mixtures = [...]float64{0, 1. / 8, 1. / 4, 1. / 2, 1, 1 + 1./8, 1 + 1./4, 1 + 1./2, 2}
 
+// upToAnchor is the number of them that are the same for every question.
+const upToAnchor = 5
+
 // Solve returns the optimal scores of a table. If that is outside the model, it is
 // moved by steps towards anchor, and failing that towards the middle of the model.
 // The trail may be nil. The scores are valid whatever happens, and must not be modified.
 func (s *Scorer) Solve(o Objective, shares, anchor []float64, trail *Trail) Scores {
-	saved := s.saved[trail]
-	// A scorer's first basis is best taken from another that has just had the same objective.
-	if last := s.matrix.lastScorer; s.weights == nil && last != nil && !last.resolver.Broken() && slices.Equal(last.weights, s.weigh(nil, o)) {
-		saved = last.resolver.Save(nil)
+	start := s.start(o, trail)
+	if start != nil {
+		s.resolver.Resume(start)
 	}
-	s.matrix.lastScorer = s
-	if saved != nil {
-		s.resolver.Resume(saved)
-	}
-	s.setObjective(o, saved != nil)
+	s.setObjective(o, start != nil)
 	pivots := s.resolver.Pivots()
-	var misses uint8
-	if trail != nil {
-		misses = *s.misses(trail)
-	}
-	for restarted := false; !s.solveMixture(shares, anchor, mixtures[misses]); {
-		if s.resolver.Broken() && !restarted {
-			s.restart()
-			restarted = true
-		} else if s.resolver.Broken() || int(misses) == len(mixtures)-1 {
-			break
-		} else {
-			misses++
-		}
-	}
-	if trail != nil {
-		*s.misses(trail) = misses
-	}
+	s.approach(shares, anchor, trail)
 	// A ratio comes back to each table with many objectives, and a basis takes a few pivots' time to resume.
-	const worthSaving = 8
-	if s.Ratio && trail != nil && !s.resolver.Broken() && (s.saved[trail] != nil || s.resolver.Pivots()-pivots > worthSaving+len(s.rhs)/8) {
-		s.saved[trail] = s.resolver.Save(saved)
+	worthSaving := s.saved[trail] != nil || s.resolver.Pivots()-pivots > 8+len(s.rhs)/8
+	if s.Ratio && trail != nil && worthSaving && !s.resolver.Broken() {
+		s.saved[trail] = s.resolver.Save(s.saved[trail])
 	}
 	basis := s.resolver.Signature()
 	scores, ok := s.known[basis]
@@ -206,11 +188,38 @@ func (s *Scorer) Solve(o Objective, shares, anchor []float64, trail *Trail) Scor
 	return s.scores
 }
 
-func (s *Scorer) misses(trail *Trail) *uint8 {
-	if s.withLimits {
-		return &trail.misses[1]
+// start returns a better basis to start from than the last one, or nil. A scorer's
+// first is best taken from another that has just had the same objective.
+func (s *Scorer) start(o Objective, trail *Trail) lp.Bookmark {
+	last := s.matrix.lastScorer
+	s.matrix.lastScorer = s
+	if s.weights == nil && last != nil && !last.resolver.Broken() && slices.Equal(last.weights, s.weigh(nil, o)) {
+		return last.resolver.Save(nil)
 	}
-	return &trail.misses[0]
+	return s.saved[trail]
+}
+
+// approach solves the mixtures in turn, until one is in the model.
+func (s *Scorer) approach(shares, anchor []float64, trail *Trail) {
+	// What is in an unreachable cell is spread as the question's own network would.
+	if trail == nil || len(s.unreachable) > 0 {
+		trail = new(Trail)
+	}
+	misses := &trail.misses[0]
+	if s.withLimits {
+		misses = &trail.misses[1]
+	}
+	for _, mix := range mixtures[*misses:] {
+		solved := s.solveMixture(shares, anchor, mix)
+		if s.resolver.Broken() {
+			s.restart()
+			solved = s.solveMixture(shares, anchor, mix)
+		}
+		if solved || s.resolver.Broken() {
+			return
+		}
+		*misses = min(*misses+1, upToAnchor)
+	}
 }
 
 func (s *Scorer) setObjective(o Objective, resumed bool) {

@@ -66,7 +66,7 @@ func TestScoresHoldForEveryTypeAndAreOptimal(t *testing.T) {
 }
 
 // Scorers that come back to a ratio's tables along their trails must reach what a new one does.
-// Some of the tables are outside the model, and six arms make a network with junctions.
+// Some of the tables are outside the model, and the even anchor has many optimal scores.
 func TestTrailsDoNotChangeTheOptimum(t *testing.T) {
 	random := rand.New(rand.NewPCG(23, 24))
 	for _, shape := range []table.Shape{qkm(3, 3, 4), qkm(5, 2, 6), qkm(6, 3, 6)} {
@@ -88,7 +88,7 @@ func TestTrailsDoNotChangeTheOptimum(t *testing.T) {
 			}
 			return shares
 		}
-		anchor, tables := draw(0.1), [][]float64{draw(0.2), draw(0.5), draw(1), draw(2.5)}
+		anchor, tables := draw(0), [][]float64{draw(0.2), draw(0.5), draw(1), draw(2.5)}
 		flow, trails := newFlow(), make([]bounds.Trail, len(tables))
 		scorers := []*bounds.Scorer{flow.NewScorer(false), flow.NewScorer(false)}
 		for _, angle := range []float64{0, 1.5, 0.7, 0.71} {

@@ -9,8 +9,8 @@ import (
 	"github.com/ivbounds/ivbounds/lp/internal/lu"
 )
 
-// feasibilityTolerance is how far a resolver lets a variable pass its limit.
-const feasibilityTolerance = 1e-10
+// resolverTolerance is how far a resolver lets a value or a reduced cost fall below zero.
+const resolverTolerance = 1e-11
 
 // A Resolver solves one written-out program for many right-hand sides and costs, in floating
 // point. Each solve starts from the last one's basis: by the dual simplex method for a new
@@ -49,10 +49,12 @@ type basicColumn struct {
 type Sparse struct {
 	columns [][]nonzero
 	// Most entries are 1, and a row lists those apart from the others.
-	ones       [][]int32
-	others     [][]nonzero
-	nudges     []float64 // added to the costs, so that no basis recurs
-	eliminator *lu.Eliminator
+	ones   [][]int32
+	others [][]nonzero
+	// nudges are added to the costs, and lifts to every right-hand side, as if each column had a
+	// little more. They break ties, so that no basis recurs and the optimum does not depend on the start.
+	nudges, lifts []float64
+	eliminator    *lu.Eliminator
 }
 
 type nonzero struct {
@@ -70,7 +72,7 @@ func (s *Sparse) Rows() int { return len(s.ones) }
 func NewSparse(rows int, columns []FloatColumn) *Sparse {
 	s := &Sparse{
 		columns: make([][]nonzero, len(columns)), ones: make([][]int32, rows), others: make([][]nonzero, rows),
-		nudges: make([]float64, len(columns)), eliminator: lu.NewEliminator(rows),
+		nudges: make([]float64, len(columns)), lifts: make([]float64, rows), eliminator: lu.NewEliminator(rows),
 	}
 	total := 0
 	for _, c := range columns {
@@ -79,7 +81,9 @@ func NewSparse(rows int, columns []FloatColumn) *Sparse {
 	entries, random := make([]nonzero, total), rand.New(rand.NewPCG(1, 2))
 	for j, c := range columns {
 		s.columns[j], entries = entries[:len(c.Rows)], entries[len(c.Rows):]
+		lift := 3e-8 * (1 + random.Float64()) / math.Sqrt(float64(len(columns)))
 		for k, row := range c.Rows {
+			s.lifts[row] += lift * c.Values[k]
 			s.columns[j][k] = nonzero{row, c.Values[k]}
 			if c.Values[k] == 1 {
 				s.ones[row] = append(s.ones[row], int32(j))
@@ -246,7 +250,7 @@ func (r *Resolver) Reprice(costs []float64) bool {
 func (r *Resolver) mostImproving() int {
 	entering, best := -1, 0.0
 	for j, reduced := range r.reduced {
-		if reduced < -PriceTolerance && reduced*reduced > best*r.edges[j] {
+		if reduced < -resolverTolerance && reduced*reduced > best*r.edges[j] {
 			entering, best = j, reduced*reduced/r.edges[j]
 		}
 	}
@@ -283,11 +287,12 @@ func (r *Resolver) firstToVanish() int {
 // Solve reports whether it found an optimal basis for a right-hand side. If it did
 // not, the program is infeasible or the resolver is broken.
 func (r *Resolver) Solve(rhs []float64) bool {
-	if r.broken || len(r.blocked) > 0 && floats.Dot(r.blocked, rhs) > feasibilityTolerance {
+	floats.AddTo(r.row, rhs, r.lifts)
+	if r.broken || len(r.blocked) > 0 && floats.Dot(r.blocked, r.row) > resolverTolerance {
 		return false
 	}
 	r.blocked = r.blocked[:0]
-	copy(r.x, rhs)
+	copy(r.x, r.row)
 	r.factors.Solve(r.x)
 	for limit := r.pivots + r.mostPivots(); r.pivots < limit && !r.broken; {
 		leaving := r.mostInfeasible()
@@ -314,7 +319,7 @@ func (r *Resolver) mostInfeasible() int {
 	leaving, best := -1, 0.0
 	for i, x := range r.x {
 		b := &r.basic[i]
-		if x*x > best*b.length && (x < -feasibilityTolerance || x > feasibilityTolerance && b.column < 0) {
+		if x*x > best*b.length && (x < -resolverTolerance || x > resolverTolerance && b.column < 0) {
 			leaving, best = i, x*x/b.length
 		}
 	}

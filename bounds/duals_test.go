@@ -102,3 +102,30 @@ func TestTrailsDoNotChangeTheOptimum(t *testing.T) {
 		}
 	}
 }
+
+func TestWhichDenominatorsAreObserved(t *testing.T) {
+	const effect = "E[Y(X=1) - Y(X=0) | "
+	data, noDefiers := fromCounts(t, table.Binary, 40, 30, 9, 8, 7, 6, 20, 50), []string{rising("X", "Z", 2)}
+	full := data.Samples()[0].Cells
+	for _, c := range []struct {
+		question string
+		assumed  []string
+		partial  []table.Cell
+		want     bool
+	}{
+		{effect + "X = 1]", nil, nil, true},
+		{effect + "X = 1]", nil, []table.Cell{{X: 1, Y: table.Missing}}, true},
+		{effect + "X = 1]", nil, []table.Cell{{X: table.Missing, Y: 1}}, false},
+		{effect + "X(Z=1) > X(Z=0)]", nil, nil, false},
+		{effect + "X(Z=1) > X(Z=0)]", noDefiers, nil, true},
+		{"E[Y(X=1)] / E[Y(X=0)]", noDefiers, nil, false},
+	} {
+		flow, err := newProgram(t, data, c.assumed...).Flow(parse(t, c.question), slices.Concat(full, c.partial))
+		if err != nil {
+			t.Fatal(err)
+		}
+		if got := flow.ObservesDenominator(); got != c.want {
+			t.Errorf("%+v: got %t", c, got)
+		}
+	}
+}

@@ -10,7 +10,7 @@
 // # Cross-fitting
 //
 // A [bounds.Flow] writes a question's network as the arcs of one small program, which a
-// dual simplex solves for table after table in floating point. Nothing rests on that
+// simplex method solves for table after table in floating point. Nothing rests on that
 // solver: a shortest path then shifts its duals until they hold for every type. The
 // records are sorted into a canonical order and dealt into folds, and each is asked only
 // for a tally and a score. So categories, measurements and censored times share one

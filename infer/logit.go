@@ -78,7 +78,7 @@ var expTable = func() (table [40 * expSteps]float64) {
 	return table
 }()
 
-// expOfNegative is exp(x) for x ≤ 0, to within 1e-13 of itself or else 1e-17. It is inlined, and
+// expOfNegative is exp(x) for x ≤ 0, to twelve digits, or 0 where that is lost beside 1. It is inlined, and
 // so several times quicker than math.Exp, in which a fit would spend most of its time.
 func expOfNegative(x float64) float64 {
 	if x > -39 {

@@ -240,7 +240,7 @@ func (r *Resolver) Reprice(costs []float64) bool {
 			break
 		}
 		r.setRow(leaving)
-		r.updateEdges(entering, leaving)
+		r.updateEdges(leaving)
 		r.pivot(entering, leaving)
 	}
 	return false
@@ -257,7 +257,7 @@ func (r *Resolver) mostImproving() int {
 	return entering
 }
 
-func (r *Resolver) updateEdges(entering, leaving int) {
+func (r *Resolver) updateEdges(leaving int) {
 	edges, alpha := r.edges[:len(r.alphas)], r.direction[leaving]
 	length := (1 + floats.Dot(r.direction, r.direction)) / (alpha * alpha)
 	for j, alpha := range r.alphas {

@@ -117,7 +117,12 @@ func (t *trial) suitsPools() bool {
 	if t.part.cells() <= fewCells || len(t.arms) < severalArms || len(t.part.margins) > 0 {
 		return false
 	}
-	return math.Exp2(float64(len(t.arms))) > float64(t.shape.Outcomes) && (t.shape.Treatments > 2 || !t.isSparse())
+	if math.Exp2(float64(len(t.arms))) <= float64(t.shape.Outcomes) {
+		return false
+	}
+	// The more treatments, the more freedom there is in their outcomes.
+	leastOccupied := [...]float64{2: 0.8, 3: 0.5, 4: 0.5, 5: 0}[min(max(t.shape.Treatments, 2), 5)]
+	return float64(t.occupied) >= leastOccupied*float64(t.part.cells())
 }
 
 // generalForm returns one of the forms that serve every question.

@@ -101,6 +101,10 @@ func (t *task) solve(ctx context.Context, progress func(steps int)) (solution *C
 		}
 		p.factorise()
 		p.predict()
+		if mended := p.mend(); mended != p {
+			p = mended
+			continue
+		}
 		if f := p.face(); f != nil {
 			if solution := f.solve(ctx); solution != nil && ctx.Err() == nil {
 				return solution, true, nil

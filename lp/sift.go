@@ -72,8 +72,22 @@ func (p *path) sift() *path {
 	if p.members == nil {
 		return p
 	}
-	gap := floats.Dot(p.x, p.s)
-	wanted := p.price(gap)
+	const nearly, rounding = 0.01, 1e-10
+	return p.widen(p.price(p.costs, p.y, nearly*floats.Dot(p.x, p.s)-rounding))
+}
+
+// mend is sift for a predicted move that runs away, as it does if no sum of the
+// columns in the working set meets the rows. Its duals then show which are lacking.
+func (p *path) mend() *path {
+	const runaway, rounding = 1e3, 1e-6
+	size := floats.Norm(p.step.y, math.Inf(1))
+	if p.members == nil || size < runaway*(1+floats.Norm(p.y, math.Inf(1))) {
+		return p
+	}
+	return p.widen(p.price(make([]float64, len(p.costs)), p.step.y, -rounding*size))
+}
+
+func (p *path) widen(wanted []wantedColumn) *path {
 	if len(wanted) == 0 {
 		return p
 	}
@@ -86,11 +100,11 @@ func (p *path) sift() *path {
 	m.plan(math.Inf(1))
 	next := newPath(p.task, workingSet{m, members, make([]float64, m.variables())})
 	copy(next.y, p.y)
-	typical := floats.Sum(p.x[:len(p.columns)]) / float64(len(p.columns))
+	product, typical := floats.Dot(p.x, p.s)/float64(len(p.x)), floats.Sum(p.x[:len(p.columns)])/float64(len(p.columns))
 	for k, j := range members {
 		old, kept := slices.BinarySearch(p.members, j)
 		if !kept {
-			next.admit(k, gap/float64(len(p.x)), typical)
+			next.admit(k, product, typical)
 			continue
 		}
 		m.copyColumn(next.x, k, p.matrix, p.x, old)
@@ -105,14 +119,13 @@ type wantedColumn struct {
 	reduced float64
 }
 
-// price returns the waiting columns that the duals overvalue most, or nearly do.
-func (p *path) price(gap float64) (wanted []wantedColumn) {
-	const nearly, rounding = 0.01, 1e-10
-	members, threshold := p.members, nearly*gap-rounding
+// price returns the waiting columns whose reduced costs are furthest below a threshold.
+func (p *path) price(costs, duals []float64, threshold float64) (wanted []wantedColumn) {
+	members := p.members
 	for j := range p.whole.columns {
 		if len(members) > 0 && int(members[0]) == j {
 			members = members[1:]
-		} else if reduced := p.whole.reducedCost(j, p.costs, p.y); reduced < threshold {
+		} else if reduced := p.whole.reducedCost(j, costs, duals); reduced < threshold {
 			wanted = append(wanted, wantedColumn{int32(j), reduced})
 		}
 	}

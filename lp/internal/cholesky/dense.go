@@ -6,73 +6,86 @@ import (
 	"gonum.org/v1/gonum/floats"
 )
 
-// A triangle is the lower half of a symmetric matrix, row after row.
-type triangle []float64
-
-func (t triangle) row(i int) []float64 { return t[i*(i+1)/2:][:i+1] }
-
-// eliminate takes a pivot for each ridge from a matrix of n rows. Those columns become
-// the factor's, with the diagonal inverted, and the others are what is left to eliminate.
-func (t triangle) eliminate(n int, ridges []float64) {
-	pivots, i := len(ridges), 0
-	for ; i+3 <= n; i += 3 {
-		r0, r1, r2 := t.row(i), t.row(i+1), t.row(i+2)
-		for j := 0; j < i; j += 2 {
-			if j+1 == pivots || j+1 == i {
-				t.settle(i, i+3, j, ridges)
-				j--
-				continue
-			}
-			a, b := t.row(j), t.row(j+1)
-			a0, a1, a2, b0, b1, b2 := sixDots(a[:min(j, pivots)], b, r0, r1, r2)
-			a0, a1, a2, b0, b1, b2 = r0[j]-a0, r1[j]-a1, r2[j]-a2, r0[j+1]-b0, r1[j+1]-b1, r2[j+1]-b2
-			if j < pivots {
-				a0, a1, a2 = a0*a[j], a1*a[j], a2*a[j]
-				b0, b1, b2 = (b0-a0*b[j])*b[j+1], (b1-a1*b[j])*b[j+1], (b2-a2*b[j])*b[j+1]
-			}
-			r0[j], r1[j], r2[j], r0[j+1], r1[j+1], r2[j+1] = a0, a1, a2, b0, b1, b2
-		}
-		for j := i; j < i+3; j++ {
-			t.settle(j, i+3, j, ridges)
-		}
-	}
-	for j := 0; i < n && j < n; j++ {
-		t.settle(max(i, j), n, j, ridges)
-	}
+// A triangle is the upper half of a symmetric matrix of n rows, row after row, or its first few rows.
+type triangle struct {
+	n       int
+	entries []float64
 }
 
-// settle works out column j in some rows whose earlier columns are done.
-func (t triangle) settle(from, to, j int, ridges []float64) {
-	above := t.row(j)
-	for i := from; i < to; i++ {
-		row := t.row(i)
-		switch row[j] -= dot(above[:min(j, len(ridges))], row); {
-		case j >= len(ridges):
-		case i == j:
-			row[j] = 1 / math.Sqrt(math.Abs(row[j])+ridges[j])
-		default:
-			row[j] *= above[j]
+// start returns where row i would begin if it had the entries left of the diagonal.
+func (t triangle) start(i int) int { return i*t.n - i*(i+1)/2 }
+
+// row returns row i from the diagonal on.
+func (t triangle) row(i int) []float64 { return t.entries[t.start(i)+i:][:t.n-i] }
+
+// eliminate takes a pivot for each ridge. Those rows become the factor's, with the
+// diagonal inverted, and the others are what is left to eliminate.
+func (t triangle) eliminate(ridges []float64) {
+	for i := 0; i < t.n; i += 2 {
+		first := t.row(i)
+		if i+1 == t.n {
+			for k := range min(i, len(ridges)) {
+				above := t.entries[t.start(k)+i]
+				first[0] -= above * above
+			}
+			finish(first, ridges[min(i, len(ridges)):])
+			return
+		}
+		second := t.row(i + 1)
+		t.subtractAbove(i, min(i, len(ridges)), first, second)
+		if i < len(ridges) {
+			finish(first, ridges[i:])
+			subtract(second, first[1], first[1:])
+			finish(second, ridges[i+1:])
 		}
 	}
 }
 
-// sixDots multiplies two vectors by three, as far as the first goes. It is the most that fits in the registers.
-func sixDots(a, b, r0, r1, r2 []float64) (a0, a1, a2, b0, b1, b2 float64) {
-	b, r0, r1, r2 = b[:len(a)], r0[:len(a)], r1[:len(a)], r2[:len(a)]
-	for k, u := range a {
-		v := b[k]
-		a0 += r0[k] * u
-		b0 += r0[k] * v
-		a1 += r1[k] * u
-		b1 += r1[k] * v
-		a2 += r2[k] * u
-		b2 += r2[k] * v
+// finish makes a row the factor's, if there is a ridge left for it.
+func finish(row, ridges []float64) {
+	if len(ridges) > 0 {
+		inverse := 1 / math.Sqrt(math.Abs(row[0])+ridges[0])
+		floats.Scale(inverse, row)
+		row[0] = inverse
 	}
-	return a0, a1, a2, b0, b1, b2
+}
+
+// subtractAbove takes what some first rows of the factor account for from rows i and i + 1.
+// It takes them four at a time, which is the most that fits in the registers.
+func (t triangle) subtractAbove(i, pivots int, first, second []float64) {
+	var held [4][]float64
+	count := 0
+	for k, at := 0, i; k < pivots; k, at = k+1, at+t.n-k-1 {
+		above := t.entries[at:][:len(first)]
+		if above[0] == 0 && above[1] == 0 {
+			continue
+		}
+		first[0] -= above[0] * above[0]
+		held[count] = above
+		if count++; count == len(held) {
+			subtractFour(first[1:], second, held[0], held[1], held[2], held[3])
+			count = 0
+		}
+	}
+	for _, above := range held[:count] {
+		subtract(first[1:], above[0], above[1:])
+		subtract(second, above[1], above[1:])
+	}
+}
+
+func subtractFour(first, second, a, b, c, d []float64) {
+	a0, b0, c0, d0, a1, b1, c1, d1 := a[0], b[0], c[0], d[0], a[1], b[1], c[1], d[1]
+	n := len(first)
+	second, a, b, c, d = second[:n], a[1:][:n], b[1:][:n], c[1:][:n], d[1:][:n]
+	for j := range first {
+		aj, bj, cj, dj := a[j], b[j], c[j], d[j]
+		first[j] -= (a0*aj + b0*bj) + (c0*cj + d0*dj)
+		second[j] -= (a1*aj + b1*bj) + (c1*cj + d1*dj)
+	}
 }
 
 // fewEntries is the length below which a plain loop beats a call.
-const fewEntries = 16
+const fewEntries = 12
 
 // dot multiplies two vectors, as far as the first goes.
 func dot(a, b []float64) (sum float64) {

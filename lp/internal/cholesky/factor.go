@@ -3,6 +3,7 @@ package cholesky
 import (
 	"math"
 	"math/bits"
+	"slices"
 
 	"gonum.org/v1/gonum/floats"
 )
@@ -14,20 +15,20 @@ const ridge = 1e-14
 // A Factor is the factorisation of a matrix of some pattern. It is not safe for concurrent use.
 type Factor struct {
 	*Pattern
-	// panels has each front's columns of the triangular factor, row after row, with the diagonal inverted.
-	panels [][]float64
+	// panels has each front's rows of the triangular factor, with the diagonal inverted.
+	panels []triangle
 	// By position:
 	diagonal, ridges, solution []float64
 
 	values, weights, gathered []float64
-	spare                     [][]triangle // by the length of their capacity in bits
+	spare                     [][][]float64 // by the length of their capacity in bits
 }
 
 // NewFactor returns room for a factorisation.
 func (p *Pattern) NewFactor() *Factor {
 	n, size := len(p.order), 0
 	f := &Factor{
-		Pattern: p, panels: make([][]float64, len(p.fronts)), spare: make([][]triangle, 64),
+		Pattern: p, panels: make([]triangle, len(p.fronts)), spare: make([][][]float64, 64),
 		diagonal: make([]float64, n), ridges: make([]float64, n), solution: make([]float64, n), gathered: make([]float64, n),
 	}
 	for _, front := range p.fronts {
@@ -35,7 +36,7 @@ func (p *Pattern) NewFactor() *Factor {
 	}
 	store := make([]float64, size)
 	for i, front := range p.fronts {
-		f.panels[i], store = store[:front.panelSize()], store[front.panelSize():]
+		f.panels[i], store = triangle{len(front.positions), store[:front.panelSize()]}, store[front.panelSize():]
 	}
 	return f
 }
@@ -65,19 +66,19 @@ func (f *Factor) Factorise(diagonal, sizes, values, weights []float64) {
 func (f *Factor) borrow(n int) triangle {
 	size := n * (n + 1) / 2
 	spare := &f.spare[bits.Len(uint(size))]
-	for i, t := range *spare {
-		if cap(t) >= size {
-			(*spare)[i], *spare = (*spare)[len(*spare)-1], (*spare)[:len(*spare)-1]
-			clear(t[:size])
-			return t[:size]
+	for i, entries := range *spare {
+		if cap(entries) >= size {
+			*spare = slices.Delete(*spare, i, i+1)
+			clear(entries[:size])
+			return triangle{n, entries[:size]}
 		}
 	}
-	return make(triangle, size)
+	return triangle{n, make([]float64, size)}
 }
 
 func (f *Factor) release(t triangle) {
-	spare := &f.spare[bits.Len(uint(cap(t)))]
-	*spare = append(*spare, t)
+	spare := &f.spare[bits.Len(uint(cap(t.entries)))]
+	*spare = append(*spare, t.entries)
 }
 
 // eliminate sets the panels of a tree of fronts, and returns the last one's matrix.
@@ -86,48 +87,45 @@ func (f *Factor) eliminate(i int32) triangle {
 	var t triangle // borrowed late, so that a chain of fronts holds only two
 	for _, c := range front.children {
 		update, child := f.eliminate(c), &f.fronts[c]
-		if t == nil {
+		if t.n == 0 {
 			t = f.borrow(len(front.positions))
 		}
 		for k, to := range child.inParent {
-			into := t.row(int(to))
-			for l, value := range update.row(child.pivots + k)[child.pivots:] {
-				into[child.inParent[l]] += value
+			into, places := t.entries[t.start(int(to)):], child.inParent[k:]
+			for l, value := range update.row(child.pivots + k)[:len(places)] {
+				into[places[l]] += value
 			}
 		}
 		f.release(update)
 	}
-	if t == nil {
+	if t.n == 0 {
 		t = f.borrow(len(front.positions))
 	}
 	if len(f.long) > 0 && int(i) == len(f.fronts)-1 {
-		floats.Scale(-1, t)
+		floats.Scale(-1, t.entries)
 	}
 	f.assemble(front, t)
-	t.eliminate(len(front.positions), f.ridges[front.positions[0]:][:front.pivots])
-	panel := f.panels[i]
-	for k := range front.positions {
-		panel = panel[copy(panel, t.row(k)[:min(k+1, front.pivots)]):]
-	}
+	t.eliminate(f.ridges[front.positions[0]:][:front.pivots])
+	copy(f.panels[i].entries, t.entries)
 	return t
 }
 
 func (f *Factor) assemble(front *front, t triangle) {
 	for k, position := range front.positions[:front.pivots] {
-		t.row(k)[k] += f.diagonal[position]
+		t.row(k)[0] += f.diagonal[position]
 	}
 	for _, c := range front.couplings {
-		t[c.at] += math.Sqrt(f.weights[c.vector]) * f.values[c.source]
+		t.entries[c.at] += math.Sqrt(f.weights[c.vector]) * f.values[c.source]
 	}
 	rest := front.entries
 	for _, v := range front.vectors {
 		entries, weight := rest[:f.vectors[v].End-f.vectors[v].Start], f.weights[v]
 		values := f.gathered[:len(entries)]
-		for k, e := range entries {
+		for k, e := range slices.Backward(entries) {
 			values[k] = f.values[e.source]
-			into, scaled := t[e.local*(e.local+1)/2:], weight*values[k]
-			for l, other := range entries[:k+1] {
-				into[other.local] += scaled * values[l]
+			into, scaled, later := t.entries[t.start(int(e.local)):], weight*values[k], values[k:]
+			for l, other := range entries[k:] {
+				into[other.local] += scaled * later[l]
 			}
 		}
 		rest = rest[len(entries):]
@@ -150,31 +148,38 @@ func (f *Factor) Solve(rhs []float64) {
 	}
 }
 
+// gather returns what a vector has at a front's positions. The slice is reused.
+func (f *Factor) gather(x []float64, front *front) []float64 {
+	own := f.gathered[:len(front.positions)]
+	for k, position := range front.positions {
+		own[k] = x[position]
+	}
+	return own
+}
+
 func (f *Factor) forward(x []float64) {
 	for i, panel := range f.panels {
 		front := &f.fronts[i]
-		own := x[front.positions[0]:][:front.pivots]
-		for k := range own {
-			own[k], panel = (own[k]-dot(panel[:k], own))*panel[k], panel[k+1:]
+		own := f.gather(x, front)
+		for k := range front.pivots {
+			row := panel.row(k)
+			own[k] *= row[0]
+			subtract(own[k+1:], own[k], row[1:])
 		}
-		for _, position := range front.positions[len(own):] {
-			x[position] -= dot(own, panel)
-			panel = panel[len(own):]
+		for k, position := range front.positions {
+			x[position] = own[k]
 		}
 	}
 }
 
 func (f *Factor) backward(x []float64) {
-	for i := len(f.panels) - 1; i >= 0; i-- {
-		front, panel := &f.fronts[i], f.panels[i]
-		own := x[front.positions[0]:][:front.pivots]
-		for k, position := range front.positions[len(own):] {
-			subtract(own, x[position], panel[len(own)*(len(own)+1)/2+k*len(own):])
+	for i, panel := range slices.Backward(f.panels) {
+		front := &f.fronts[i]
+		own := f.gather(x, front)
+		for k := front.pivots - 1; k >= 0; k-- {
+			row := panel.row(k)
+			own[k] = (own[k] - dot(row[1:], own[k+1:])) * row[0]
 		}
-		for k := len(own) - 1; k >= 0; k-- {
-			row := triangle(panel).row(k)
-			own[k] *= row[k]
-			subtract(own[:k], own[k], row)
-		}
+		copy(x[front.positions[0]:], own[:front.pivots])
 	}
 }

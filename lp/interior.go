@@ -85,7 +85,7 @@ func (c *Composite) newTask(rhs []*big.Rat, o Objective) *task {
 // solve returns the solution or, without one, whether the search came close to meeting the rows.
 func (t *task) solve(ctx context.Context, progress func(steps int)) (solution *CompositeSolution, metRows bool, err error) {
 	const mostSteps, mostGuesses, vanished, diverged, close = 200, 4, 1e-18, 100, 1e-11
-	p := newPath(t, t.whole.first)
+	p := newPath(t, t.whole.first, nil)
 	p.start()
 	for steps, guesses := 0, 0; steps < mostSteps && guesses < mostGuesses && ctx.Err() == nil; steps++ {
 		if progress != nil {

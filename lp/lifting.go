@@ -43,6 +43,18 @@ func newExactBasis(ctx context.Context, p Problem, start Basis) *exactBasis {
 	return factorised(ctx, p, completed)
 }
 
+// sharedVector is [NewVector] for reading only, so that integers need no copy.
+func sharedVector(values []*big.Rat) Vector {
+	v := Vector{make([]big.Int, len(values)), units.Den}
+	for i, value := range values {
+		if !value.IsInt() {
+			return NewVector(values)
+		}
+		v.Num[i] = *value.Num()
+	}
+	return v
+}
+
 func factorised(ctx context.Context, p Problem, keys Basis) *exactBasis {
 	b := &exactBasis{keys: keys, columns: make([]integerColumn, len(keys)), costs: make([]*big.Rat, len(keys))}
 	unit := NewVector([]*big.Rat{big.NewRat(1, 1)})
@@ -52,7 +64,7 @@ func factorised(ctx context.Context, p Problem, keys Basis) *exactBasis {
 			continue
 		}
 		column := p.Source.Column(key)
-		b.columns[i], b.costs[i] = integerColumn{column.Rows, NewVector(column.Values)}, column.Cost
+		b.columns[i], b.costs[i] = integerColumn{column.Rows, sharedVector(column.Values)}, column.Cost
 	}
 	b.steps = factorise(ctx, len(p.RHS), b.columns)
 	return b
@@ -62,7 +74,9 @@ func factorised(ctx context.Context, p Problem, keys Basis) *exactBasis {
 func (b *exactBasis) solve(ctx context.Context, rhs Vector) Vector {
 	x := b.lift(ctx, rhs.Num, false)
 	for i := range x.Num {
-		x.Num[i].Mul(&x.Num[i], b.columns[i].Den)
+		if den := b.columns[i].Den; den.BitLen() > 1 {
+			x.Num[i].Mul(&x.Num[i], den)
+		}
 	}
 	x.Den.Mul(x.Den, rhs.Den)
 	return x
@@ -70,7 +84,7 @@ func (b *exactBasis) solve(ctx context.Context, rhs Vector) Vector {
 
 // solveTransposed returns y with y B = costs.
 func (b *exactBasis) solveTransposed(ctx context.Context, costs Vector) Vector {
-	scaled := make([]big.Int, len(costs.Num))
+	scaled := integers(len(costs.Num), 64)
 	for i := range scaled {
 		scaled[i].Mul(&costs.Num[i], b.columns[i].Den)
 	}
@@ -88,8 +102,12 @@ func (b *exactBasis) subtractProduct(residual, x []big.Int, transposed bool) {
 			if transposed {
 				to, from = &residual[j], &x[i]
 			}
-			if from.Sign() != 0 {
-				to.Sub(to, product.Mul(from, &column.Num[k]))
+			switch value := &column.Num[k]; {
+			case from.Sign() == 0:
+			case value.BitLen() == 1:
+				addSigned(to, from, -value.Sign())
+			default:
+				to.Sub(to, product.Mul(from, value))
 			}
 		}
 	}

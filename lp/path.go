@@ -36,9 +36,10 @@ type move struct {
 	primal, dual float64
 }
 
-func newPath(t *task, set workingSet) *path {
+// newPath takes over the memory of an old factor, which may be nil.
+func newPath(t *task, set workingSet, old *cholesky.Factor) *path {
 	p := &path{
-		task: t, workingSet: set, costKind: set.costKinds(), factor: set.pattern.NewFactor(),
+		task: t, workingSet: set, costKind: set.costKinds(), factor: set.pattern.NewFactor(old),
 		entries: slices.Clone(set.values), weights: make([]float64, len(set.columns)+len(set.choices)),
 	}
 	for _, v := range []*[]float64{&p.y, &p.primalGap, &p.step.y, &p.other.y, &p.diagonal, &p.sizes, &p.residual} {

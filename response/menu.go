@@ -1,14 +1,17 @@
 package response
 
-import "math/bits"
+import (
+	"math/bits"
+	"slices"
+)
 
 // A menu is the outcomes that a treatment may have, given what is pending, as a tree over
 // their levels. Equal branches are made once. So when outcomes are compared, as in
 // Y(1) ≥ Y(0), the menus for all values of one share most of their branches.
 type menu struct {
-	halves [2]*menu
-	// A leaf has no halves, but the step for each of a few levels from the first.
-	first int32
+	halves     [2]*menu
+	first, end int32 // its levels
+	// A leaf has no halves, but the step for each level.
 	steps [leafLevels]step
 	// leaves is what every outcome leaves pending, or nil if they differ.
 	leaves *term
@@ -29,7 +32,8 @@ func (b *setBuilder) menuOf(turn int, pending *term) *menu {
 }
 
 func (b *setBuilder) branch(at setState, first, levels int32) *menu {
-	m, end := menu{first: first}, min(first+levels, int32(b.model.shape.Outcomes))
+	end := min(first+levels, int32(b.model.shape.Outcomes))
+	m := menu{first: first, end: end}
 	var left []*term
 	switch {
 	case first >= end:
@@ -82,8 +86,11 @@ type offerKey struct {
 
 // offerOf returns nil if no outcome is left.
 func (b *setBuilder) offerOf(key offerKey) *offer {
+	if key.menu == nil || !slices.ContainsFunc(b.openArms[b.order[key.turn]][key.menu.first:key.menu.end], func(open int) bool { return key.arms&^open == 0 }) {
+		return nil
+	}
 	o, known := b.offers[key]
-	if known || key.menu == nil {
+	if known {
 		return o
 	}
 	var made offer
@@ -96,7 +103,7 @@ func (b *setBuilder) offerOf(key offerKey) *offer {
 	x := b.order[key.turn]
 	for k, next := range key.menu.steps {
 		y, lead, alive := key.menu.first+int32(k), int32(Terminal), true
-		if next.pending == nil || key.arms&^b.openArms[int(x)*b.model.shape.Outcomes+int(y)] != 0 {
+		if next.pending == nil || key.arms&^b.openArms[x][y] != 0 {
 			continue
 		}
 		if key.used != none {

@@ -13,7 +13,7 @@ type setBuilder struct {
 	*Grammar
 	order        []int32
 	narrowings   []narrowing
-	openArms     []int   // for each treatment and outcome, the set in which that cell is not banned
+	openArms     [][]int // for each treatment and outcome, the set in which that cell is not banned
 	distinctOpen [][]int // the same sets for each treatment, without repeats
 	cellLabels   []int32 // 1 more than the label that names each cell and pays nothing
 
@@ -73,15 +73,17 @@ func (s subspace) newSetBuilder(e Evidence) (*setBuilder, step) {
 	base, start := s.newBuilder(s.quantities, s.statements)
 	b := &setBuilder{
 		builder: base, Grammar: &Grammar{network: base.network}, order: s.treatmentOrder(s.quantities),
-		openArms: make([]int, shape.Treatments*shape.Outcomes), cellLabels: make([]int32, shape.Cells()),
-		junctions: map[setState]int32{}, menus: map[setState]*menu{}, branches: map[menu]*menu{}, offers: map[offerKey]*offer{},
+		cellLabels: make([]int32, shape.Cells()),
+		junctions:  map[setState]int32{}, menus: map[setState]*menu{}, branches: map[menu]*menu{}, offers: map[offerKey]*offer{},
 	}
+	open := make([]int, shape.Treatments*shape.Outcomes)
 	for cell := range shape.Cells() {
 		if e.Banned == nil || !e.Banned[cell] {
-			b.openArms[cell%len(b.openArms)] |= 1 << (cell / len(b.openArms))
+			open[cell%len(open)] |= 1 << (cell / len(open))
 		}
 	}
-	for sets := range slices.Chunk(b.openArms, shape.Outcomes) {
+	for sets := range slices.Chunk(open, shape.Outcomes) {
+		b.openArms = append(b.openArms, sets)
 		b.distinctOpen = append(b.distinctOpen, slices.Compact(slices.Sorted(slices.Values(sets))))
 	}
 	for turn := range b.order {

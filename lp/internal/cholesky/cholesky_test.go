@@ -11,6 +11,7 @@ import (
 func TestSolvesWhatItFactorised(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
 	withLong, withFronts := 0, 0
+	var f *Factor
 	for range 200 {
 		n := 1 + random.IntN(150)
 		var rows []int32
@@ -44,7 +45,7 @@ func TestSolvesWhatItFactorised(t *testing.T) {
 		}
 		p := NewPattern(n, rows, vectors, math.Inf(1))
 		withLong, withFronts = withLong+min(1, len(p.long)), withFronts+min(1, len(p.fronts)-len(p.roots))
-		f := p.NewFactor()
+		f = p.NewFactor(f)
 		for range 2 { // the second reuses the first's memory
 			f.Factorise(diagonal, diagonal, values, weights)
 		}

@@ -3,84 +3,35 @@ package cholesky
 import (
 	"math"
 
+	"gonum.org/v1/gonum/blas"
+	"gonum.org/v1/gonum/blas/gonum"
 	"gonum.org/v1/gonum/floats"
 )
 
-// A triangle is the upper half of a symmetric matrix of n rows, row after row, or its first few rows.
+// A triangle is the upper half of a symmetric matrix of n rows, or its first few rows.
+// Each row has room for all n entries.
 type triangle struct {
 	n       int
 	entries []float64
 }
 
-// start returns where row i would begin if it had the entries left of the diagonal.
-func (t triangle) start(i int) int { return i*t.n - i*(i+1)/2 }
-
 // row returns row i from the diagonal on.
-func (t triangle) row(i int) []float64 { return t.entries[t.start(i)+i:][:t.n-i] }
+func (t triangle) row(i int) []float64 { return t.entries[i*t.n+i:][:t.n-i] }
 
 // eliminate takes a pivot for each ridge. Those rows become the factor's, with the
-// diagonal inverted, and the others are what is left to eliminate.
-func (t triangle) eliminate(ridges []float64) {
-	for i := 0; i < t.n; i += 2 {
-		first := t.row(i)
-		if i+1 == t.n {
-			for k := range min(i, len(ridges)) {
-				above := t.entries[t.start(k)+i]
-				first[0] -= above * above
-			}
-			finish(first, ridges[min(i, len(ridges)):])
-			return
+// diagonal inverted, and the others are what is left to eliminate. It overwrites column.
+func (t triangle) eliminate(ridges, column []float64) {
+	for i := range t.n {
+		row, above := t.row(i), column[:min(i, len(ridges))]
+		for k := range above {
+			above[k] = t.entries[k*t.n+i]
 		}
-		second := t.row(i + 1)
-		t.subtractAbove(i, min(i, len(ridges)), first, second)
+		gonum.Implementation{}.Dgemv(blas.Trans, len(above), len(row), -1, t.entries[i:], t.n, above, 1, 1, row, 1)
 		if i < len(ridges) {
-			finish(first, ridges[i:])
-			subtract(second, first[1], first[1:])
-			finish(second, ridges[i+1:])
+			inverse := 1 / math.Sqrt(math.Abs(row[0])+ridges[i])
+			floats.Scale(inverse, row)
+			row[0] = inverse
 		}
-	}
-}
-
-// finish makes a row the factor's, if there is a ridge left for it.
-func finish(row, ridges []float64) {
-	if len(ridges) > 0 {
-		inverse := 1 / math.Sqrt(math.Abs(row[0])+ridges[0])
-		floats.Scale(inverse, row)
-		row[0] = inverse
-	}
-}
-
-// subtractAbove takes what some first rows of the factor account for from rows i and i + 1.
-// It takes them four at a time, which is the most that fits in the registers.
-func (t triangle) subtractAbove(i, pivots int, first, second []float64) {
-	var held [4][]float64
-	count := 0
-	for k, at := 0, i; k < pivots; k, at = k+1, at+t.n-k-1 {
-		above := t.entries[at:][:len(first)]
-		if above[0] == 0 && above[1] == 0 {
-			continue
-		}
-		first[0] -= above[0] * above[0]
-		held[count] = above
-		if count++; count == len(held) {
-			subtractFour(first[1:], second, held[0], held[1], held[2], held[3])
-			count = 0
-		}
-	}
-	for _, above := range held[:count] {
-		subtract(first[1:], above[0], above[1:])
-		subtract(second, above[1], above[1:])
-	}
-}
-
-func subtractFour(first, second, a, b, c, d []float64) {
-	a0, b0, c0, d0, a1, b1, c1, d1 := a[0], b[0], c[0], d[0], a[1], b[1], c[1], d[1]
-	n := len(first)
-	second, a, b, c, d = second[:n], a[1:][:n], b[1:][:n], c[1:][:n], d[1:][:n]
-	for j := range first {
-		aj, bj, cj, dj := a[j], b[j], c[j], d[j]
-		first[j] -= (a0*aj + b0*bj) + (c0*cj + d0*dj)
-		second[j] -= (a1*aj + b1*bj) + (c1*cj + d1*dj)
 	}
 }
 

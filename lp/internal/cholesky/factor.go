@@ -17,6 +17,7 @@ type Factor struct {
 	*Pattern
 	// panels has each front's rows of the triangular factor, with the diagonal inverted.
 	panels []triangle
+	store  []float64
 	// By position:
 	diagonal, ridges, solution []float64
 
@@ -24,8 +25,8 @@ type Factor struct {
 	spare                     [][][]float64 // by the length of their capacity in bits
 }
 
-// NewFactor returns room for a factorisation.
-func (p *Pattern) NewFactor() *Factor {
+// NewFactor returns room for a factorisation. It takes over the memory of an old one, which may be nil.
+func (p *Pattern) NewFactor(old *Factor) *Factor {
 	n, size := len(p.order), 0
 	f := &Factor{
 		Pattern: p, panels: make([]triangle, len(p.fronts)), spare: make([][][]float64, 64),
@@ -34,16 +35,18 @@ func (p *Pattern) NewFactor() *Factor {
 	for _, front := range p.fronts {
 		size += front.panelSize()
 	}
-	store := make([]float64, size)
+	if old != nil {
+		f.store, f.spare = old.store, old.spare
+	}
+	f.store = slices.Grow(f.store[:0], size)[:size]
+	store := f.store
 	for i, front := range p.fronts {
 		f.panels[i], store = triangle{len(front.positions), store[:front.panelSize()]}, store[front.panelSize():]
 	}
 	return f
 }
 
-func (f *front) panelSize() int {
-	return f.pivots*(f.pivots+1)/2 + f.pivots*(len(f.positions)-f.pivots)
-}
+func (f *front) panelSize() int { return f.pivots * len(f.positions) }
 
 // Factorise takes the matrix that is a diagonal, by row, plus each vector's weight times
 // its outer product. It must be positive semidefinite, even without its long vectors,
@@ -59,16 +62,22 @@ func (f *Factor) Factorise(diagonal, sizes, values, weights []float64) {
 		f.diagonal[position] = 1
 	}
 	for _, root := range f.roots {
-		f.release(f.eliminate(root))
+		f.eliminate(root)
 	}
 }
 
-func (f *Factor) borrow(n int) triangle {
-	size := n * (n + 1) / 2
+// borrow returns zeros for a front. One that is all pivots is worked in its panel.
+func (f *Factor) borrow(i int32) triangle {
+	n := f.panels[i].n
+	if n == f.fronts[i].pivots {
+		clear(f.panels[i].entries)
+		return f.panels[i]
+	}
+	size := n * n
 	spare := &f.spare[bits.Len(uint(size))]
-	for i, entries := range *spare {
+	for k, entries := range *spare {
 		if cap(entries) >= size {
-			*spare = slices.Delete(*spare, i, i+1)
+			*spare = slices.Delete(*spare, k, k+1)
 			clear(entries[:size])
 			return triangle{n, entries[:size]}
 		}
@@ -88,10 +97,10 @@ func (f *Factor) eliminate(i int32) triangle {
 	for _, c := range front.children {
 		update, child := f.eliminate(c), &f.fronts[c]
 		if t.n == 0 {
-			t = f.borrow(len(front.positions))
+			t = f.borrow(i)
 		}
 		for k, to := range child.inParent {
-			into, places := t.entries[t.start(int(to)):], child.inParent[k:]
+			into, places := t.entries[t.n*int(to):], child.inParent[k:]
 			for l, value := range update.row(child.pivots + k)[:len(places)] {
 				into[places[l]] += value
 			}
@@ -99,13 +108,13 @@ func (f *Factor) eliminate(i int32) triangle {
 		f.release(update)
 	}
 	if t.n == 0 {
-		t = f.borrow(len(front.positions))
+		t = f.borrow(i)
 	}
 	if len(f.long) > 0 && int(i) == len(f.fronts)-1 {
 		floats.Scale(-1, t.entries)
 	}
 	f.assemble(front, t)
-	t.eliminate(f.ridges[front.positions[0]:][:front.pivots])
+	t.eliminate(f.ridges[front.positions[0]:][:front.pivots], f.gathered)
 	copy(f.panels[i].entries, t.entries)
 	return t
 }
@@ -123,7 +132,7 @@ func (f *Factor) assemble(front *front, t triangle) {
 		values := f.gathered[:len(entries)]
 		for k, e := range slices.Backward(entries) {
 			values[k] = f.values[e.source]
-			into, scaled, later := t.entries[t.start(int(e.local)):], weight*values[k], values[k:]
+			into, scaled, later := t.entries[t.n*int(e.local):], weight*values[k], values[k:]
 			for l, other := range entries[k:] {
 				into[other.local] += scaled * later[l]
 			}

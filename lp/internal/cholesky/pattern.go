@@ -170,7 +170,7 @@ func (p *Pattern) distribute(short []int32) {
 		for at, row := range p.rowsOf(v) {
 			f := &p.fronts[frontOf[p.position[row]]]
 			own, _ := slices.BinarySearch(f.positions, p.position[len(p.order)-len(p.long)+k])
-			start := triangle{n: len(f.positions)}.start(int(p.position[row] - f.positions[0]))
+			start := len(f.positions) * int(p.position[row]-f.positions[0])
 			f.couplings = append(f.couplings, coupling{int32(start + own), v, p.vectors[v].Start + int32(at)})
 		}
 	}

@@ -43,25 +43,28 @@ type pick struct {
 func (s subspace) grammarBySets(e Evidence, otherWork float64) *Grammar {
 	const mostArms, mostJunctions, junctionWork = 12, 16_000, 40
 	shape := s.model.shape
-	sets, open := math.Exp2(float64(shape.Arms)), e.open(shape.Cells())
-	rules := float64(shape.Treatments*shape.Outcomes)*math.Pow(1+open, float64(shape.Arms)) + float64(shape.Treatments-2)*math.Pow(3, float64(shape.Arms))
-	filled := min(sets, rules/float64(shape.Treatments))
-	junctions := filled * float64(min(2*shape.Treatments-3, shape.Treatments))
-	work := 2.5*rules*variableWork + junctions*junctions*junctions/6 + open*float64(shape.Cells())*math.Pow(1+open, 2*float64(shape.Arms))/2
-	if shape.Arms > mostArms || rules > maxRules || work > otherWork {
+	arms, treatments, open := float64(shape.Arms), float64(shape.Treatments), e.open(shape.Cells())
+	sets, rows := math.Exp2(arms), open*float64(shape.Cells())
+	// The rules are passed over, each cell meets the sets that it is in, and most junctions meet one another.
+	work := func(rules, junctions float64) float64 {
+		met := min(math.Pow(1+open, arms), junctions)
+		return 1.5*rules*variableWork + rows*met*met/2 + math.Pow(min(junctions, (2*treatments-3)*sets), 3)/12
+	}
+	rules := treatments*float64(shape.Outcomes)*math.Pow(1+open, arms) + (treatments-2)*math.Pow(3, arms)*open*open
+	if shape.Arms > mostArms || rules > maxRules || work(rules, (2*treatments-3)*sets*open*open) > otherWork {
 		return nil
 	}
 	b, start := s.newSetBuilder(e)
 	// What is pending can multiply the junctions, each of which meets about all the sets.
 	b.budget = int(min(maxRules, max(4*rules, otherWork/variableWork)))
-	b.mostJunctions = int(min(mostJunctions, max(2*float64(shape.Treatments)*sets, otherWork/(junctionWork*sets*sets))))
+	b.mostJunctions = int(min(mostJunctions, max(2*treatments*sets, otherWork/(junctionWork*sets*sets))))
 	if start.pending != nil {
 		b.addPicks(setState{pending: start.pending}, b.pay(none, start.payout))
 	}
 	for _, p := range b.picks {
 		b.addRules(p.from, p.to, p.chain, p.offer)
 	}
-	if b.exhausted() {
+	if b.exhausted() || work(float64(len(b.rules)), float64(b.Junctions)) > otherWork {
 		return nil
 	}
 	b.finish()

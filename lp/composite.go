@@ -4,6 +4,7 @@ import (
 	"math"
 	"math/big"
 	"slices"
+	"sync"
 
 	"github.com/ivbounds/ivbounds/lp/internal/cholesky"
 )
@@ -26,6 +27,8 @@ type Composite struct {
 	// rowShifts has the power of two by which each row is divided, to bring its entries near 1.
 	rowShifts []int
 	first     workingSet
+	// steady returns the whole matrix with no short cuts, or nil if that is first or too large.
+	steady func() *workingSet
 }
 
 // The first two coefficients.
@@ -109,6 +112,9 @@ func (c *Composite) AddOption(row int, cost int32) {
 // MaxCompositeRows is the most rows that a [Composite] may have. Planning takes a bit for each pair.
 const MaxCompositeRows = 20_000
 
+// mostSteadyVariables keeps a search on the whole matrix within about 100 MB.
+const mostSteadyVariables = 1 << 19
+
 // Ready ends the building. It reports whether a step of the search would take at most mostWork multiplications.
 func (c *Composite) Ready(rhs []*big.Rat, mostWork float64) bool {
 	if c.rows > MaxCompositeRows || len(c.columns) == 0 {
@@ -137,7 +143,17 @@ func (c *Composite) Ready(rhs []*big.Rat, mostWork float64) bool {
 		}
 	}
 	c.first = c.sample(c.spread(c.scaled(rhs)))
-	return c.first.plan(mostWork)
+	c.steady = sync.OnceValue(func() *workingSet {
+		if c.first.members == nil && !c.first.pattern.IsRough() {
+			return nil
+		}
+		whole := c.matrix
+		if whole.variables() > mostSteadyVariables || !whole.plan(false, mostWork) {
+			return nil
+		}
+		return &workingSet{&whole, nil, whole.spread(c.scaled(rhs))}
+	})
+	return c.first.plan(true, mostWork)
 }
 
 // scaled returns a right-hand side, rounded, in the scaled rows.

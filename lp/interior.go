@@ -23,11 +23,14 @@ func (o Objective) isRatio() bool { return o.Denominator.Num != nil }
 // If it is set, progress is told of each step.
 func (c *Composite) Minimise(ctx context.Context, rhs []*big.Rat, o Objective, progress func(steps int)) (*CompositeSolution, error) {
 	rhs = append(slices.Clip(rhs), make([]*big.Rat, c.rows-len(rhs))...)
-	solution, metRows, err := c.newTask(rhs, o).solve(ctx, progress)
-	if solution != nil || metRows || err != nil {
-		return solution, err
+	solution, metRows, err := c.newTask(rhs, o).solve(ctx, c.first, progress)
+	if solution == nil && !metRows && err == nil {
+		solution, err = c.refute(ctx, rhs, progress)
 	}
-	return c.refute(ctx, rhs, progress)
+	if solution == nil && err == nil && c.steady() != nil {
+		solution, _, err = c.newTask(rhs, o).solve(ctx, *c.steady(), progress)
+	}
+	return solution, err
 }
 
 // refute looks for duals that prove the program infeasible. They are those of the
@@ -53,7 +56,7 @@ func (c *Composite) refute(ctx context.Context, rhs []*big.Rat, progress func(st
 		return nil, nil
 	}
 	costs := NewVector([]*big.Rat{free: nil, short: big.NewRat(1, 1)})
-	solution, _, err := elastic.newTask(rhs, Objective{Numerator: costs}).solve(ctx, progress)
+	solution, _, err := elastic.newTask(rhs, Objective{Numerator: costs}).solve(ctx, elastic.first, progress)
 	if solution == nil || solution.Value.Sign() == 0 {
 		return nil, err
 	}
@@ -83,9 +86,9 @@ func (c *Composite) newTask(rhs []*big.Rat, o Objective) *task {
 }
 
 // solve returns the solution or, without one, whether the search came close to meeting the rows.
-func (t *task) solve(ctx context.Context, progress func(steps int)) (solution *CompositeSolution, metRows bool, err error) {
+func (t *task) solve(ctx context.Context, set workingSet, progress func(steps int)) (solution *CompositeSolution, metRows bool, err error) {
 	const mostSteps, mostGuesses, vanished, diverged, close = 200, 4, 1e-18, 100, 1e-11
-	p := newPath(t, t.whole.first, nil)
+	p := newPath(t, set, nil)
 	p.start()
 	for steps, guesses := 0, 0; steps < mostSteps && guesses < mostGuesses && ctx.Err() == nil; steps++ {
 		if progress != nil {

@@ -83,8 +83,8 @@ func (m *matrix) subset(columns []int32) *matrix {
 }
 
 // plan prepares the normal equations. It reports whether a step would take at most mostWork multiplications.
-func (m *matrix) plan(mostWork float64) bool {
-	m.pattern = cholesky.NewPattern(m.rows, m.entryRows, slices.Concat(m.columns, m.choices), mostWork-m.passWork())
+func (m *matrix) plan(mayBeRough bool, mostWork float64) bool {
+	m.pattern = cholesky.NewPattern(m.rows, m.entryRows, slices.Concat(m.columns, m.choices), mayBeRough, mostWork-m.passWork())
 	return m.pattern != nil
 }
 

@@ -97,7 +97,7 @@ func (p *path) widen(wanted []wantedColumn) *path {
 	}
 	slices.Sort(members)
 	m := p.whole.subset(members)
-	m.plan(math.Inf(1))
+	m.plan(true, math.Inf(1))
 	next := newPath(p.task, workingSet{m, members, make([]float64, m.variables())}, p.factor)
 	copy(next.y, p.y)
 	product, typical := floats.Dot(p.x, p.s)/float64(len(p.x)), floats.Sum(p.x[:len(p.columns)])/float64(len(p.columns))

@@ -79,21 +79,27 @@ func (c *cover) extend(x int, y int32) bool {
 	return true
 }
 
-// share estimates the share of all lists of outcomes that the evidence allows. A nil cover allows all.
-func (c *cover) share() float64 {
-	if c == nil {
+// profileShare estimates the share of a plain trial's lists of outcomes that some evidence
+// allows, and with it the assumptions, if they are about the outcomes alone.
+func (s *Space) profileShare(e Evidence) float64 {
+	const draws = 1024
+	shape, c, allowed := s.model.shape, s.newCover(e), s.allowed()
+	if !s.model.IsInstrument() || int(allowed.first) < shape.Arms {
+		allowed = s.one
+	}
+	if (c == nil && allowed == s.one) || s.sizeByArms() < draws {
 		return 1
 	}
-	const draws = 1024
-	random, covered := rand.New(rand.NewPCG(1, 2)), 1
+	random, kept, t := rand.New(rand.NewPCG(1, 2)), 1, make(Type, len(s.model.levels))
 	for range draws {
-		x := 0
-		for x < c.treatments && c.extend(x, random.Int32N(int32(c.outcomes))) {
-			x++
+		covered := true
+		for x := 0; covered && x < shape.Treatments; x++ {
+			t[shape.Arms+x] = random.Int32N(int32(shape.Outcomes))
+			covered = c == nil || c.extend(x, t[shape.Arms+x])
 		}
-		if x == c.treatments {
-			covered++
+		if covered && allowed.approximate(t) != 0 {
+			kept++
 		}
 	}
-	return float64(covered) / (draws + 1)
+	return float64(kept) / (draws + 1)
 }

@@ -107,8 +107,9 @@ func (s *Space) Grammars(e Evidence, costed int, quantities ...Quantity) []*Gram
 	return grammars
 }
 
-// shortRule is where rules are cut that would run through many arms, which makes the normal equations banded.
-const shortRule = 8
+// Rules that would run through many arms are cut at shortRule entries, which makes the normal
+// equations banded. Those of profiles are quicker whole, unless they are few and the arms very many.
+const shortRule, fewProfiles, manyArms = 12, 9, 400
 
 // maxRules limits the rules and options of a grammar.
 const maxRules = 1 << 20
@@ -121,7 +122,7 @@ func (s subspace) smallestGrammar(e Evidence, costed int) *Grammar {
 			return b.finish().grammar(0, costed, shortRule)
 		}
 	}
-	size := s.sizeByArms() * s.newCover(e).share()
+	size := s.sizeByArms() * s.profileShare(e)
 	if s.model.IsInstrument() {
 		if g := s.grammarBySets(e, s.workByArms(e, size)); g != nil {
 			return g
@@ -139,7 +140,7 @@ func (s subspace) smallestGrammar(e Evidence, costed int) *Grammar {
 		arms = s.model.shape.Arms
 	}
 	longest := math.MaxInt
-	if s.model.hasDirectEffect() {
+	if shape := s.model.shape; s.model.hasDirectEffect() || (shape.Arms > manyArms && size <= float64(fewProfiles*shape.Arms*shape.Treatments)) {
 		longest = shortRule
 	}
 	return b.finish().grammar(arms, costed, longest)

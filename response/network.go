@@ -191,7 +191,7 @@ func (s *Space) smallestNetwork(banned []bool, quantities []Quantity) (*Network,
 	}
 	within := s.fitsByArms(banned)
 	if within && (byArms < 64*byTreatments || byTreatments > MaxEdges) {
-		byArms *= s.newCover(Evidence{Banned: banned}).share()
+		byArms *= s.profileShare(Evidence{Banned: banned})
 	}
 	// A question can make the order by treatments far larger than its estimate,
 	// which shows only in the building. So it gets the other's size to try in.
@@ -218,7 +218,7 @@ func (s *Space) smallestNetwork(banned []bool, quantities []Quantity) (*Network,
 // fitsByArms reports whether the network by arms seems to be within the limit.
 func (s *Space) fitsByArms(banned []bool) bool {
 	size := s.sizeByArms()
-	return size <= MaxEdges || size*s.newCover(Evidence{Banned: banned}).share() <= MaxEdges
+	return size <= MaxEdges || size*s.profileShare(Evidence{Banned: banned}) <= MaxEdges
 }
 
 // IsSearchable reports whether the shape is within the limit of a network, whatever cells are empty.

@@ -43,7 +43,7 @@ func TestSolvesWhatItFactorised(t *testing.T) {
 				}
 			}
 		}
-		p := NewPattern(n, rows, vectors, math.Inf(1))
+		p := NewPattern(n, rows, vectors, true, math.Inf(1))
 		withLong, withFronts = withLong+min(1, len(p.long)), withFronts+min(1, len(p.fronts)-len(p.roots))
 		f = p.NewFactor(f)
 		for range 2 { // the second reuses the first's memory

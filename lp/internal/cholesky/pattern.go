@@ -48,13 +48,16 @@ type coupling struct{ at, vector, source int32 }
 // An entry is a place in a front, with its place in the list of values.
 type entry struct{ local, source int32 }
 
-// NewPattern plans for n rows. It keeps both lists. It returns nil if a
-// factorisation would take more than mostWork multiplications.
-func NewPattern(n int, rows []int32, vectors []Span, mostWork float64) *Pattern {
-	const manyEntries = 8
+// NewPattern plans for n rows, roughly if that is allowed and quicker. It keeps both lists.
+// It returns nil if a factorisation would take more than mostWork multiplications.
+func NewPattern(n int, rows []int32, vectors []Span, mayBeRough bool, mostWork float64) *Pattern {
+	manyEntries := int32(8)
+	for _, span := range vectors {
+		manyEntries = max(manyEntries, (span.End-span.Start)/4)
+	}
 	var all, short, long []int32
 	for v, span := range vectors {
-		if all = append(all, int32(v)); span.End-span.Start >= manyEntries {
+		if all = append(all, int32(v)); mayBeRough && span.End-span.Start >= manyEntries {
 			long = append(long, int32(v))
 		} else {
 			short = append(short, int32(v))

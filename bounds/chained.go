@@ -24,7 +24,7 @@ func (c *chooser) chain(ctx context.Context, quick quickForm, part *part, next f
 	return &chainedForm{quickForm: quick, next: sync.OnceValues(func() (form, error) {
 		c.later.Lock()
 		defer c.later.Unlock()
-		c.held = 0 // the limit is not to depend on which stratum fails first
+		c.held, c.solving = 0, true // the limit is not to depend on which stratum fails first
 		return next(context.WithoutCancel(ctx), part)
 	})}
 }

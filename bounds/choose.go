@@ -49,7 +49,8 @@ type chooser struct {
 	question response.Ratio
 	held     int // steps of the searches over types that are in memory
 	// later is held to write a form in the middle of a solve, since the space is not safe for concurrent use.
-	later sync.Mutex
+	later   sync.Mutex
+	solving bool
 }
 
 // Sizes that were measured to divide the forms.
@@ -132,10 +133,13 @@ func (c *chooser) generalForm(ctx context.Context, part *part) (form, error) {
 		return c.typeForm(ctx, part)
 	}
 	f := c.compactForm(part, c.question)
-	if f == nil {
+	switch {
+	case f == nil || c.hold(f.matrix.Variables(), part.strata[0]) != nil:
 		return c.typeForm(ctx, part)
+	case c.only == onlyCompact:
+		return f, nil
 	}
-	return c.chain(ctx, f, part, c.typeForm), c.hold(f.matrix.Variables(), part.strata[0])
+	return c.chain(ctx, f, part, c.typeForm), nil
 }
 
 // hold adds a stratum's search over types to those in memory, and refuses if all

@@ -37,6 +37,9 @@ const mostStepWork = 5e9
 func (p *Program) compactForm(part *part, question response.Ratio) *compactForm {
 	l := part.layout
 	f := &compactForm{program: p, part: part, matrix: lp.NewComposite(len(l.rhs))}
+	for _, row := range l.implied() {
+		f.matrix.Implied(row)
+	}
 	payouts := make([][]lp.Vector, part.costed())
 	for k := range payouts {
 		payouts[k] = []lp.Vector{lp.NewVector([]*big.Rat{nil})}
@@ -141,7 +144,7 @@ func (w *ruleWriter) write(g *response.Grammar, limits []lp.Vector) {
 func (f *compactForm) concurrent() bool { return true }
 func (f *compactForm) exclusive() bool  { return false }
 
-func (f *compactForm) minimise(ctx context.Context, side int, o objective, near bool) (solution, error) {
+func (f *compactForm) minimise(ctx context.Context, _ int, o objective, _ bool) (solution, error) {
 	solved, err := f.matrix.Minimise(ctx, f.layout.rhs, lp.Objective{Numerator: lp.Combine(o[:], f.values)}, f.program.problem.Progress)
 	if solved == nil {
 		return nil, err

@@ -15,16 +15,12 @@ type crash struct {
 	pricer *response.Pricer
 	rows   [][]int   // of each cell
 	left   []float64 // the share still unplaced in each row
-	mass   float64   // and in all
 	prices []float64
-	// occupancy is nil unless the crash looks ahead.
-	occupancy []float64
 }
 
 const (
-	lookAheadArms = 16    // with more, the look-ahead's products underflow
-	crashMinRows  = 16    // smaller programs gain nothing
-	exhausted     = 1e-12 // a row with less than this left is used up
+	crashMinRows = 16    // smaller programs gain nothing
+	exhausted    = 1e-12 // a row with less than this left is used up
 )
 
 // crash returns a basis that is often feasible and close to optimal.
@@ -36,19 +32,14 @@ func (s *typeSource) crash(ctx context.Context) lp.Basis {
 	}
 	basis := make(lp.Basis, len(l.rhs))
 	for stratum, pricer := range s.pricers {
-		c := &crash{pricer: pricer, rows: l.rows[stratum], left: left, mass: 1}
+		c := &crash{pricer: pricer, rows: l.rows[stratum], left: left}
 		c.prices = make([]float64, len(c.rows)+len(s.quantities[stratum]))
 		for cell, banned := range l.banned[stratum] {
 			if banned {
 				c.prices[cell] = math.Inf(1)
 			}
 		}
-		// With two arms, cost first and full cells second is nearly optimal. With
-		// more, that strands people, and looking ahead repays its price.
-		urgency := 1000.0
-		if arms := model.Shape().Arms; arms >= 3 && arms <= lookAheadArms {
-			urgency, c.occupancy = 50, make([]float64, len(c.rows))
-		}
+		const urgency = 1000 // cost first and full cells second is nearly optimal
 		for k, weight := range s.weights[:s.costed()] {
 			c.prices[len(c.rows)+k] = urgency * weight
 		}
@@ -61,16 +52,9 @@ func (s *typeSource) crash(ctx context.Context) lp.Basis {
 		for cell := range c.rows {
 			c.reprice(cell)
 		}
-		// The first rounds only let the look-ahead settle.
-		for round := -min(len(c.occupancy)/6, 50); ctx.Err() == nil; round++ {
-			t := c.next()
-			if t == nil {
-				break
-			}
-			if round >= 0 {
-				s.cells = model.Cells(s.cells[:0], t)
-				basis[c.place(s.cells)] = append(lp.Key{int32(stratum)}, t...)
-			}
+		for t := pricer.Best(c.prices); t != nil && ctx.Err() == nil; t = pricer.Best(c.prices) {
+			s.cells = model.Cells(s.cells[:0], t)
+			basis[c.place(s.cells)] = append(lp.Key{int32(stratum)}, t...)
 			if progress := s.program.problem.Progress; progress != nil {
 				progress(0) // no pivot yet, but the work goes on
 			}
@@ -87,32 +71,9 @@ func (c *crash) reprice(cell int) {
 	}
 	if least < exhausted {
 		c.prices[cell] = math.Inf(1)
-	} else if c.occupancy == nil && !math.IsInf(c.prices[cell], 1) {
+	} else if !math.IsInf(c.prices[cell], 1) {
 		c.prices[cell] = -math.Log(least)
 	}
-}
-
-// next picks a type. To look ahead, it takes two steps of iterative scaling
-// towards the most spread-out cheap population that fits what is left, and picks
-// a type that is likely in that.
-func (c *crash) next() (t response.Type) {
-	if c.occupancy == nil {
-		return c.pricer.Best(c.prices)
-	}
-	// All arms move at once, so a full step would overshoot.
-	const steps, damping, longestStep = 2, 0.4, 2
-	for range steps {
-		if t = c.pricer.Occupancy(c.prices, c.occupancy); t == nil {
-			break
-		}
-		for cell, share := range c.occupancy {
-			if share > 0 && len(c.rows[cell]) > 0 {
-				excess := math.Log(share * c.mass / c.left[c.rows[cell][0]])
-				c.prices[cell] += damping * max(-longestStep, min(excess, longestStep))
-			}
-		}
-	}
-	return t
 }
 
 // place puts as many people as will fit in these cells, and returns the row that they use up.
@@ -126,7 +87,6 @@ func (c *crash) place(cells []int) int {
 		}
 	}
 	share := c.left[emptiest]
-	c.mass = max(c.mass-share, exhausted)
 	for _, cell := range cells {
 		for _, row := range c.rows[cell] {
 			c.left[row] -= share

@@ -3,7 +3,7 @@ package bounds
 // PreferPooled makes a program use the pooled form wherever that applies, however small the table.
 func (p *Program) PreferPooled() *Program { return p.prefer(onlyPooled) }
 
-// PreferCompact does the same for the compact form.
+// PreferCompact does the same for the compact form, with no other to fall back on.
 func (p *Program) PreferCompact() *Program { return p.prefer(onlyCompact) }
 
 // PreferTypes does the same for the form of types.

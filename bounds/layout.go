@@ -19,6 +19,8 @@ type layout struct {
 	rows       [][][]int
 	banned     [][]bool
 	firstLimit int
+	// later has the rows of each sample that is not the first of its stratum.
+	later []rowSpan
 	// auxiliary columns follow the types: first the moves, then slacks.
 	auxiliary []lp.Column
 	moves     []Move
@@ -33,6 +35,8 @@ func (p *Program) layoutOf(part *part) *layout {
 	return part.layout
 }
 
+type rowSpan struct{ first, end int }
+
 // newLayout lays out a part. To be economical is to drop the rows of empty
 // cells, with the types that would be in them.
 func (p *Program) newLayout(part *part, economical bool) *layout {
@@ -45,9 +49,12 @@ func (p *Program) newLayout(part *part, economical bool) *layout {
 	if p.region != nil {
 		l.addRegion(shape, part.strata, p.region)
 	} else {
-		for _, s := range part.samples {
+		for k, s := range part.samples {
+			first := len(l.rhs)
 			i, _ := slices.BinarySearch(part.strata, s.Stratum)
-			l.addSample(shape, i, s, economical)
+			if l.addSample(shape, i, s, economical); k > 0 && part.samples[k-1].Stratum == s.Stratum {
+				l.later = append(l.later, rowSpan{first, len(l.rhs)})
+			}
 		}
 	}
 	p.limitMoves(l)
@@ -102,6 +109,21 @@ func (l *layout) addSample(shape table.Shape, stratum int, s sample, economical 
 func (l *layout) appendRows(rows []int, stratum int, cells []int) []int {
 	for _, cell := range cells {
 		rows = append(rows, l.rows[stratum][cell]...)
+	}
+	return rows
+}
+
+// implied returns rows that follow from the others. A stratum's samples all add up
+// to everyone, so after the first, each can do without the row of its fullest cell.
+func (l *layout) implied() (rows []int) {
+	for _, sample := range l.later {
+		fullest := sample.first
+		for row := sample.first; row < sample.end; row++ {
+			if lp.Float(l.rhs[row]) > lp.Float(l.rhs[fullest]) {
+				fullest = row
+			}
+		}
+		rows = append(rows, fullest)
 	}
 	return rows
 }

@@ -25,13 +25,15 @@ type typeForm struct {
 	networks   []*response.Network
 	auxiliary  *lp.Columns
 	pricers    [2][]*response.Pricer
-	types      float64 // in each stratum, if the solver needs to know
+	// alone is set if nothing else can be running while a side is, unless the form is concurrent itself.
+	alone bool
+	types float64 // in each stratum, if the solver needs to know
 }
 
 const auxiliaryKey = -1
 
 func (c *chooser) typeForm(ctx context.Context, part *part) (form, error) {
-	f := &typeForm{program: c.Program, part: part}
+	f := &typeForm{program: c.Program, part: part, alone: len(c.parts) == 1 && !c.solving}
 	if rows := len(c.layoutOf(part).rhs); rows > lp.MaxRows {
 		return nil, fmt.Errorf("%w: this %v table needs %d rows, past the limit of %d: %s",
 			lp.ErrTooLarge, c.problem.Table.Shape(), rows, lp.MaxRows, table.MergeAdvice)
@@ -81,8 +83,7 @@ func (f *typeForm) minimise(ctx context.Context, side int, o objective, near boo
 	source := f.source(o)
 	source.pricers = f.pricers[side]
 	start := f.starts[side]
-	// Among other parts, even a small one may have its other side running.
-	if start == nil && !f.concurrent() && len(f.program.parts) == 1 {
+	if start == nil && !f.concurrent() && f.alone {
 		start = f.starts[1-side]
 	}
 	if !near && len(f.layout.cells) >= crashMinRows {

@@ -21,6 +21,7 @@ type Composite struct {
 	matrix
 	coefficients []*big.Rat
 	optional     []bool // by column
+	implied      []int
 
 	// Set by Ready:
 	exact Vector // the coefficients
@@ -44,6 +45,9 @@ func (c *Composite) AddRows(n int) int {
 	c.rows += n
 	return c.rows - n
 }
+
+// Implied says that a row follows from the others that are not so marked, which spares the search some rounding.
+func (c *Composite) Implied(row int) { c.implied = append(c.implied, row) }
 
 // Columns is the number of columns so far.
 func (c *Composite) Columns() int { return len(c.columns) }
@@ -166,6 +170,3 @@ func (c *Composite) scaled(rhs []*big.Rat) []float64 {
 	}
 	return rounded
 }
-
-// Work is about how many multiplications a step of the search takes.
-func (c *Composite) Work() float64 { return c.first.pattern.Work() + c.first.passWork() }

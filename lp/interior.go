@@ -87,7 +87,7 @@ func (c *Composite) newTask(rhs []*big.Rat, o Objective) *task {
 
 // solve returns the solution or, without one, whether the search came close to meeting the rows.
 func (t *task) solve(ctx context.Context, set workingSet, progress func(steps int)) (solution *CompositeSolution, metRows bool, err error) {
-	const mostSteps, mostGuesses, vanished, diverged, close = 200, 4, 1e-18, 100, 1e-11
+	const mostSteps, mostGuesses, vanished, diverged, met = 200, 4, 1e-18, 100, 1e-11
 	p := newPath(t, set, nil)
 	p.start()
 	for steps, guesses := 0, 0; steps < mostSteps && guesses < mostGuesses && ctx.Err() == nil; steps++ {
@@ -117,5 +117,5 @@ func (t *task) solve(ctx context.Context, set workingSet, progress func(steps in
 		p.correct()
 		p.advance()
 	}
-	return nil, floats.Norm(p.primalGap, math.Inf(1)) < close, ctx.Err()
+	return nil, floats.Norm(p.primalGap, math.Inf(1)) < met, ctx.Err()
 }

@@ -35,6 +35,9 @@ func (p *path) factorise() {
 		}
 	}
 	floats.Add(p.sizes, p.diagonal)
+	for _, row := range p.whole.implied { // whose dual may as well stay where it is
+		p.diagonal[row] += p.sizes[row]
+	}
 	p.factor.Factorise(p.diagonal, p.sizes, p.entries, p.weights)
 }
 

@@ -108,8 +108,8 @@ func (s *Space) Grammars(e Evidence, costed int, quantities ...Quantity) []*Gram
 }
 
 // Rules that would run through many arms are cut at shortRule entries, which makes the normal
-// equations banded. Those of profiles are quicker whole, unless they are few and the arms very many.
-const shortRule, fewProfiles, manyArms = 12, 9, 400
+// equations banded. Those of profiles are quicker whole.
+const shortRule = 12
 
 // maxRules limits the rules and options of a grammar.
 const maxRules = 1 << 20
@@ -140,7 +140,7 @@ func (s subspace) smallestGrammar(e Evidence, costed int) *Grammar {
 		arms = s.model.shape.Arms
 	}
 	longest := math.MaxInt
-	if shape := s.model.shape; s.model.hasDirectEffect() || (shape.Arms > manyArms && size <= float64(fewProfiles*shape.Arms*shape.Treatments)) {
+	if s.model.hasDirectEffect() {
 		longest = shortRule
 	}
 	return b.finish().grammar(arms, costed, longest)
@@ -197,8 +197,9 @@ func (g *Grammar) sumPayouts() *Grammar {
 		}
 		if sums[[2]int32{a, b}] == 0 {
 			sums[[2]int32{a, b}] = int32(len(g.Payouts[0].Num))
-			for k, v := range g.Payouts {
-				g.Payouts[k].Num = append(v.Num, *new(big.Int).Add(&v.Num[a], &v.Num[b]))
+			for k := range g.Payouts {
+				v := &g.Payouts[k]
+				v.Num = append(v.Num, *new(big.Int).Add(&v.Num[a], &v.Num[b]))
 			}
 		}
 		return sums[[2]int32{a, b}]

@@ -53,8 +53,8 @@ func (f *front) panelSize() int { return f.pivots * len(f.positions) }
 // and sizes has the order of magnitude of each row's diagonal in it.
 func (f *Factor) Factorise(diagonal, sizes, values, weights []float64) {
 	f.values, f.weights = values, weights
-	// Long vectors magnify rounding by the square of their length.
-	share := ridge * float64(max(1, f.longest*f.longest))
+	// Long vectors magnify rounding with their length.
+	share := ridge * float64(max(1, 10*f.longest))
 	for row, position := range f.position[:len(diagonal)] {
 		f.diagonal[position], f.ridges[position] = diagonal[row], share*sizes[row]+math.SmallestNonzeroFloat32
 	}

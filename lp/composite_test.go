@@ -1,0 +1,136 @@
+package lp_test
+
+import (
+	"context"
+	"errors"
+	"math/big"
+	"math/rand/v2"
+	"slices"
+	"testing"
+
+	"github.com/ivbounds/ivbounds/lp"
+)
+
+// A chosen program has groups of rows that each add up to 1, and a limit. It is
+// written twice: with choices, and as every ordinary column that they stand for.
+type chosen struct {
+	composite *lp.Composite
+	rhs       []*big.Rat
+	plain     []lp.Column
+	// kinds has the costs that each ordinary column adds up.
+	kinds [][]int32
+}
+
+const costKinds = 12
+
+func drawChosen(random *rand.Rand) *chosen {
+	groups, size := 1+random.IntN(4), 2+random.IntN(3)
+	limit := groups * size
+	c := &chosen{composite: lp.NewComposite(limit + 1)}
+	for range 1 + random.IntN(1+random.IntN(90)) {
+		kind, excess := random.Int32N(costKinds), big.NewRat(random.Int64N(7)-4, 3)
+		c.composite.AddColumn(kind, true)
+		c.composite.AddTerm(limit, excess)
+		columns, kinds := make([]lp.Column, 1), [][]int32{{kind}}
+		columns[0].Append(limit, excess)
+		for group := range groups {
+			c.composite.AddChoice()
+			var longer []lp.Column
+			var longerKinds [][]int32
+			for _, row := range random.Perm(size)[:1+random.IntN(2)] {
+				kind := random.Int32N(costKinds)
+				c.composite.AddOption(group*size+row, kind)
+				for k, column := range columns {
+					column = lp.Column{Rows: slices.Clone(column.Rows), Values: slices.Clone(column.Values)}
+					column.Append(group*size+row, big.NewRat(1, 1))
+					longer, longerKinds = append(longer, column), append(longerKinds, append(slices.Clone(kinds[k]), kind))
+				}
+			}
+			columns, kinds = longer, longerKinds
+		}
+		c.plain, c.kinds = append(c.plain, columns...), append(c.kinds, kinds...)
+	}
+	c.composite.AddColumn(0, false)
+	c.composite.AddTo(limit)
+	c.plain, c.kinds = append(c.plain, lp.Column{Rows: []int{limit}, Values: rats("1")}), append(c.kinds, []int32{0})
+	for range groups {
+		counts := make([]int64, size)
+		for range 9 {
+			counts[random.IntN(size)]++
+		}
+		for _, count := range counts {
+			c.rhs = append(c.rhs, big.NewRat(count, 9))
+		}
+	}
+	c.rhs = append(c.rhs, new(big.Rat))
+	return c
+}
+
+func (c *chosen) problem(costs lp.Vector) lp.Problem {
+	for j := range c.plain {
+		c.plain[j].Cost = new(big.Rat)
+		for _, kind := range c.kinds[j] {
+			c.plain[j].Cost.Add(c.plain[j].Cost, costs.At(int(kind)))
+		}
+	}
+	return lp.Problem{RHS: c.rhs, Source: lp.NewColumns(c.plain)}
+}
+
+// drawCosts leaves the first at zero, for the slack.
+func drawCosts(random *rand.Rand, least int64) lp.Vector {
+	costs := make([]*big.Rat, costKinds)
+	for kind := 1; kind < costKinds; kind++ {
+		costs[kind] = big.NewRat(least+random.Int64N(9), 1+random.Int64N(3))
+	}
+	return lp.NewVector(costs)
+}
+
+// A least ratio t is one at which the least of N − tD is zero.
+func TestCompositeEqualsTheSimplex(t *testing.T) {
+	random := rand.New(rand.NewPCG(5, 6))
+	statuses := map[lp.Status]int{}
+	for trial := range 300 {
+		c, o := drawChosen(random), lp.Objective{Numerator: drawCosts(random, -4)}
+		if trial%3 == 0 {
+			o.Denominator = drawCosts(random, 1)
+		}
+		if !c.composite.Ready(c.rhs, 1e9) {
+			t.Fatal("a small program was refused")
+		}
+		got, err := c.composite.Minimise(t.Context(), c.rhs, o, nil)
+		if got == nil {
+			t.Fatalf("trial %d has no solution (%v)", trial, err)
+		}
+		costs, value := o.Numerator, got.Value
+		if o.Denominator.Num != nil && got.Status == lp.Optimal {
+			costs, value = lp.Combine([]*big.Rat{big.NewRat(1, 1), new(big.Rat).Neg(value)}, []lp.Vector{costs, o.Denominator}), new(big.Rat)
+		}
+		problem := c.problem(costs)
+		want, err := lp.Solve(t.Context(), nil, problem, nil)
+		if err != nil || got.Status != want.Status || (want.Status == lp.Optimal && value.Cmp(want.Value) != 0) {
+			t.Fatalf("trial %d: got %v %v, want %v %v (%v)", trial, got.Status, value, want.Status, want.Value, err)
+		}
+		statuses[got.Status]++
+		want.Duals = got.Duals
+		if err := lp.Check(problem, want); err != nil {
+			t.Fatalf("trial %d: %v", trial, err)
+		}
+	}
+	if statuses[lp.Optimal] < 100 || statuses[lp.Infeasible] < 20 {
+		t.Errorf("the results were %v", statuses)
+	}
+}
+
+func TestCompositeStopsAndRefuses(t *testing.T) {
+	random := rand.New(rand.NewPCG(7, 8))
+	if c := drawChosen(random); c.composite.Ready(c.rhs, 1) {
+		t.Error("a step of one multiplication was thought enough")
+	}
+	c := drawChosen(random)
+	c.composite.Ready(c.rhs, 1e9)
+	ctx, cancel := context.WithCancel(t.Context())
+	got, err := c.composite.Minimise(ctx, c.rhs, lp.Objective{Numerator: drawCosts(random, 0)}, func(int) { cancel() })
+	if got != nil || !errors.Is(err, context.Canceled) {
+		t.Errorf("got %v and %v after a cancellation", got, err)
+	}
+}

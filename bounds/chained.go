@@ -14,14 +14,17 @@ type quickForm interface {
 // A chainedForm is a quick form, and a slower one that is written only if that gives no solution.
 type chainedForm struct {
 	quickForm
-	next   func() (form, error)
-	failed [2]bool // by side
+	next func() (form, error)
+	// If hopeless is set, a side that has failed once is likely to again, and so is not tried.
+	hopeless bool
+	failed   [2]bool
 	// turns is held by a side that uses the next form, if that is exclusive.
 	turns sync.Mutex
 }
 
 func (c *chooser) chain(ctx context.Context, quick quickForm, part *part, next func(context.Context, *part) (form, error)) form {
-	return &chainedForm{quickForm: quick, next: sync.OnceValues(func() (form, error) {
+	_, pooled := quick.(*pooledForm)
+	return &chainedForm{quickForm: quick, hopeless: pooled, next: sync.OnceValues(func() (form, error) {
 		c.later.Lock()
 		defer c.later.Unlock()
 		c.held, c.solving = 0, true // the limit is not to depend on which stratum fails first
@@ -34,7 +37,7 @@ func (f *chainedForm) minimise(ctx context.Context, side int, o objective, near 
 		if s, err := f.quickForm.minimise(ctx, side, o, near); s != nil || err != nil {
 			return s, err
 		}
-		f.failed[side], near = true, false
+		f.failed[side], near = f.hopeless, false
 	}
 	next, err := f.next()
 	if err != nil {
@@ -50,8 +53,7 @@ func (f *chainedForm) minimise(ctx context.Context, side int, o objective, near 
 func (f *chainedForm) ratioEnd(ctx context.Context, side int) (end, error) {
 	if !f.failed[side] {
 		found, err := f.quickForm.ratioEnd(ctx, side)
-		// A ratio that has no least value defeats the compact form, which can still take it step by step.
-		if _, pooled := f.quickForm.(*pooledForm); found.proved != nil || err != nil || !pooled {
+		if found.proved != nil || err != nil || !f.hopeless {
 			return found, err
 		}
 		f.failed[side] = true

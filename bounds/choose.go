@@ -2,6 +2,7 @@ package bounds
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"math"
 	"slices"
@@ -137,7 +138,7 @@ func (c *chooser) generalForm(ctx context.Context, part *part) (form, error) {
 	case f == nil || c.hold(f.matrix.Variables(), part.strata[0]) != nil:
 		return c.typeForm(ctx, part)
 	case c.only == onlyCompact:
-		return f, nil
+		return c.chain(ctx, f, part, noForm), nil
 	}
 	return c.chain(ctx, f, part, c.typeForm), nil
 }
@@ -165,3 +166,7 @@ const (
 	onlyCompact
 	onlyTypes
 )
+
+func noForm(context.Context, *part) (form, error) {
+	return nil, errors.New("the form that was asked for gave no solution")
+}

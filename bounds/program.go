@@ -117,8 +117,11 @@ func newProgram(problem Problem, sibling *Program) (*Program, error) {
 			return nil, err
 		}
 	}
-	// A few small strata are quickest in one program.
-	const mostTogether = 128
+	// Strata that a limit ties are quickest in one program if they are few, unless they are also very large.
+	mostTogether := 128
+	if problem.Table.Shape().Cells() > maxStratumCells {
+		mostTogether = 8000
+	}
 	limits, cells := len(p.space.Limits()), len(p.strata)*problem.Table.Shape().Cells()
 	priced := limits == 1 && len(p.strata) > 1 && cells > mostTogether && p.generatesColumns()
 	switch separate := limits == 0 || priced; {

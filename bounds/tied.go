@@ -3,8 +3,6 @@ package bounds
 import (
 	"context"
 	"math/big"
-
-	"github.com/ivbounds/ivbounds/lp"
 )
 
 // A tiedForm is strata that only one limit ties together. With a price on the
@@ -59,7 +57,7 @@ func (f *tiedForm) minimise(ctx context.Context, side int, o objective, near boo
 		price := over(minus(cost(within), cost(past)), width)
 		rounded := mayRound && price.Denom().BitLen() > 64
 		if rounded {
-			price = new(big.Rat).SetFloat64(lp.Float(price))
+			price, _ = new(big.Float).SetPrec(f.priceBits()).SetRat(price).Rat(nil)
 		}
 		s, err := f.form.minimise(ctx, side, objective{o[numerator], o[denominator], price}, true)
 		if err != nil {
@@ -81,6 +79,15 @@ func (f *tiedForm) minimise(ctx context.Context, side int, o objective, near boo
 			within = s
 		}
 	}
+}
+
+// priceBits is how far prices are rounded. Very many strata have corners very close together,
+// but a price that just misses a corner is too near a tie for the compact form.
+func (f *tiedForm) priceBits() uint {
+	if _, many := f.form.(*stratifiedForm); many {
+		return 53
+	}
+	return 16
 }
 
 func (s tiedSolution) value() *big.Rat {

@@ -192,10 +192,8 @@ func (w *quickWorker) summarise(ctx context.Context, t *table.Table) (GroupSumma
 		switch {
 		case err != nil:
 		case q.Target == Natural:
-			var lower, upper, scale int64
 			if plain {
-				lower, upper, scale, e.Status = naturalOfCounts(t, 0, w.armSize, contrastOf(t, q.Contrast))
-				e.Span = bounds.Span{Lower: bounds.Number(float64(lower) / float64(scale)), Upper: bounds.Number(float64(upper) / float64(scale))}
+				e.Span, e.Status = w.naturalSpan(t, contrastOf(t, q.Contrast))
 			}
 			if e.Status != bounds.Outer {
 				r = naturalBounds(t, contrastOf(t, q.Contrast))
@@ -215,6 +213,14 @@ func (w *quickWorker) summarise(ctx context.Context, t *table.Table) (GroupSumma
 		}
 	}
 	return group, nil
+}
+
+// naturalSpan rounds the natural bounds of the counts in hand, if its status is outer.
+func (w *quickWorker) naturalSpan(t *table.Table, c contrast) (bounds.Span, bounds.Status) {
+	known, status := greatestShares(t, 0, w.armSize, c)
+	lower, lowerDen := excessOverOne(known[0][1], known[1][0])
+	upper, upperDen := excessOverOne(known[0][0], known[1][1])
+	return bounds.Span{Lower: bounds.Number(float64(lower) / float64(lowerDen)), Upper: bounds.Number(float64(-upper) / float64(upperDen))}, status
 }
 
 // armSize adds up one arm of the counts in hand.

@@ -73,7 +73,24 @@ func naturalBounds(t *table.Table, c contrast) bounds.Range {
 	shares := t.Shares()
 	var lower, upper lp.Sum
 	var num, den big.Int
+	sizes, everyone := make([]int64, len(t.Z.Levels)), t.Participants()
 	for stratum := range t.NumStrata() {
+		clear(sizes)
+		for _, s := range shares.SamplesOf(stratum) {
+			sizes[s.Z] = s.Size
+		}
+		known, status := greatestShares(t, stratum, func(z int) int64 { return sizes[z] }, c)
+		if status == bounds.Outer && everyone < 1<<31 {
+			// Taken arm by arm, the strata have few denominators among them.
+			people := t.StratumParticipants(stratum)
+			lower.AddShort(-people, everyone)
+			upper.AddShort(people, everyone)
+			for i, byOutcome := range known {
+				lower.AddShort(people*byOutcome[1-i].count, everyone*byOutcome[1-i].size)
+				upper.AddShort(-people*byOutcome[i].count, everyone*byOutcome[i].size)
+			}
+			continue
+		}
 		own := naturalInStratum(t, shares, stratum, c)
 		if own.Status == bounds.Incompatible {
 			return own
@@ -86,15 +103,6 @@ func naturalBounds(t *table.Table, c contrast) bounds.Range {
 }
 
 func naturalInStratum(t *table.Table, shares *table.Shares, stratum int, c contrast) bounds.Range {
-	samples := shares.SamplesOf(stratum)
-	if len(samples) == len(t.Z.Levels) {
-		switch lower, upper, scale, status := naturalOfCounts(t, stratum, func(z int) int64 { return samples[z].Size }, c); status {
-		case bounds.Outer:
-			return bounds.Range{Status: status, Lower: big.NewRat(lower, scale), Upper: big.NewRat(upper, scale)}
-		case bounds.Incompatible:
-			return bounds.Range{Status: status}
-		}
-	}
 	scores := t.Y.Scores()
 	negated := make([]*big.Rat, len(scores))
 	for y, score := range scores {
@@ -111,31 +119,40 @@ func naturalInStratum(t *table.Table, shares *table.Shares, stratum int, c contr
 	return bounds.Range{Status: bounds.Outer, Lower: new(big.Rat).Sub(least[0], most[1]), Upper: new(big.Rat).Sub(most[0], least[1])}
 }
 
-// naturalOfCounts is [naturalInStratum] in integers over a scale, given the size of each arm.
-// It returns no status unless one sample counts a binary Y, and the fractions are short.
-func naturalOfCounts(t *table.Table, stratum int, size func(z int) int64, c contrast) (lower, upper, scale int64, status bounds.Status) {
+// An armShare is a count out of an arm's size.
+type armShare struct{ count, size int64 }
+
+// greatestShares returns the greatest share in any arm, by compared treatment and outcome, given the size
+// of each arm. It returns no status unless one sample counts a binary Y, and the fractions are short.
+func greatestShares(t *table.Table, stratum int, size func(z int) int64, c contrast) (known [2][2]armShare, status bounds.Status) {
 	if !t.Tallied() || t.TwoSample() || len(t.Y.Levels) != 2 || t.Y.Points != nil {
-		return 0, 0, 0, ""
+		return known, ""
 	}
-	scale = 1
+	known = [2][2]armShare{{{0, 1}, {0, 1}}, {{0, 1}, {0, 1}}}
 	for z := range t.Z.Levels {
-		if size(z) == 0 || float64(scale)*float64(size(z)) >= 1<<52 {
-			return 0, 0, 0, ""
+		n := size(z)
+		if n >= 1<<26 { // the product of two must be exact in a float64
+			return known, ""
 		}
-		scale *= size(z)
-	}
-	var known [2][2]int64 // the greatest share in any arm, by treatment and outcome
-	for i, x := range [2]int{c.hi, c.lo} {
-		for z := range t.Z.Levels {
-			for y := range 2 {
-				known[i][y] = max(known[i][y], t.Count(table.Cell{Stratum: stratum, Z: z, X: x, Y: y})*(scale/size(z)))
+		for i, x := range [2]int{c.hi, c.lo} {
+			for y, best := range known[i] {
+				if count := t.Count(table.Cell{Stratum: stratum, Z: z, X: x, Y: y}); count*best.size > best.count*n {
+					known[i][y] = armShare{count, n}
+				}
 			}
 		}
-		if known[i][0]+known[i][1] > scale {
-			return 0, 0, 0, bounds.Incompatible
+	}
+	for _, byOutcome := range known {
+		if excess, _ := excessOverOne(byOutcome[0], byOutcome[1]); excess > 0 {
+			return known, bounds.Incompatible
 		}
 	}
-	return known[0][1] + known[1][0] - scale, scale - known[0][0] - known[1][1], scale, bounds.Outer
+	return known, bounds.Outer
+}
+
+// excessOverOne returns a + b − 1.
+func excessOverOne(a, b armShare) (num, den int64) {
+	return a.count*b.size - (b.size-b.count)*a.size, a.size * b.size
 }
 
 // leastMean is the greatest of the arms' lower bounds on the mean score under

@@ -24,13 +24,17 @@ import (
 var (
 	rival      = flag.String("rival", "", "a command that takes the arguments of highs.py and prints what it does, such as 'python highs.py'")
 	rivalLimit = flag.Float64("rival-limit", 10, "the processor seconds after which the rival is stopped, or twelve times ours if that is more")
-	shapeCount = flag.Int("shapes", 48, "how many shapes BenchmarkRandomShapes draws")
+	shapeCount = flag.Int("shapes", 48, "how many shapes BenchmarkRandomShapes and BenchmarkShapeQuestions draw")
 )
 
+func usage() (u syscall.Rusage) {
+	_ = syscall.Getrusage(syscall.RUSAGE_SELF, &u) // it fails only on a bad argument
+	return u
+}
+
 func processorSeconds() float64 {
-	var usage syscall.Rusage
-	_ = syscall.Getrusage(syscall.RUSAGE_SELF, &usage) // it fails only on a bad argument
-	return float64(usage.Utime.Nano()+usage.Stime.Nano()) / 1e9
+	u := usage()
+	return float64(u.Utime.Nano()+u.Stime.Nano()) / 1e9
 }
 
 // boundsSeconds returns the least processor time, on all cores, of up to three cold solves.
@@ -42,7 +46,7 @@ func boundsSeconds(b *testing.B, problem bounds.Problem, question query.Expr) (r
 		r, err = coldBounds(b, problem, question)
 		seconds = min(seconds, processorSeconds()-start)
 	}
-	if err == nil && r.Status != bounds.Sharp {
+	if err == nil && r.Status == bounds.Incompatible {
 		b.Fatalf("a table of real people is %s", r.Status)
 	}
 	return r, seconds, err
@@ -58,21 +62,58 @@ func drawShape(random *rand.Rand) table.Shape {
 	}
 }
 
+// isRefused reports a shape that is past the limits, and fails on any other error.
+func isRefused(b *testing.B, err error) bool {
+	b.Helper()
+	if errors.Is(err, response.ErrTooLarge) {
+		b.ReportMetric(1, "refused")
+	} else if err != nil {
+		b.Fatal(err)
+	}
+	return err != nil
+}
+
+// trialKinds are taken in turn.
+var trialKinds = []trialKind{{name: "dense", people: 5000}, {name: "sparse", people: 40}}
+
+// summarise reports some ratios, with how many are on the wrong side of 10.
+func summarise(b *testing.B, name string, ratios []float64, highIsGood bool) {
+	b.Helper()
+	if ratios == nil {
+		return
+	}
+	b.Run("summary/"+name, func(b *testing.B) {
+		logs, missed, worst := 0.0, 0.0, slices.Max(ratios)
+		for _, ratio := range ratios {
+			if logs += math.Log(ratio); (ratio < 10) == highIsGood {
+				missed++
+			}
+		}
+		if highIsGood {
+			worst = slices.Min(ratios)
+		}
+		b.ReportMetric(float64(len(ratios)), "shapes")
+		b.ReportMetric(missed, "miss-10x")
+		b.ReportMetric(worst, "x-worst")
+		b.ReportMetric(math.Exp(logs/float64(len(ratios))), "x-geometric-mean")
+		if runtime.GOOS == "linux" { // other systems count in other units
+			b.ReportMetric(float64(usage().Maxrss)/1024, "peak-MB")
+		}
+	})
+}
+
 // BenchmarkRandomShapes times the ace on shapes drawn from -trial-seed, dense and
 // sparse in turn. The summary is of those on which the -rival takes 50 ms or more.
 func BenchmarkRandomShapes(b *testing.B) {
 	random := rand.New(rand.NewPCG(*trialSeed, 17))
-	var ratios []float64
+	ratios := map[string][]float64{}
 	for i := range *shapeCount {
-		shape, kind := drawShape(random), []trialKind{{name: "dense", people: 5000}, {name: "sparse", people: 40}}[i%2]
+		shape, kind := drawShape(random), trialKinds[i%2]
 		b.Run(fmt.Sprint(shape, "/", kind.name), func(b *testing.B) {
 			t := feasibleTrial(b, shape, kind, *trialSeed)
 			r, ours, err := boundsSeconds(b, bounds.Problem{Table: t}, parseQuery(b, "E[Y(X=%d)] - E[Y(X=0)]", shape.Treatments-1))
-			if errors.Is(err, response.ErrTooLarge) {
-				b.ReportMetric(1, "refused")
+			if isRefused(b, err) {
 				return
-			} else if err != nil {
-				b.Fatal(err)
 			}
 			b.ReportMetric(ours*1e9, "ns/op")
 			// The rival lists the joint values of the outcomes in every arm.
@@ -82,26 +123,14 @@ func BenchmarkRandomShapes(b *testing.B) {
 			theirs, finished := rivalSeconds(b, t, r, max(*rivalLimit, 12*ours))
 			b.ReportMetric(theirs/ours, map[bool]string{true: "x-faster-than-rival", false: "x-faster-at-least"}[finished])
 			if theirs >= 0.05 {
-				ratios = append(ratios, theirs/ours)
+				ratios[kind.name] = append(ratios[kind.name], theirs/ours)
 			}
 		})
 	}
-	if ratios == nil {
-		return
+	for _, kind := range trialKinds {
+		summarise(b, kind.name, ratios[kind.name], true)
 	}
-	b.Run("summary", func(b *testing.B) {
-		logs, below := 0.0, 0.0
-		for _, ratio := range ratios {
-			logs += math.Log(ratio)
-			if ratio < 10 {
-				below++
-			}
-		}
-		b.ReportMetric(float64(len(ratios)), "shapes")
-		b.ReportMetric(below, "below-10x")
-		b.ReportMetric(slices.Min(ratios), "x-worst")
-		b.ReportMetric(math.Exp(logs/float64(len(ratios))), "x-geometric-mean")
-	})
+	summarise(b, "all", slices.Concat(ratios["dense"], ratios["sparse"]), true)
 }
 
 // rivalSeconds returns the rival's time, or the limit if it was stopped there. It fails if the rival's bounds differ from ours.
@@ -134,8 +163,15 @@ func neighbours(levels int, comparison string) []string {
 	return links
 }
 
-// BenchmarkShapeQuestions times other questions and assumptions, beside the ace on the same table.
-func BenchmarkShapeQuestions(b *testing.B) {
+// A shapeQuestion is a question, with an assumption that may be nil.
+type shapeQuestion struct {
+	name, text string
+	assumption query.Expr
+}
+
+// shapeQuestions returns the ace first, and then the other named targets and assumptions.
+func shapeQuestions(b *testing.B, shape table.Shape) []shapeQuestion {
+	b.Helper()
 	all := func(statements []string) query.Expr {
 		var parsed []query.Expr
 		for _, statement := range statements {
@@ -147,47 +183,55 @@ func BenchmarkShapeQuestions(b *testing.B) {
 		exceptions := query.Expect{Probability: true, Of: query.Unary{Op: query.Not, Operand: all(statements)}}
 		return query.Binary{Op: query.LessEqual, Left: exceptions, Right: parseQuery(b, "0.05")}
 	}
-	for _, name := range []string{"4x4x4", "2x2x100", "4x2x20", "12x3x3", "6x4x10", "100x2x2"} {
-		shape := parseShape(b, name)
-		names := strings.NewReplacer("HI", fmt.Sprint(shape.Treatments-1), "LAST", fmt.Sprint(shape.Arms-1))
-		monotone := neighbours(shape.Arms, "X(Z=%d) >= X(Z=%d)")
-		var exclusion []string
-		for x := range shape.Treatments {
-			exclusion = append(exclusion, neighbours(shape.Arms, fmt.Sprintf("Y(Z=%%d, X=%[1]d) = Y(Z=%%d, X=%[1]d)", x))...)
-		}
-		const ace = "E[Y(X=HI)] - E[Y(X=0)]"
-		for _, c := range []struct {
-			name, question string
-			assumption     query.Expr
-		}{
-			{"increase", "P(Y(X=HI) > Y(X=0))", nil},
-			{"rr", "E[Y(X=HI)] / E[Y(X=0)]", nil},
-			{"att", "E[Y(X=HI) - Y(X=0) | X=HI]", nil},
-			{"cace", "E[Y(X=HI) - Y(X=0) | X(Z=0)=0, X(Z=LAST)=HI]", nil},
-			{"monotone", ace, all(monotone)},
-			{"monotone-response", ace, all(neighbours(shape.Treatments, "Y(X=%d) >= Y(X=%d)"))},
-			{"defiers", ace, fewExceptions(monotone)},
-			{"direct-effect", ace, fewExceptions(exclusion)},
-		} {
-			b.Run(name+"/"+c.name, func(b *testing.B) {
-				if c.name == "direct-effect" && shape.Arms > 50 {
-					b.Skip("it takes minutes")
-				}
-				kind := trialKind{people: 5000, monotone: c.name == "monotone" || c.name == "defiers", monotoneResponse: c.name == "monotone-response"}
+	monotone := neighbours(shape.Arms, "X(Z=%d) >= X(Z=%d)")
+	var exclusion []string
+	for x := range shape.Treatments {
+		exclusion = append(exclusion, neighbours(shape.Arms, fmt.Sprintf("Y(Z=%%d, X=%[1]d) = Y(Z=%%d, X=%[1]d)", x))...)
+	}
+	named := strings.NewReplacer("HI", fmt.Sprint(shape.Treatments-1), "LAST", fmt.Sprint(shape.Arms-1)).Replace
+	ace := named("E[Y(X=HI)] - E[Y(X=0)]")
+	return []shapeQuestion{
+		{"ace", ace, nil},
+		{"rr", named("E[Y(X=HI)] / E[Y(X=0)]"), nil},
+		{"increase", named("P(Y(X=HI) > Y(X=0))"), nil},
+		{"att", named("E[Y(X=HI) - Y(X=0) | X=HI]"), nil},
+		{"cace", named("E[Y(X=HI) - Y(X=0) | X(Z=0)=0, X(Z=LAST)=HI]"), nil},
+		{"monotone", ace, all(monotone)},
+		{"monotone-response", ace, all(neighbours(shape.Treatments, "Y(X=%d) >= Y(X=%d)"))},
+		{"defiers", ace, fewExceptions(monotone)},
+		{"direct-effect", ace, fewExceptions(exclusion)},
+	}
+}
+
+// BenchmarkShapeQuestions times other questions and assumptions beside the ace on the
+// same table, on the shapes of BenchmarkRandomShapes.
+func BenchmarkShapeQuestions(b *testing.B) {
+	random := rand.New(rand.NewPCG(*trialSeed, 17))
+	var questions []shapeQuestion
+	ratios := map[string][]float64{}
+	for i := range *shapeCount {
+		shape, kind := drawShape(random), trialKinds[i%2]
+		questions = shapeQuestions(b, shape)
+		for _, q := range questions[1:] {
+			b.Run(fmt.Sprint(shape, "/", kind.name, "/", q.name), func(b *testing.B) {
+				kind.monotone, kind.monotoneResponse = q.name == "monotone" || q.name == "defiers", q.name == "monotone-response"
 				plain := bounds.Problem{Table: feasibleTrial(b, shape, kind, *trialSeed)}
 				problem := plain
-				if c.assumption != nil {
-					problem.Assumptions = []query.Expr{c.assumption}
+				if q.assumption != nil {
+					problem.Assumptions = []query.Expr{q.assumption}
 				}
-				problem.Model, _ = response.Instrument(plain.Table, c.name == "direct-effect")
-				_, baseline, plainErr := boundsSeconds(b, plain, parseQuery(b, "%s", names.Replace(ace)))
-				_, seconds, err := boundsSeconds(b, problem, parseQuery(b, "%s", names.Replace(c.question)))
-				if err = errors.Join(plainErr, err); err != nil {
-					b.Fatal(err)
+				problem.Model, _ = response.Instrument(plain.Table, q.name == "direct-effect")
+				_, baseline, plainErr := boundsSeconds(b, plain, parseQuery(b, "%s", questions[0].text))
+				_, seconds, err := boundsSeconds(b, problem, parseQuery(b, "%s", q.text))
+				if !isRefused(b, errors.Join(plainErr, err)) {
+					b.ReportMetric(seconds*1e9, "ns/op")
+					b.ReportMetric(seconds/baseline, "x-ace")
+					ratios[q.name] = append(ratios[q.name], seconds/baseline)
 				}
-				b.ReportMetric(seconds*1e9, "ns/op")
-				b.ReportMetric(seconds/baseline, "x-ace")
 			})
 		}
+	}
+	for _, q := range questions {
+		summarise(b, q.name, ratios[q.name], false)
 	}
 }

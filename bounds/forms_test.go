@@ -88,7 +88,7 @@ func TestCompactEqualsTypesUnderADirectEffect(t *testing.T) {
 		problem.Model, _ = response.Instrument(data, true)
 		types, _ := bounds.New(problem)
 		compact, _ := bounds.New(problem)
-		for _, q := range questions(shape)[:2] {
+		for _, q := range questions(shape)[:5] {
 			want, err := types.PreferTypes().Bound(t.Context(), parse(t, q.text))
 			if got := proved(t, compact.PreferCompact(), q.text); err != nil || describe(got) != describe(want) {
 				t.Errorf("%v, %s: got %s, want %s (%v)", shape, q.text, describe(got), describe(want), err)

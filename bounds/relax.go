@@ -54,10 +54,7 @@ func (p *Program) Relax(ctx context.Context, question, share query.Expr) (*Relax
 		return nil, fmt.Errorf("%s is a ratio, and only a linear share can be limited", share)
 	}
 	// With the share in a denominator's place, one form serves every blend of the two.
-	pair := response.Ratio{Denominator: make(response.Linear, len(limited.Numerator))}
-	for stratum, share := range limited.Numerator {
-		pair.Denominator[stratum] = share.Unwanted()
-	}
+	pair := response.Ratio{Denominator: unwanted(limited.Numerator)}
 	if value.Denominator == nil {
 		pair.Numerator = value.Numerator
 	}
@@ -90,6 +87,15 @@ func (p *Program) Relax(ctx context.Context, question, share query.Expr) (*Relax
 	})
 	r.Widest = Range{Status: Sharp, Lower: ends[lowerSide].value, Upper: ends[upperSide].value}
 	return r, err
+}
+
+// unwanted marks a share that is only ever kept low.
+func unwanted(share response.Linear) response.Linear {
+	marked := make(response.Linear, len(share))
+	for stratum, q := range share {
+		marked[stratum] = q.Unwanted()
+	}
+	return marked
 }
 
 // At returns the bounds at each of some ascending limits, without certificates.

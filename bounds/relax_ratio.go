@@ -39,55 +39,66 @@ type knot struct {
 	limit, value, denominator, price *big.Rat
 }
 
-// assuming returns the program with one more limit, and a form for what is asked of it.
-func (r *ratioSide) assuming(ctx context.Context, left query.Expr, op query.Op, right *big.Rat, asked query.Expr) (*Program, form, error) {
+// assuming returns the program with one more limit, and what is asked of it.
+func (r *ratioSide) assuming(left query.Expr, op query.Op, right *big.Rat, asked query.Expr) (*Program, response.Ratio, error) {
 	problem := r.program.problem
 	problem.Assumptions = append(slices.Clone(problem.Assumptions), query.Binary{Op: op, Left: left, Right: query.Number{Value: right}})
 	p, err := New(problem)
-	var ratio response.Ratio
-	if err == nil {
-		ratio, err = p.space.Question(asked)
-	}
 	if err != nil {
-		return nil, nil, err
+		return nil, response.Ratio{}, err
 	}
-	f, err := p.formulate(ctx, ratio)
-	return p, f, err
+	ratio, err := p.space.Question(asked)
+	return p, ratio, err
 }
 
 // solve returns the knot at a limit, or nil if the ratio is undefined there. It
 // starts from a knot that some population within the limit attains, if there is one.
 func (r *ratioSide) solve(ctx context.Context, limit *big.Rat, attained *knot) (*knot, error) {
 	if r.form == nil {
-		var err error
-		if r.limited, r.form, err = r.assuming(ctx, r.share, query.LessEqual, zero, r.question); err != nil {
+		p, ratio, err := r.assuming(r.share, query.LessEqual, zero, r.question)
+		if err != nil {
 			return nil, err
 		}
+		if r.form, err = p.formulate(ctx, ratio); err != nil {
+			return nil, err
+		}
+		r.limited = p
 	}
-	f := r.form
-	if tied, ok := f.(*tiedForm); ok {
+	if tied, ok := r.form.(*tiedForm); ok {
 		tied.allowance = limit
 	} else {
 		rhs := r.limited.parts[0].layout.rhs
 		rhs[len(rhs)-1] = limit
 	}
-	if attained == nil {
-		largest, err := f.minimise(ctx, r.side, objective{zero, minusOne}, false)
-		if err != nil || largest.value().Sign() == 0 {
-			return nil, err
-		}
-		attained = &knot{value: over(largest.mean(numerator), largest.mean(denominator)), denominator: largest.mean(denominator)}
-	}
-	best, err := descend(ctx, f, r.side, end{value: attained.value})
-	if err != nil {
+	best, err := r.end(ctx, attained)
+	if err != nil || best.proved == nil {
 		return nil, err
 	}
 	prices := best.proved.dual().Limits
-	k := &knot{limit, best.value, attained.denominator, prices[len(prices)-1]}
+	k := &knot{limit: limit, value: best.value, price: prices[len(prices)-1]}
 	if best.attained != nil {
 		k.denominator = best.attained.mean(denominator)
+	} else {
+		k.denominator = attained.denominator
 	}
 	return k, nil
+}
+
+// end solves at the present limit. It has no proof if the ratio is undefined there.
+func (r *ratioSide) end(ctx context.Context, attained *knot) (end, error) {
+	if direct, ok := r.form.(ratioForm); ok {
+		if best, err := direct.ratioEnd(ctx, r.side); err != nil || best.proved != nil {
+			return best, err
+		}
+	}
+	if attained != nil {
+		return descend(ctx, r.form, r.side, end{value: attained.value})
+	}
+	largest, err := r.form.minimise(ctx, r.side, objective{zero, minusOne}, false)
+	if err != nil || largest.value().Sign() == 0 {
+		return end{}, err
+	}
+	return descend(ctx, r.form, r.side, end{value: over(largest.mean(numerator), largest.mean(denominator)), attained: largest})
 }
 
 // mix returns what the mixture of two knots' populations attains at a limit between theirs.
@@ -191,7 +202,11 @@ func splitPoint(a, b *knot, limits []*big.Rat) int {
 // far side of zero. One with D = 0 does not attain the value, but mixtures of it
 // with ever less of a population that does come as close as we like in share.
 func (r *ratioSide) reach(ctx context.Context, value *big.Rat) (*big.Rat, error) {
-	_, f, err := r.assuming(ctx, r.question, [...]query.Op{query.LessEqual, query.GreaterEqual}[r.side], value, r.share)
+	p, share, err := r.assuming(r.question, [...]query.Op{query.LessEqual, query.GreaterEqual}[r.side], value, r.share)
+	if err != nil {
+		return nil, err
+	}
+	f, err := p.formulate(ctx, response.Ratio{Numerator: unwanted(share.Numerator)})
 	if err != nil {
 		return nil, err
 	}

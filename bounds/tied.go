@@ -31,7 +31,7 @@ func (f *tiedForm) minimise(ctx context.Context, side int, o objective, near boo
 	alone := func(s solution, price *big.Rat) solution {
 		return tiedSolution{[2]solution{s}, [2]*big.Rat{one}, o, s, price}
 	}
-	past, err := f.form.minimise(ctx, side, o, near)
+	past, err := f.priced(ctx, side, o, near)
 	switch {
 	case err != nil:
 		return nil, err
@@ -43,7 +43,7 @@ func (f *tiedForm) minimise(ctx context.Context, side int, o objective, near boo
 		return alone(past, zero), nil
 	}
 	direction := big.NewRat(int64(sign), 1)
-	within, err := f.form.minimise(ctx, side, objective{zero, zero, direction}, true)
+	within, err := f.priced(ctx, side, objective{zero, zero, direction}, true)
 	if err != nil {
 		return nil, err
 	}
@@ -59,7 +59,7 @@ func (f *tiedForm) minimise(ctx context.Context, side int, o objective, near boo
 		if rounded {
 			price, _ = new(big.Float).SetPrec(f.priceBits()).SetRat(price).Rat(nil)
 		}
-		s, err := f.form.minimise(ctx, side, objective{o[numerator], o[denominator], price}, true)
+		s, err := f.priced(ctx, side, objective{o[numerator], o[denominator], price}, true)
 		if err != nil {
 			return nil, err
 		}
@@ -79,6 +79,24 @@ func (f *tiedForm) minimise(ctx context.Context, side int, o objective, near boo
 			within = s
 		}
 	}
+}
+
+// A remembered solution works out each mean once.
+type remembered struct {
+	solution
+	means [len(objective{})]*big.Rat
+}
+
+func (r *remembered) mean(quantity int) *big.Rat {
+	if r.means[quantity] == nil {
+		r.means[quantity] = r.solution.mean(quantity)
+	}
+	return r.means[quantity]
+}
+
+func (f *tiedForm) priced(ctx context.Context, side int, o objective, near bool) (solution, error) {
+	s, err := f.form.minimise(ctx, side, o, near)
+	return &remembered{solution: s}, err
 }
 
 // priceBits is how far prices are rounded. Very many strata have corners very close together,

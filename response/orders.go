@@ -49,6 +49,9 @@ func (s *Space) buildByArms(e Evidence, quantities []Quantity) *builder {
 		cellLabels = make([]int32, s.model.shape.Cells())
 	}
 	shared, own := s.model.slotsByArm()
+	if s.model.hasDirectEffect() {
+		shared = s.conditions(quantities)
+	}
 	t := make(Type, len(s.model.levels))
 	type state struct {
 		arm     int
@@ -64,6 +67,7 @@ func (s *Space) buildByArms(e Evidence, quantities []Quantity) *builder {
 		finish := func(l label, pending *term) {
 			if arm == none {
 				clear(nodes)
+				clear(rests)
 			} else {
 				l.cell = int32(s.model.cell(t, arm))
 			}
@@ -106,7 +110,11 @@ func (s *Space) buildByArms(e Evidence, quantities []Quantity) *builder {
 		case free:
 			node = b.freeArms(arm, t, cellLabels)
 		case s.model.hasDirectEffect():
-			node = b.directArm(arm, pending, rests, enter)
+			taken := int32(Free)
+			if slices.Contains(shared, int32(arm)) {
+				taken = t[arm]
+			}
+			node = b.directArm(arm, taken, pending, rests, enter)
 		default:
 			node = fill(own[arm], arm, pending)
 		}
@@ -114,6 +122,30 @@ func (s *Space) buildByArms(e Evidence, quantities []Quantity) *builder {
 		return node
 	}
 	return b.root(start, func(pending *term) int32 { return fill(shared, none, pending) })
+}
+
+// conditions returns a few later arms of a trial with a direct effect whose treatments decide
+// whether many terms count, as a complier's do. Filled first, they spare remembering those terms.
+func (s *Space) conditions(quantities []Quantity) (arms []int32) {
+	const most = 2
+	readers := make([]int, s.model.shape.Arms)
+	for _, q := range quantities {
+		for _, summand := range q.term.parts(opAdd, nil) {
+			read := map[int32]bool{}
+			summand.addSlots(read)
+			for slot := range read {
+				if int(slot) < len(readers) && int(summand.last) >= len(readers) {
+					readers[slot]++
+				}
+			}
+		}
+	}
+	for z := len(readers) - 1; z > 0 && len(arms) < most; z-- {
+		if readers[z] >= len(readers) {
+			arms = append(arms, int32(z))
+		}
+	}
+	return arms
 }
 
 // A directState is a point within an arm of a trial with a direct effect.
@@ -126,7 +158,8 @@ type directState struct {
 
 // directArm adds the nodes of such an arm: the treatment taken, and then each
 // treatment's outcome. The cell is named as soon as it is known, and then forgotten.
-func (b *builder) directArm(arm int, pending *term, nodes map[directState]int32, enter func(arm int, pending *term) int32) int32 {
+// The treatment is Free unless it has been filled already.
+func (b *builder) directArm(arm int, treatment int32, pending *term, nodes map[directState]int32, enter func(arm int, pending *term) int32) int32 {
 	shape := b.model.shape
 	var outcomes func(at directState) int32
 	outcomes = func(at directState) int32 {
@@ -151,7 +184,7 @@ func (b *builder) directArm(arm int, pending *term, nodes map[directState]int32,
 	}
 	height := len(b.stack)
 	for x := range int32(shape.Treatments) {
-		if next := b.fill(pending, int32(arm), x); next.pending != nil {
+		if next := b.fill(pending, int32(arm), x); next.pending != nil && (treatment == Free || treatment == x) {
 			b.link(label{int32(arm), x, none, next.payout}, outcomes(directState{arm, 0, x, next.pending}))
 		}
 	}

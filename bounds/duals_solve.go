@@ -34,7 +34,9 @@ type Scorer struct {
 	objective      Objective
 	weights, spare []float64 // of an arc's values
 	scale          float64   // what the resolver's costs were divided by
+	arcCosts       []float64
 	costs          []float64 // of the columns: arcs, then moves and slacks
+	cheapestArcs   []int32   // the arc whose cost each column has
 	charged        []float64 // the arcs' costs with the limits' multipliers
 	rhs, duals     []float64
 	distances      []float64
@@ -56,7 +58,8 @@ func (f *Flow) NewScorer(withLimits bool) *Scorer {
 	return &Scorer{
 		Flow: f, resolver: lp.NewResolver(m.Sparse), withLimits: withLimits, matrix: m,
 		known: map[uint64]Scores{}, saved: map[*Trail]lp.Bookmark{},
-		costs: make([]float64, m.Columns()), charged: make([]float64, len(f.arcs)),
+		costs: make([]float64, m.Columns()), cheapestArcs: make([]int32, m.arcColumns),
+		arcCosts: make([]float64, len(f.arcs)), charged: make([]float64, len(f.arcs)),
 		rhs: make([]float64, m.Rows()), duals: make([]float64, m.Rows()), distances: make([]float64, f.junctions),
 	}
 }
@@ -64,6 +67,9 @@ func (f *Flow) NewScorer(withLimits bool) *Scorer {
 // A flowMatrix has a row for each cell, junction and limit, and then those for imputed cells.
 type flowMatrix struct {
 	*lp.Sparse
+	// Arcs that differ only in cost share a column, since only the cheapest can matter.
+	columnOf   []int32
+	arcColumns int
 	// imputedRows has the row that limits the moves of each arm and treatment.
 	imputedRows map[int]int
 	lastScorer  *Scorer
@@ -75,7 +81,8 @@ func (f *Flow) newMatrix(withLimits bool) flowMatrix {
 	columns := make([]lp.FloatColumn, 0, len(f.arcs))
 	var c lp.FloatColumn
 	add := func(row int, value float64) { c.Rows, c.Values = append(c.Rows, row), append(c.Values, value) }
-	for _, arc := range f.arcs {
+	columnOf, run := make([]int32, len(f.arcs)), 0
+	for j, arc := range f.arcs {
 		c.Rows, c.Values = c.Rows[len(c.Rows):], c.Values[len(c.Values):]
 		if needed := len(arc.Cells) + 2 + len(f.limits); cap(c.Rows) < needed {
 			c.Rows, c.Values = make([]int, 0, 16*needed), make([]float64, 0, 16*needed)
@@ -92,8 +99,17 @@ func (f *Flow) newMatrix(withLimits bool) flowMatrix {
 		for k := 0; withLimits && k < len(f.limits); k++ {
 			add(rows+k, f.excess(arc, k))
 		}
-		columns = append(columns, c)
+		// Arcs with the same ends and cells come in a run.
+		if j > 0 && !slices.Equal(c.Rows, columns[run].Rows) {
+			run = len(columns)
+		}
+		same := slices.IndexFunc(columns[run:], func(other lp.FloatColumn) bool { return slices.Equal(c.Values, other.Values) })
+		if same < 0 {
+			same, columns = len(columns)-run, append(columns, c)
+		}
+		columnOf[j] = int32(run + same)
 	}
+	arcColumns := len(columns)
 	addRow := func(slack bool) {
 		if slack {
 			columns = append(columns, lp.FloatColumn{Rows: []int{rows}, Values: []float64{1}})
@@ -122,7 +138,7 @@ func (f *Flow) newMatrix(withLimits bool) flowMatrix {
 			columns = append(columns, move)
 		}
 	}
-	return flowMatrix{Sparse: lp.NewSparse(rows, columns), imputedRows: imputedRows}
+	return flowMatrix{Sparse: lp.NewSparse(rows, columns), columnOf: columnOf, arcColumns: arcColumns, imputedRows: imputedRows}
 }
 
 // excess is what an arc adds to the excess over a limit, with the whole table's arms.
@@ -228,12 +244,24 @@ func (s *Scorer) setObjective(o Objective, resumed bool) {
 	if changed {
 		s.weights, s.spare = s.spare, s.weights
 		clear(s.known)
-		s.price(s.costs, s.weights)
-		s.scale = cmp.Or(floats.Norm(s.costs, math.Inf(1)), 1)
-		floats.Scale(1/s.scale, s.costs)
+		s.priceColumns()
 	}
 	if (changed || resumed) && !s.resolver.Reprice(s.costs) {
 		s.restart()
+	}
+}
+
+func (s *Scorer) priceColumns() {
+	s.price(s.arcCosts, s.weights)
+	s.scale = cmp.Or(max(floats.Max(s.arcCosts), -floats.Min(s.arcCosts)), 1)
+	floats.Scale(1/s.scale, s.arcCosts)
+	for column := range s.cheapestArcs {
+		s.costs[column] = math.Inf(1)
+	}
+	for j, column := range s.matrix.columnOf {
+		if cost := s.arcCosts[j]; cost < s.costs[column] {
+			s.costs[column], s.cheapestArcs[column] = cost, int32(j)
+		}
 	}
 }
 
@@ -241,8 +269,8 @@ func (s *Scorer) restart() {
 	// With no scores, the junctions' distances make every arc's reduced cost at least zero.
 	clear(s.duals)
 	cells, junctions := s.duals[:len(s.interior)], s.duals[len(s.interior):][:s.junctions]
-	s.shift(cells, s.cheapest(s.costs, cells, s.distances))
-	s.cheapest(s.costs, cells, junctions)
+	s.shift(cells, s.cheapest(s.arcCosts, cells, s.distances))
+	s.cheapest(s.arcCosts, cells, junctions)
 	s.resolver.Restart(s.costs, s.duals)
 }
 
@@ -289,7 +317,7 @@ func (s *Scorer) dropUnreachable() {
 func (s *Scorer) score() Scores {
 	s.resolver.Duals(s.duals)
 	scores := Scores{Cells: floats.ScaleTo(make([]float64, len(s.interior)), s.scale, s.duals[:len(s.interior)]), Limits: s.objective.Limits}
-	floats.ScaleTo(s.charged, s.scale, s.costs[:len(s.arcs)])
+	floats.ScaleTo(s.charged, s.scale, s.arcCosts)
 	for k := 0; s.withLimits && k < len(s.limits); k++ {
 		multiplier := -s.scale * s.duals[len(s.interior)+s.junctions+k]
 		if !s.limits[k].Equality {
@@ -332,8 +360,12 @@ func (s *Scorer) Slopes(own, overall []float64) {
 	o.Limits, o.Arms = s.scores.Limits, nil
 	s.spare = s.weigh(s.spare[:0], o)
 	weights := s.spare[:s.quantities]
-	s.resolver.Point(func(j int, flow float64) {
-		for z := 0; j < len(s.arcs) && z < len(own); z++ {
+	s.resolver.Point(func(column int, flow float64) {
+		if column >= len(s.cheapestArcs) {
+			return
+		}
+		j := s.cheapestArcs[column]
+		for z := range own {
 			if s.arms[z] == 0 {
 				continue
 			}

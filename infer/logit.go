@@ -78,8 +78,8 @@ var expTable = func() (table [40 * expSteps]float64) {
 	return table
 }()
 
-// expOfNegative is exp(x) for x ≤ 0, to twelve digits, or 0 where that is lost beside 1. It is inlined, and
-// so several times quicker than math.Exp, in which a fit would spend most of its time.
+// expOfNegative is exp(x) for x ≤ 0, to twelve digits, or 0 where that is lost beside 1.
+// It is inlined, and so quicker than math.Exp, in which a fit would spend a third of its time.
 func expOfNegative(x float64) float64 {
 	if x > -39 {
 		i := int(0.5 - x*expSteps)

@@ -51,7 +51,7 @@ type chooser struct {
 	held     int // steps of the searches over types that are in memory
 	// later is held to write a form in the middle of a solve, since the space is not safe for concurrent use.
 	later   sync.Mutex
-	solving bool
+	solving bool // set from then on
 }
 
 // Sizes that were measured to divide the forms.
@@ -123,8 +123,13 @@ func (t *trial) suitsPools() bool {
 		return false
 	}
 	// The more treatments, the more freedom there is in their outcomes.
-	leastOccupied := [...]float64{2: 0.8, 3: 0.5, 4: 0.5, 5: 0}[min(max(t.shape.Treatments, 2), 5)]
-	return float64(t.occupied) >= leastOccupied*float64(t.part.cells())
+	switch {
+	case t.shape.Treatments <= 2:
+		return !t.isSparse()
+	case t.shape.Treatments <= 4:
+		return 2*t.occupied >= t.part.cells()
+	}
+	return true
 }
 
 // generalForm returns one of the forms that serve every question.

@@ -24,7 +24,7 @@ type Problem struct {
 	MissingWithin *big.Rat
 	// Solver is nil for the default.
 	Solver lp.Solver
-	// Progress, if set, is told of further pivots, perhaps from two goroutines at once.
+	// Progress, if set, is told of further pivots or steps, perhaps from two goroutines at once.
 	Progress func(pivots int)
 }
 

@@ -15,7 +15,7 @@ import (
 //
 // The variables are the columns, and then the options in the order in which they were
 // added. Each names its cost by a position in a list, which a solve supplies. No
-// variable should be much above 1, and no row may appear twice in a column.
+// variable, and no term in a row with options, should be much above 1. No row may appear twice in a column.
 // Once it is [Composite.Ready], it is safe for concurrent use.
 type Composite struct {
 	matrix

@@ -22,4 +22,12 @@
 // A limit on defiers or direct effects joins two networks: one of those who keep the
 // rule, and one of everyone, all counted as exceptions. Overcounting is harmless, since
 // a limit's price is never negative.
+//
+// # Writing them out
+//
+// A [Grammar] is the types as a linear program of modest size. It comes in the same three orders:
+//
+//   - A rule for each profile, in which the treatment in each arm is left as a choice.
+//   - A rule for each treatment, outcome and set of arms, with a junction for each set.
+//   - Without defiers, the network's runs of edges.
 package response

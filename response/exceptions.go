@@ -1,7 +1,6 @@
 package response
 
 import (
-	"math/big"
 	"slices"
 
 	"github.com/ivbounds/ivbounds/lp"
@@ -30,13 +29,9 @@ type subspace struct {
 // who those are, a network would have to remember a great deal. So there are then two
 // parts: those who keep the rule, and everyone, who all count as exceptions.
 func (s *Space) subspaces(quantities []Quantity) []subspace {
-	for k, q := range quantities {
-		constant, rest := s.split(q.term)
-		weight := s.one
-		if rest.op == opMul && rest.left.isConstant() {
-			weight, rest = rest.left, rest.right
-		}
-		if !q.unwanted || weight.value.Sign() < 0 || rest.op != opEqual || rest.right != s.zero {
+	for _, q := range quantities {
+		_, _, rest := s.counted(q)
+		if rest == nil {
 			continue
 		}
 		rule := *s
@@ -50,7 +45,11 @@ func (s *Space) subspaces(quantities []Quantity) []subspace {
 		}
 		rule.statements = append(rule.statements, s.statements...)
 		kept, broken := slices.Clone(quantities), slices.Clone(quantities)
-		kept[k].term, broken[k].term = constant, s.add(constant, weight)
+		for k, other := range quantities {
+			if constant, weight, event := s.counted(other); event == rest {
+				kept[k].term, broken[k].term = constant, s.add(constant, weight)
+			}
+		}
 		return append(rule.subspaces(kept), s.subspaces(broken)...)
 	}
 	if others, excluded := s.besideExclusion(); excluded {
@@ -61,6 +60,20 @@ func (s *Space) subspaces(quantities []Quantity) []subspace {
 		return parts
 	}
 	return []subspace{{s, quantities, nil}}
+}
+
+// counted writes an unwanted quantity as a constant, plus a weight that is not negative
+// for those in an event that something fails. The event is nil if it cannot.
+func (s *Space) counted(q Quantity) (constant, weight, event *term) {
+	constant, event = s.split(q.term)
+	weight = s.one
+	if event.op == opMul && event.left.isConstant() {
+		weight, event = event.left, event.right
+	}
+	if !q.unwanted || weight.value.Sign() < 0 || event.op != opEqual || event.right != s.zero {
+		return nil, nil, nil
+	}
+	return constant, weight, event
 }
 
 // hasDirectEffect reports whether the model is a trial whose outcome responds to
@@ -155,13 +168,7 @@ func (n *Network) join(other *Network) *Network {
 		}
 		n.labels = append(n.labels, l)
 	}
-	var paid []*big.Rat
-	for _, values := range []lp.Vector{n.payouts, other.payouts} {
-		for i := range values.Num {
-			paid = append(paid, values.At(i))
-		}
-	}
-	n.payouts, n.roundedPayouts = lp.NewVector(paid), append(n.roundedPayouts, other.roundedPayouts...)
+	n.payouts, n.roundedPayouts = lp.Concat([]lp.Vector{n.payouts, other.payouts}), append(n.roundedPayouts, other.roundedPayouts...)
 	n.stride = max(n.stride, other.stride)
 	return n
 }

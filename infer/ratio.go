@@ -91,8 +91,10 @@ func (s *ratioSide) find(whole span, level float64, withEstimate bool) (estimate
 	}
 	root := s.root(func(e lowerEnd) float64 { return e.estimate }, tolerance)
 	opposite, err := s.ends(s.ctx, 1-s.side, s.weights(root.angle).negated())
+	if s.err = cmp.Or(s.err, err); s.err != nil {
+		return 0, 0
+	}
 	apart := separation(root.end, opposite)
-	s.err = cmp.Or(s.err, err)
 	return value(root.angle), value(s.root(func(e lowerEnd) float64 { return e.limit(apart, level) }, 1e-4).angle)
 }
 
@@ -124,7 +126,7 @@ func (s *ratioSide) root(of func(lowerEnd) float64, tolerance float64) triedAngl
 	}
 	const mostSteps = 30
 	previous := 0.0
-	for step := 0; step < mostSteps && s.err == nil; step++ {
+	for step := 0; step < mostSteps; step++ {
 		// Past a jump, the two angles close in without the value nearing zero.
 		if (below.angle-above.angle)*s.unit*s.magnitudes[1] < tolerance*above.end.standardError {
 			break
@@ -134,6 +136,9 @@ func (s *ratioSide) root(of func(lowerEnd) float64, tolerance float64) triedAngl
 			angle = (above.angle + below.angle) / 2
 		}
 		t := triedAngle{angle, s.at(angle)}
+		if s.err != nil {
+			break
+		}
 		value := of(t.end)
 		if math.Abs(value) < tolerance*t.end.standardError && value != 0 {
 			return t

@@ -11,6 +11,7 @@ import (
 	"github.com/ivbounds/ivbounds/bounds"
 	"github.com/ivbounds/ivbounds/dag"
 	"github.com/ivbounds/ivbounds/infer"
+	"github.com/ivbounds/ivbounds/internal/parallel"
 	"github.com/ivbounds/ivbounds/lp"
 	"github.com/ivbounds/ivbounds/option"
 	"github.com/ivbounds/ivbounds/query"
@@ -87,6 +88,19 @@ func (s *Study) Stratum(stratum int, assumed Assumptions) (*Study, error) {
 // freed. It answers nothing itself, but has the notes and makes other studies.
 func (s *Study) Outline() *Study {
 	return &Study{options: s.options, assumed: s.assumed, table: s.table, part: s.part, related: map[string]*Study{}, notes: s.notes}
+}
+
+// Each does n pieces of work on all cores. Each piece gets an outline of the study, from which
+// to make those of other tables. Their notes join the study's in the order of the pieces.
+func (s *Study) Each(ctx context.Context, n int, work func(ctx context.Context, i int, outline *Study) error) error {
+	notes := make([]table.Notes, n)
+	err := parallel.Each(ctx, n, func(ctx context.Context, i int) error {
+		outline := s.Outline()
+		outline.notes = &notes[i]
+		return work(ctx, i, outline)
+	})
+	s.notes.Add(slices.Concat(notes...)...)
+	return err
 }
 
 // Assuming returns the study of the same trial under other assumptions.

@@ -306,27 +306,29 @@ func (a *analysis) addCurves(ctx context.Context) error {
 	if !a.options.Curves || a.Scale == nil {
 		return nil
 	}
-	d := newDistribution(a.study)
-	a.result.Curves = make([]OutcomeCurve, len(a.X.Levels))
-	for _, step := range d.grid() {
-		for x, label := range a.X.Levels {
-			entry, err := d.answer(ctx, x, step)
+	whole := newDistribution(a.study)
+	grid := whole.grid()
+	for _, label := range a.X.Levels {
+		a.result.Curves = append(a.result.Curves, OutcomeCurve{label, make([]OutcomePoint, len(grid))})
+	}
+	return a.study.Each(ctx, len(grid), func(ctx context.Context, i int, outline *effect.Study) error {
+		d := distribution{study: outline, table: whole.table, terms: whole.terms, steps: whole.steps, cut: map[int]*effect.Study{}}
+		for x, curve := range a.result.Curves {
+			entry, err := d.answer(ctx, x, grid[i])
 			if err != nil {
 				return err
 			}
-			point := OutcomePoint{At: d.steps[step], Span: entry.Span, Interval: entry.Interval}
+			point := OutcomePoint{At: d.steps[grid[i]], Span: entry.Span, Interval: entry.Interval}
 			if a.Scale.Timed() {
 				point.Lower, point.Upper = 1-point.Upper, 1-point.Lower
 				if i := point.Interval; i != nil {
 					i.Lower, i.Upper = 1-i.Upper, 1-i.Lower
 				}
 			}
-			a.result.Curves[x].Treatment = label
-			a.result.Curves[x].Points = append(a.result.Curves[x].Points, point)
+			curve.Points[i] = point
 		}
-		clear(d.cut)
-	}
-	return nil
+		return nil
+	})
 }
 
 // median finds an entry's bounds again if its table is categorical. On knots they need the records.

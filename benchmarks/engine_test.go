@@ -23,7 +23,7 @@ var trialSeed = flag.Uint64("trial-seed", 1, "the seed of the shapes and tables"
 func timeBounds(b *testing.B, problem bounds.Problem, question query.Expr) {
 	b.Helper()
 	for b.Loop() {
-		if r, err := coldBounds(b, problem, question); err != nil || r.Status != bounds.Sharp {
+		if r, err := coldBounds(b.Context(), problem, question); err != nil || r.Status != bounds.Sharp {
 			b.Fatal(r.Status, err)
 		}
 	}

@@ -1,6 +1,7 @@
 package benchmarks
 
 import (
+	"context"
 	"fmt"
 	"math"
 	"math/rand/v2"
@@ -147,10 +148,10 @@ func trialFile(b *testing.B, shape string) (*table.Table, string) {
 }
 
 // coldBounds finds both exact ends, reusing nothing.
-func coldBounds(b *testing.B, problem bounds.Problem, question query.Expr) (bounds.Range, error) {
+func coldBounds(ctx context.Context, problem bounds.Problem, question query.Expr) (bounds.Range, error) {
 	p, err := bounds.New(problem)
 	if err != nil {
 		return bounds.Range{}, err
 	}
-	return p.Bound(b.Context(), question)
+	return p.Bound(ctx, question)
 }

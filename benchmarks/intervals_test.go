@@ -93,7 +93,7 @@ func BenchmarkLargerIntervals(b *testing.B) {
 			compare(b, "x-bounds", func() error {
 				intervalSeconds(b, t, ace, c.method)
 				return nil
-			}, func() error { return errorOf(coldBounds(b, bounds.Problem{Table: t}, ace[0].Expr)) })
+			}, func() error { return errorOf(coldBounds(b.Context(), bounds.Problem{Table: t}, ace[0].Expr)) })
 		})
 	}
 }

@@ -52,7 +52,7 @@ func BenchmarkLargeReport(b *testing.B) {
 			t, path := trialFile(b, shape)
 			ace := parseQuery(b, "E[Y(X=1)] - E[Y(X=0)]")
 			compare(b, "x-library", command(program, "analyze", path, "--target", "ace", "--contrast", "1,0", "--interval", "none"), func() error {
-				return errorOf(coldBounds(b, bounds.Problem{Table: t}, ace))
+				return errorOf(coldBounds(b.Context(), bounds.Problem{Table: t}, ace))
 			})
 		})
 	}

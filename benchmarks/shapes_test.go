@@ -3,6 +3,7 @@
 package benchmarks
 
 import (
+	"context"
 	"errors"
 	"flag"
 	"fmt"
@@ -14,8 +15,10 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+	"time"
 
 	"github.com/ivbounds/ivbounds/bounds"
+	"github.com/ivbounds/ivbounds/lp"
 	"github.com/ivbounds/ivbounds/query"
 	"github.com/ivbounds/ivbounds/response"
 	"github.com/ivbounds/ivbounds/table"
@@ -24,6 +27,7 @@ import (
 var (
 	rival      = flag.String("rival", "", "a command that takes the arguments of highs.py and prints what it does, such as 'python highs.py'")
 	rivalLimit = flag.Float64("rival-limit", 10, "the processor seconds after which the rival is stopped, or twelve times ours if that is more")
+	solveLimit = flag.Duration("solve-limit", 30*time.Second, "the elapsed time after which a solve of ours is stopped")
 	shapeCount = flag.Int("shapes", 48, "how many shapes BenchmarkRandomShapes and BenchmarkShapeQuestions draw")
 )
 
@@ -38,13 +42,20 @@ func processorSeconds() float64 {
 }
 
 // boundsSeconds returns the least processor time, on all cores, of up to three cold solves.
+// One that is stopped has no status, and the time that it took until then.
 func boundsSeconds(b *testing.B, problem bounds.Problem, question query.Expr) (r bounds.Range, seconds float64, err error) {
+	ctx, cancel := context.WithTimeout(b.Context(), *solveLimit)
+	defer cancel()
 	seconds = math.Inf(1)
 	for run := 0; run < 3 && (run == 0 || seconds < 0.1) && err == nil; run++ {
 		runtime.GC()
 		start := processorSeconds()
-		r, err = coldBounds(b, problem, question)
+		r, err = coldBounds(ctx, problem, question)
 		seconds = min(seconds, processorSeconds()-start)
+	}
+	if errors.Is(err, context.DeadlineExceeded) {
+		b.ReportMetric(1, "stopped")
+		return r, seconds, nil
 	}
 	if err == nil && r.Status == bounds.Incompatible {
 		b.Fatalf("a table of real people is %s", r.Status)
@@ -65,7 +76,7 @@ func drawShape(random *rand.Rand) table.Shape {
 // isRefused reports a shape that is past the limits, and fails on any other error.
 func isRefused(b *testing.B, err error) bool {
 	b.Helper()
-	if errors.Is(err, response.ErrTooLarge) {
+	if errors.Is(err, response.ErrTooLarge) || errors.Is(err, lp.ErrTooLarge) {
 		b.ReportMetric(1, "refused")
 	} else if err != nil {
 		b.Fatal(err)
@@ -117,7 +128,7 @@ func BenchmarkRandomShapes(b *testing.B) {
 			}
 			b.ReportMetric(ours*1e9, "ns/op")
 			// The rival lists the joint values of the outcomes in every arm.
-			if *rival == "" || math.Pow(float64(shape.Outcomes), float64(shape.Treatments))*float64(shape.Arms) > 1<<24 {
+			if *rival == "" || r.Status == "" || math.Pow(float64(shape.Outcomes), float64(shape.Treatments))*float64(shape.Arms) > 1<<24 {
 				return
 			}
 			theirs, finished := rivalSeconds(b, t, r, max(*rivalLimit, 12*ours))

@@ -41,9 +41,27 @@ func processorSeconds() float64 {
 	return float64(u.Utime.Nano()+u.Stime.Nano()) / 1e9
 }
 
+// metrics has figures by their units.
+type metrics map[string]float64
+
+// measureOnce reports a measurement as a benchmark, however many times that is run.
+func measureOnce(b *testing.B, name string, measure func(b *testing.B, m metrics)) {
+	b.Helper()
+	var m metrics
+	b.Run(name, func(b *testing.B) {
+		if m == nil {
+			m = metrics{}
+			measure(b, m)
+		}
+		for unit, value := range m {
+			b.ReportMetric(value, unit)
+		}
+	})
+}
+
 // boundsSeconds returns the least processor time, on all cores, of up to three cold solves.
 // One that is stopped has no status, and the time that it took until then.
-func boundsSeconds(b *testing.B, problem bounds.Problem, question query.Expr) (r bounds.Range, seconds float64, err error) {
+func boundsSeconds(b *testing.B, m metrics, problem bounds.Problem, question query.Expr) (r bounds.Range, seconds float64, err error) {
 	ctx, cancel := context.WithTimeout(b.Context(), *solveLimit)
 	defer cancel()
 	seconds = math.Inf(1)
@@ -54,7 +72,7 @@ func boundsSeconds(b *testing.B, problem bounds.Problem, question query.Expr) (r
 		seconds = min(seconds, processorSeconds()-start)
 	}
 	if errors.Is(err, context.DeadlineExceeded) {
-		b.ReportMetric(1, "stopped")
+		m["stopped"] = 1
 		return r, seconds, nil
 	}
 	if err == nil && r.Status == bounds.Incompatible {
@@ -74,10 +92,10 @@ func drawShape(random *rand.Rand) table.Shape {
 }
 
 // isRefused reports a shape that is past the limits, and fails on any other error.
-func isRefused(b *testing.B, err error) bool {
+func isRefused(b *testing.B, m metrics, err error) bool {
 	b.Helper()
 	if errors.Is(err, response.ErrTooLarge) || errors.Is(err, lp.ErrTooLarge) {
-		b.ReportMetric(1, "refused")
+		m["refused"] = 1
 	} else if err != nil {
 		b.Fatal(err)
 	}
@@ -120,19 +138,19 @@ func BenchmarkRandomShapes(b *testing.B) {
 	ratios := map[string][]float64{}
 	for i := range *shapeCount {
 		shape, kind := drawShape(random), trialKinds[i%2]
-		b.Run(fmt.Sprint(shape, "/", kind.name), func(b *testing.B) {
+		measureOnce(b, fmt.Sprint(shape, "/", kind.name), func(b *testing.B, m metrics) {
 			t := feasibleTrial(b, shape, kind, *trialSeed)
-			r, ours, err := boundsSeconds(b, bounds.Problem{Table: t}, parseQuery(b, "E[Y(X=%d)] - E[Y(X=0)]", shape.Treatments-1))
-			if isRefused(b, err) {
+			r, ours, err := boundsSeconds(b, m, bounds.Problem{Table: t}, parseQuery(b, "E[Y(X=%d)] - E[Y(X=0)]", shape.Treatments-1))
+			if isRefused(b, m, err) {
 				return
 			}
-			b.ReportMetric(ours*1e9, "ns/op")
+			m["ns/op"] = ours * 1e9
 			// The rival lists the joint values of the outcomes in every arm.
 			if *rival == "" || r.Status == "" || math.Pow(float64(shape.Outcomes), float64(shape.Treatments))*float64(shape.Arms) > 1<<24 {
 				return
 			}
 			theirs, finished := rivalSeconds(b, t, r, max(*rivalLimit, 12*ours))
-			b.ReportMetric(theirs/ours, map[bool]string{true: "x-faster-than-rival", false: "x-faster-at-least"}[finished])
+			m[map[bool]string{true: "x-faster-than-rival", false: "x-faster-at-least"}[finished]] = theirs / ours
 			if theirs >= 0.05 {
 				ratios[kind.name] = append(ratios[kind.name], theirs/ours)
 			}
@@ -224,7 +242,7 @@ func BenchmarkShapeQuestions(b *testing.B) {
 		shape, kind := drawShape(random), trialKinds[i%2]
 		questions = shapeQuestions(b, shape)
 		for _, q := range questions[1:] {
-			b.Run(fmt.Sprint(shape, "/", kind.name, "/", q.name), func(b *testing.B) {
+			measureOnce(b, fmt.Sprint(shape, "/", kind.name, "/", q.name), func(b *testing.B, m metrics) {
 				kind.monotone, kind.monotoneResponse = q.name == "monotone" || q.name == "defiers", q.name == "monotone-response"
 				plain := bounds.Problem{Table: feasibleTrial(b, shape, kind, *trialSeed)}
 				problem := plain
@@ -232,11 +250,10 @@ func BenchmarkShapeQuestions(b *testing.B) {
 					problem.Assumptions = []query.Expr{q.assumption}
 				}
 				problem.Model, _ = response.Instrument(plain.Table, q.name == "direct-effect")
-				_, baseline, plainErr := boundsSeconds(b, plain, parseQuery(b, "%s", questions[0].text))
-				_, seconds, err := boundsSeconds(b, problem, parseQuery(b, "%s", q.text))
-				if !isRefused(b, errors.Join(plainErr, err)) {
-					b.ReportMetric(seconds*1e9, "ns/op")
-					b.ReportMetric(seconds/baseline, "x-ace")
+				_, baseline, plainErr := boundsSeconds(b, m, plain, parseQuery(b, "%s", questions[0].text))
+				_, seconds, err := boundsSeconds(b, m, problem, parseQuery(b, "%s", q.text))
+				if !isRefused(b, m, errors.Join(plainErr, err)) {
+					m["ns/op"], m["x-ace"] = seconds*1e9, seconds/baseline
 					ratios[q.name] = append(ratios[q.name], seconds/baseline)
 				}
 			})

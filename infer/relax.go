@@ -83,12 +83,15 @@ func (a *Analysis) leastRelaxation(ctx context.Context, floors func(float64) flo
 		if err != nil {
 			return 0, nil, err
 		}
-		r, err := program.Bound(ctx, query.Number{Value: new(big.Rat)})
-		if err != nil || r.Status != bounds.Incompatible {
+		if fits, err := program.Feasible(ctx); fits || err != nil {
 			return parameter, program, err
 		}
 		if parameter >= most {
 			return most, nil, nil
+		}
+		r, err := program.Bound(ctx, query.Number{Value: new(big.Rat)}) // for the certificate, which needs no further solve
+		if err != nil {
+			return 0, nil, err
 		}
 		weights := map[table.Cell]float64{}
 		for _, term := range r.Certificate().Incompatible.Cells {

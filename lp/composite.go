@@ -113,15 +113,15 @@ func (c *Composite) AddOption(row int, cost int32) {
 	c.firstOption[len(c.columns)]++
 }
 
-// MaxCompositeRows is the most rows that a [Composite] may have. Planning takes a bit for each pair.
-const MaxCompositeRows = 20_000
+// maxCompositeRows is the most rows that a [Composite] may have. Planning takes a bit for each pair.
+const maxCompositeRows = 20_000
 
 // mostSteadyVariables keeps a search on the whole matrix within about 100 MB.
 const mostSteadyVariables = 1 << 19
 
 // Ready ends the building. It reports whether a step of the search would take at most mostWork multiplications.
 func (c *Composite) Ready(rhs []*big.Rat, mostWork float64) bool {
-	if c.rows > MaxCompositeRows || len(c.columns) == 0 {
+	if c.rows > maxCompositeRows || len(c.columns) == 0 {
 		return false
 	}
 	c.exact, c.values = NewVector(c.coefficients), make([]float64, len(c.entryRows))

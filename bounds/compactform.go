@@ -154,7 +154,7 @@ func (f *compactForm) minimise(ctx context.Context, _ int, o objective, _ bool) 
 
 // ratioEnd returns an end with no proof if it must be found step by step.
 func (f *compactForm) ratioEnd(ctx context.Context, side int) (end, error) {
-	o := lp.Objective{Numerator: lp.Combine(sideSigns[side:], f.values[:1]), Denominator: f.values[denominator]}
+	o := lp.Objective{Numerator: lp.Combine([]*big.Rat{sideSigns[side]}, []lp.Vector{f.values[numerator]}), Denominator: f.values[denominator]}
 	solved, err := f.matrix.Minimise(ctx, f.layout.rhs, o, f.program.problem.Progress)
 	if solved == nil {
 		return end{}, err

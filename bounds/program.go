@@ -33,8 +33,8 @@ type Problem struct {
 type Program struct {
 	problem Problem
 	space   *response.Space
-	samples []lazySample
-	written []sample    // the same with their shares written out, once that is needed
+	samples []table.Sample
+	written []sample    // the same with their shares, only if needed: those of many strata would fill the memory
 	arms    []lp.Vector // from armShares
 	strata  []int       // those with data
 	// Parts share no row, so each is solved alone: the strata, unless limits tie them in one.
@@ -52,23 +52,6 @@ type Program struct {
 type sample struct {
 	*table.Sample
 	shares lp.Vector
-}
-
-// A lazySample finds a share when asked. Written out, those of many strata would fill the memory.
-type lazySample struct {
-	*table.Sample
-	shares lazyShares
-}
-
-type lazyShares struct {
-	table  *table.Table
-	sample *table.Sample
-}
-
-// At returns a cell's share as a new number.
-func (s lazyShares) At(i int) *big.Rat {
-	weight := s.table.Weight(s.sample.Cells[i])
-	return weight.Quo(weight, s.sample.Total)
 }
 
 type part struct {
@@ -150,16 +133,13 @@ func (p *Program) UsesArms(question query.Expr) bool {
 // readTable sets what depends on the table alone.
 func (p *Program) readTable() error {
 	t := p.problem.Table
-	own := t.Samples()
-	if len(own) == 0 {
+	p.samples = t.Samples()
+	if len(p.samples) == 0 {
 		return errors.New("the table is empty")
 	}
-	p.samples, p.strata = make([]lazySample, len(own)), make([]int, 0, t.NumStrata())
-	for i := range own {
-		p.samples[i] = lazySample{&own[i], lazyShares{t, &own[i]}}
-		if i == 0 || own[i].Stratum != own[i-1].Stratum {
-			p.strata = append(p.strata, own[i].Stratum)
-		}
+	p.strata = make([]int, 0, t.NumStrata())
+	for first := 0; first < len(p.samples); first = p.stratumEnd(first) {
+		p.strata = append(p.strata, p.samples[first].Stratum)
 	}
 	p.arms = p.armShares()
 	return nil
@@ -173,8 +153,9 @@ func (p *Program) withShares(first, end int) []sample {
 		return p.written[first:end]
 	}
 	samples := make([]sample, end-first)
-	for i, s := range p.samples[first:end] {
-		samples[i] = sample{s.Sample, cellShares(p.problem.Table, *s.Sample)}
+	for i := range samples {
+		s := &p.samples[first+i]
+		samples[i] = sample{s, cellShares(p.problem.Table, *s)}
 	}
 	return samples
 }

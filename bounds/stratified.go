@@ -135,7 +135,7 @@ func (f *stratifiedForm) part(i int) *part {
 
 // A shortStratum is one stratum in machine integers. It is empty unless the table is tallied.
 type shortStratum struct {
-	samples []lazySample
+	samples []table.Sample
 	counts  []int64 // of its rows
 	shares  []int64 // as from [part.commonShares], or empty if they are too long
 }
@@ -200,23 +200,15 @@ type pricedClass struct {
 
 func (f *stratifiedForm) price(class stratumClass, o objective) *pricedClass {
 	c := &pricedClass{least: new(big.Int), slopes: map[*lp.Vertex][]*slope{}}
-	values, weights := make([]*big.Rat, class.columns.Len()), make([]*big.Rat, len(class.quantities))
-	for k, q := range class.quantities {
+	values := make([]*big.Rat, class.columns.Len())
+	for _, q := range class.quantities {
 		for j, t := range f.types {
 			values[j] = q.Exact(t)
 		}
 		c.values = append(c.values, lp.NewVector(values))
-		if o[k] != nil {
-			weights[k] = new(big.Rat).SetFrac(o[k].Num(), new(big.Int).Mul(o[k].Denom(), c.values[k].Den))
-		}
 	}
-	common := lp.NewVector(weights)
-	costs := lp.Vector{Num: make([]big.Int, len(values)), Den: common.Den}
-	var product big.Int
+	costs := lp.Combine(o[:], c.values)
 	for j := range f.types {
-		for k, values := range c.values {
-			costs.Num[j].Add(&costs.Num[j], product.Mul(&common.Num[k], &values.Num[j]))
-		}
 		if j == 0 || costs.Num[j].Cmp(c.least) < 0 {
 			c.least.Set(&costs.Num[j])
 		}

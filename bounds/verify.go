@@ -174,8 +174,9 @@ func (p *Program) checkRecorded(seen [][]big.Rat, moves []Move) error {
 		to.Add(to, m.Share)
 	}
 	for _, s := range p.samples {
-		for i, c := range s.Cells {
-			if want := s.shares.At(i); recorded[c].Cmp(want) != 0 {
+		for _, c := range s.Cells {
+			want := p.problem.Table.Weight(c)
+			if want.Quo(want, s.Total); recorded[c].Cmp(want) != 0 {
 				return fmt.Errorf("the witness does not reproduce the table: it gives %s where the table has %s (arm %s)",
 					recorded[c].RatString(), want.RatString(), p.problem.Table.Z.Levels[c.Z])
 			}

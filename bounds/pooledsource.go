@@ -125,7 +125,7 @@ func (s *pooledSource) keyOf(t response.Type) lp.Key {
 
 func (s *pooledSource) Price(duals []float64, costWeight float64, offer func(lp.Key)) {
 	prices, threshold := s.typePrices(duals, costWeight), duals[everyoneRow]-lp.PriceTolerance
-	s.pricer.Scatter(prices, threshold, 8+len(duals)/2, s.separation.Free, s.random, func(t response.Type) { offer(s.keyOf(t)) })
+	s.pricer.Scatter(prices, threshold, 8+len(duals)/2, s.shape.Arms, s.random, func(t response.Type) { offer(s.keyOf(t)) })
 }
 
 // exactDuals returns the dual of every cell, sample after sample, and then the

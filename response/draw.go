@@ -48,10 +48,10 @@ func (p *Pricer) Draw(prices []float64, weights [][]float64, random *rand.Rand) 
 }
 
 // Scatter offers up to n types whose price is below a threshold: one of the
-// cheapest, and others at random. In the free arms each takes a cheapest
+// cheapest, and others at random. In every arm each takes a cheapest
 // treatment. Where many types tie, they are far more varied than those of
 // [Pricer.Below]. The slice is reused.
-func (p *Pricer) Scatter(prices []float64, threshold float64, n int, free []bool, random *rand.Rand, offer func(Type)) {
+func (p *Pricer) Scatter(prices []float64, threshold float64, n, arms int, random *rand.Rand, offer func(Type)) {
 	root := int32(len(p.below) - 1)
 	p.weigh(prices)
 	if p.searchDown(); p.below[root] >= threshold {
@@ -65,7 +65,7 @@ func (p *Pricer) Scatter(prices []float64, threshold float64, n int, free []bool
 			edge, excess := p.down[node], 0.0
 			p.ranked = p.ranked[:0]
 			limit := p.below[node] + tieTolerance/1000
-			if slot := p.labels[p.edges[edge].label].slot; slot != none && (int(slot) >= len(free) || !free[slot]) {
+			if slot := p.labels[p.edges[edge].label].slot; slot != none && int(slot) >= arms {
 				limit += spare
 			}
 			for i := p.starts[node]; i < p.starts[node+1]; i++ {

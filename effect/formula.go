@@ -68,11 +68,7 @@ func (f *formulaSolver) interval(ctx context.Context, _ query.Expr, entry Entry,
 	if method == infer.Likelihood && interval.Method == infer.Exact {
 		f.notes.Addf("exact-interval", "The interval is exact, because the likelihood method needs complete data, denominators clear of zero, and a few thousand cells at most.")
 	}
-	if entry.Lower.Exists() {
-		interval.Lower = min(interval.Lower, float64(entry.Lower))
-		interval.Upper = max(interval.Upper, float64(entry.Upper))
-	}
-	return interval, nil
+	return interval.Holding(entry.Span), nil
 }
 
 func (*formulaSolver) check(context.Context, string) (*Check, error) { return nil, nil }

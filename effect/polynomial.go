@@ -198,10 +198,7 @@ func (p *polynomialSolver) interval(ctx context.Context, question query.Expr, en
 		return infer.Interval{}, cmp.Or(ctx.Err(), err)
 	}
 	p.study.notes.Addf("wider-interval", "The interval is for a simpler model that holds this one, so it may be wide.")
-	if entry.Lower.Exists() && !interval.Rejected() {
-		interval.Lower, interval.Upper = min(interval.Lower, float64(entry.Lower)), max(interval.Upper, float64(entry.Upper))
-	}
-	return interval, nil
+	return interval.Holding(entry.Span), nil
 }
 
 func (p *polynomialSolver) likelihoodInterval(ctx context.Context, question query.Expr, method infer.Method, level float64) (infer.Interval, error) {

@@ -4,6 +4,8 @@ import (
 	"errors"
 	"fmt"
 	"math"
+
+	"github.com/ivbounds/ivbounds/bounds"
 )
 
 // A Method is a way to make an interval or a test.
@@ -50,6 +52,14 @@ func (i Interval) Rejected() bool { return math.IsNaN(i.Lower) }
 
 // Contains reports whether the interval holds a value.
 func (i Interval) Contains(value float64) bool { return i.Lower <= value && value <= i.Upper }
+
+// Holding returns the interval widened to hold some bounds, if they exist. An empty one stays empty.
+func (i Interval) Holding(s bounds.Span) Interval {
+	if s.Lower.Exists() && !i.Rejected() {
+		i.Lower, i.Upper = min(i.Lower, float64(s.Lower)), max(i.Upper, float64(s.Upper))
+	}
+	return i
+}
 
 // A Reason says why there is no interval or test.
 type Reason string

@@ -52,10 +52,7 @@ func (a *analysis) naturalEntry(ctx context.Context, q Question) (effect.Entry, 
 // naturalInterval returns an interval that holds the table's own natural bounds.
 func naturalInterval(ctx context.Context, plain *effect.Study, c contrast, own bounds.Span, method infer.Method, level float64) (infer.Interval, error) {
 	_, interval, err := plain.Inference().Natural(ctx, c.hi, c.lo, method, level)
-	if own.Lower.Exists() {
-		interval.Lower, interval.Upper = min(interval.Lower, float64(own.Lower)), max(interval.Upper, float64(own.Upper))
-	}
-	return interval, err
+	return interval.Holding(own), err
 }
 
 func fittedNatural(ctx context.Context, study *effect.Study, c contrast) (*bounds.Span, error) {

@@ -225,7 +225,7 @@ func newSweep(ctx context.Context, t *table.Table, o SensitivityOptions) (*sweep
 			against = zero
 		}
 		if against != nil {
-			c.Against = bounds.Number(lp.Float(against))
+			c.Against = bounds.Rounded(against)
 		}
 		s.against, s.curves = append(s.against, against), append(s.curves, c)
 	}

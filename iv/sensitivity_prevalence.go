@@ -4,9 +4,7 @@ import (
 	"cmp"
 	"context"
 	"math/big"
-	"slices"
 
-	"github.com/ivbounds/ivbounds/bounds"
 	"github.com/ivbounds/ivbounds/lp"
 )
 
@@ -51,10 +49,7 @@ func (s *sweep) overPrevalence(ctx context.Context) error {
 		}
 		c.pickSign(stated)
 	}
-	stretches := s.curves[0].Stretches
-	if i := slices.IndexFunc(stretches, func(s Stretch) bool { return s.Status != bounds.Incompatible }); i >= 0 {
-		s.swept.FitsFrom = bounds.Number(stretches[i].From)
-	}
+	s.findFitsFrom()
 	s.note("prevalence-scan", "Prevalences were scanned in %d equal steps, and each change was narrowed by bisection to nine digits. "+
 		"A stretch that lies wholly within one step can be missed.", len(grid)-1)
 	return nil

@@ -45,10 +45,15 @@ func (s *sweep) scanLimits(ctx context.Context) (err error) {
 			c.Points = append(c.Points, pointOf(at, p.Range))
 		}
 	}
+	s.findFitsFrom()
+	return nil
+}
+
+// findFitsFrom reads from the first curve's stretches where some population begins to fit.
+func (s *sweep) findFitsFrom() {
 	if fits, ok := first(s.curves[0].Stretches, func(s Stretch) bool { return s.Status != bounds.Incompatible }); ok {
 		s.swept.FitsFrom = bounds.Number(fits.From)
 	}
-	return nil
 }
 
 // canVaryMissing reports why a table has no missing outcomes to make an assumption about.

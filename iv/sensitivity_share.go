@@ -34,7 +34,7 @@ func (s *sweep) overShare(ctx context.Context) error {
 		}
 	}
 	if least := relaxations[0].Least; least != nil {
-		s.swept.FitsFrom, s.swept.FitsFromExact = bounds.Number(lp.Float(least)), least
+		s.swept.FitsFrom, s.swept.FitsFromExact = bounds.Rounded(least), least
 	}
 	grid, err := evenGrid(from, cmp.Or(s.To, roundShareUp(settled)), cmp.Or(s.Points, 101))
 	if err != nil {
@@ -82,7 +82,7 @@ func (c *Curve) findTipping(ctx context.Context, r *bounds.Relaxation, against *
 				continue
 			}
 			c.Sign, c.SignHoldsUntilExact = side, until
-			c.SignHoldsFrom, c.SignHoldsUntil = bounds.Number(lp.Float(r.Least)), bounds.Number(lp.Float(until))
+			c.SignHoldsFrom, c.SignHoldsUntil = bounds.Rounded(r.Least), bounds.Rounded(until)
 			break
 		}
 	}

@@ -299,7 +299,7 @@ func (v *verifier) stratum(ctx context.Context, s Stratum) error {
 		}
 	}
 	i, found := v.stratumOf[s.Label]
-	if !found || len(v.shares.SamplesOf(i)) == 0 || s.Participants != v.Table.Stratum(i).Participants() || !bounds.Rounded(v.shares.Stratum(i)).Matches(s.Share) {
+	if !found || len(v.shares.SamplesOf(i)) == 0 || s.Participants != v.Table.StratumParticipants(i) || !bounds.Rounded(v.shares.Stratum(i)).Matches(s.Share) {
 		return fmt.Errorf("the table has no stratum %q of this size", s.Label)
 	}
 	study, err := v.analysis.stratum(i, v.shares.Stratum(i))

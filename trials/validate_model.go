@@ -73,7 +73,7 @@ func numberOf(value *big.Rat) bounds.Number {
 	if value == nil {
 		return bounds.Number(math.NaN())
 	}
-	return bounds.Number(lp.Float(value))
+	return bounds.Rounded(value)
 }
 
 // everyTarget lists the named targets that have a meaning for a population and some assumptions.

@@ -86,7 +86,7 @@ type offerKey struct {
 
 // offerOf returns nil if no outcome is left.
 func (b *setBuilder) offerOf(key offerKey) *offer {
-	if key.menu == nil || !slices.ContainsFunc(b.openArms[b.order[key.turn]][key.menu.first:key.menu.end], func(open int) bool { return key.arms&^open == 0 }) {
+	if key.menu == nil || !slices.ContainsFunc(b.allowed[b.order[key.turn]][key.menu.first:key.menu.end], func(sets armSets) bool { return sets.has(key.arms) }) {
 		return nil
 	}
 	o, known := b.offers[key]
@@ -103,7 +103,7 @@ func (b *setBuilder) offerOf(key offerKey) *offer {
 	x := b.order[key.turn]
 	for k, next := range key.menu.steps {
 		y, lead, alive := key.menu.first+int32(k), int32(Terminal), true
-		if next.pending == nil || key.arms&^b.openArms[x][y] != 0 {
+		if next.pending == nil || !b.allowed[x][y].has(key.arms) {
 			continue
 		}
 		if key.used != none {

@@ -1,6 +1,7 @@
 package response
 
 import (
+	"cmp"
 	"math"
 	"slices"
 )
@@ -11,21 +12,27 @@ import (
 type setBuilder struct {
 	*builder
 	*Grammar
-	order        []int32
-	narrowings   []narrowing
-	openArms     [][]int // for each treatment and outcome, the set in which that cell is not banned
-	distinctOpen [][]int // the same sets for each treatment, without repeats
-	cellLabels   []int32 // 1 more than the label that names each cell and pays nothing
+	order      []int32
+	narrowings []narrowing
+	// allowed has the sets for each treatment and outcome, and distinct the same for each treatment, without repeats.
+	allowed, distinct [][]armSets
+	cellLabels        []int32 // 1 more than the label that names each cell and pays nothing
 
 	junctions map[setState]int32
 	menus     map[setState]*menu
 	branches  map[menu]*menu
 	offers    map[offerKey]*offer
 	picks     []pick
-	// fitting has, for each depth of the search for sets, the open sets that contain the set so far.
-	fitting       []int
+	// fitting has, for each depth of the search for sets, the allowed sets that agree with it so far.
+	fitting       []armSets
 	mostJunctions int
 }
+
+// armSets are the sets of arms in which someone with an outcome under a treatment may take
+// it: all those whose cell is compulsory, and any others whose cell is not banned.
+type armSets struct{ compulsory, open int }
+
+func (a armSets) has(arms int) bool { return arms&^a.open == 0 && a.compulsory&^arms == 0 }
 
 // A setState is a turn in the order of treatments, with the set of arms used up and what is pending.
 type setState struct {
@@ -79,15 +86,19 @@ func (s subspace) newSetBuilder(e Evidence) (*setBuilder, step) {
 		cellLabels: make([]int32, shape.Cells()),
 		junctions:  map[setState]int32{}, menus: map[setState]*menu{}, branches: map[menu]*menu{}, offers: map[offerKey]*offer{},
 	}
-	open := make([]int, shape.Treatments*shape.Outcomes)
+	allowed := make([]armSets, shape.Treatments*shape.Outcomes)
 	for cell := range shape.Cells() {
+		sets, arm := &allowed[cell%len(allowed)], 1<<(cell/len(allowed))
 		if e.Banned == nil || !e.Banned[cell] {
-			open[cell%len(open)] |= 1 << (cell / len(open))
+			sets.open |= arm
+		}
+		if e.Compulsory != nil && e.Compulsory[cell] {
+			sets.compulsory |= arm
 		}
 	}
-	for sets := range slices.Chunk(open, shape.Outcomes) {
-		b.openArms = append(b.openArms, sets)
-		b.distinctOpen = append(b.distinctOpen, slices.Compact(slices.Sorted(slices.Values(sets))))
+	for sets := range slices.Chunk(allowed, shape.Outcomes) {
+		sorted := slices.SortedFunc(slices.Values(sets), func(a, b armSets) int { return cmp.Or(a.open-b.open, a.compulsory-b.compulsory) })
+		b.allowed, b.distinct = append(b.allowed, sets), append(b.distinct, slices.Compact(sorted))
 	}
 	for turn := range b.order {
 		b.narrowings = append(b.narrowings, narrowing{base, b.order[turn+1:], map[*term]*term{}, map[*term]step{}})
@@ -156,33 +167,39 @@ func (b *setBuilder) addPicks(at setState, chain int32) int32 {
 // with what is then pending. The last treatment takes all that are left.
 func (b *setBuilder) eachSet(at setState, chain int32, visit func(arms int, pending *term, chain int32)) {
 	shape, x, last := b.model.shape, b.order[at.turn], at.turn == len(b.order)-1
-	var grow func(z, arms int, pending *term, chain int32, fitting []int)
-	grow = func(z, arms int, pending *term, chain int32, fitting []int) {
-		switch {
-		case b.exhausted():
+	var grow func(z, arms int, pending *term, chain int32, fitting []armSets)
+	grow = func(z, arms int, pending *term, chain int32, fitting []armSets) {
+		if b.exhausted() || len(fitting) == 0 {
 			return
-		case z == shape.Arms:
+		}
+		if z == shape.Arms {
 			b.work++
 			visit(arms, pending, chain)
 			return
-		case at.arms>>z&1 != 0:
-			grow(z+1, arms, pending, chain, fitting)
-			return
-		case !last:
-			grow(z+1, arms, pending, chain, fitting)
 		}
-		height := len(b.fitting)
-		for _, open := range fitting {
-			if open>>z&1 != 0 {
-				b.fitting = append(b.fitting, open)
+		arm, height := 1<<z, len(b.fitting)
+		if !last || at.arms&arm != 0 {
+			grow(z+1, arms, pending, chain, b.narrowed(fitting, armSets{compulsory: arm}))
+		}
+		if at.arms&arm == 0 {
+			if next := b.fill(pending, int32(z), x); next.pending != nil {
+				grow(z+1, arms|arm, next.pending, b.pay(chain, next.payout), b.narrowed(fitting, armSets{open: arm}))
 			}
-		}
-		if next := b.fill(pending, int32(z), x); next.pending != nil && len(b.fitting) > height {
-			grow(z+1, arms|1<<z, next.pending, b.pay(chain, next.payout), b.fitting[height:])
 		}
 		b.fitting = b.fitting[:height]
 	}
-	grow(0, 0, at.pending, chain, b.distinctOpen[x])
+	grow(0, 0, at.pending, chain, b.distinct[x])
+}
+
+// narrowed returns the sets that can do without some compulsory arms, and with some open ones.
+func (b *setBuilder) narrowed(fitting []armSets, by armSets) []armSets {
+	height := len(b.fitting)
+	for _, sets := range fitting {
+		if sets.compulsory&by.compulsory == 0 && by.open&^sets.open == 0 {
+			b.fitting = append(b.fitting, sets)
+		}
+	}
+	return b.fitting[height:]
 }
 
 // addRules adds rules that go on from a chain with an offer's outcomes. An offer that many

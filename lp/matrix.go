@@ -21,8 +21,20 @@ type matrix struct {
 	costs   []int32 // of each column
 	// These have each column's first choice and first option, and then their numbers.
 	firstChoice, firstOption []int32
-	pattern                  *cholesky.Pattern
+
+	// Set by plan. A step passes over the entries many times, and is quickest in flat lists.
+	pattern       *cholesky.Pattern
+	terms         []placedTerm
+	options       []placedOption
+	choiceColumns []int32
 }
+
+type placedTerm struct {
+	row, column int32
+	value       float64
+}
+
+type placedOption struct{ row, choice, entry int32 }
 
 func newMatrix(rows int) matrix {
 	return matrix{rows: rows, firstChoice: []int32{0}, firstOption: []int32{0}}
@@ -85,7 +97,24 @@ func (m *matrix) subset(columns []int32) *matrix {
 // plan prepares the normal equations. It reports whether a step would take at most mostWork multiplications.
 func (m *matrix) plan(mayBeRough bool, mostWork float64) bool {
 	m.pattern = cholesky.NewPattern(m.rows, m.entryRows, slices.Concat(m.columns, m.choices), mayBeRough, mostWork-m.passWork())
-	return m.pattern != nil
+	if m.pattern == nil {
+		return false
+	}
+	options := m.variables() - len(m.columns)
+	m.terms, m.options = make([]placedTerm, 0, len(m.entryRows)-options), make([]placedOption, 0, options)
+	m.choiceColumns = make([]int32, 0, len(m.choices))
+	for j := range m.columns {
+		for terms := m.termsOf(j); terms.Start < terms.End; terms.Start++ {
+			m.terms = append(m.terms, placedTerm{m.entryRows[terms.Start], int32(j), m.values[terms.Start]})
+		}
+		for _, choice := range m.choicesOf(j) {
+			for k := choice.Start; k < choice.End; k++ {
+				m.options = append(m.options, placedOption{m.entryRows[k], int32(len(m.choiceColumns)), k})
+			}
+			m.choiceColumns = append(m.choiceColumns, int32(j))
+		}
+	}
+	return true
 }
 
 // passWork is what a step's passes over the variables cost, in multiplications of a dense loop.
@@ -93,18 +122,12 @@ func (m *matrix) passWork() float64 { return 150*float64(m.variables()) + 40*flo
 
 // subtractProduct takes the matrix times some variables from a vector.
 func (m *matrix) subtractProduct(from, x []float64) {
-	options := x[len(m.columns):]
-	for j, column := range m.columns {
-		terms := m.termsOf(j)
-		values := m.values[terms.Start:terms.End]
-		for k, row := range m.entryRows[terms.Start:terms.End] {
-			from[row] -= values[k] * x[j]
-		}
-		rows := m.entryRows[terms.End:column.End]
-		for k, row := range rows {
-			from[row] -= options[k]
-		}
-		options = options[len(rows):]
+	for _, t := range m.terms {
+		from[t.row] -= t.value * x[t.column]
+	}
+	options := x[len(m.columns):][:len(m.options)]
+	for k, o := range m.options {
+		from[o.row] -= options[k]
 	}
 }
 

@@ -9,36 +9,47 @@ import (
 // factorise sets up the normal equations. Without its row, a choice acts as a mean of
 // its options, weighted by their scaling, and adds their covariance to the matrix.
 func (p *path) factorise() {
-	floats.DivTo(p.scaling, p.x, p.s)
+	for v, x := range p.x {
+		p.inverseX[v], p.scaling[v] = 1/x, x/p.s[v]
+	}
 	clear(p.diagonal)
 	clear(p.sizes)
-	options, choiceWeights := p.scaling[len(p.columns):], p.weights[len(p.columns):]
-	for j := range p.columns {
-		resistance := 1 / p.scaling[j]
-		for _, choice := range p.choicesOf(j) {
-			shares, total := p.entries[choice.Start:choice.End], 0.0
-			for k, row := range p.entryRows[choice.Start:choice.End] {
-				total += options[k]
-				p.diagonal[row] += options[k]
-			}
-			inverse := 1 / total
-			for k := range shares {
-				shares[k] = options[k] * inverse
-			}
-			resistance += inverse
-			choiceWeights[0], choiceWeights, options = -total, choiceWeights[1:], options[len(shares):]
-		}
-		p.weights[j] = 1 / resistance
-		for terms := p.termsOf(j); terms.Start < terms.End; terms.Start++ {
-			value := p.values[terms.Start]
-			p.sizes[p.entryRows[terms.Start]] += p.weights[j] * value * value
-		}
+	copy(p.weights, p.scaling[:len(p.columns)])
+	if len(p.choices) > 0 {
+		p.weighChoices()
+	}
+	for _, t := range p.terms {
+		p.sizes[t.row] += p.weights[t.column] * t.value * t.value
 	}
 	floats.Add(p.sizes, p.diagonal)
 	for _, row := range p.whole.implied { // whose dual may as well stay where it is
 		p.diagonal[row] += p.sizes[row]
 	}
 	p.factor.Factorise(p.diagonal, p.sizes, p.entries, p.weights)
+}
+
+// weighChoices sets each option's share of its choice, and lowers each column's weight by what its choices resist.
+func (p *path) weighChoices() {
+	resistances, choiceWeights := p.weights[:len(p.columns)], p.weights[len(p.columns):]
+	scaling := p.scaling[len(p.columns):]
+	for j := range resistances {
+		resistances[j] = p.s[j] * p.inverseX[j]
+	}
+	clear(choiceWeights)
+	for k, o := range p.options {
+		choiceWeights[o.choice] -= scaling[k]
+		p.diagonal[o.row] += scaling[k]
+	}
+	for g, j := range p.choiceColumns {
+		p.resistances[g] = -1 / choiceWeights[g]
+		resistances[j] += p.resistances[g]
+	}
+	for k, o := range p.options {
+		p.entries[o.entry] = scaling[k] * p.resistances[o.choice]
+	}
+	for j, resistance := range resistances {
+		p.weights[j] = 1 / resistance
+	}
 }
 
 // direct completes a Newton move, given one that changes each x·s by its target and
@@ -93,14 +104,17 @@ func (p *path) refine(m *move) {
 // finish sets the move in s, and the lengths.
 func (p *path) finish(m *move) {
 	fallsX, fallsS := 0.0, 0.0
-	for v, x := range p.x {
-		relative := m.x[v] / x
-		m.s[v] = p.targets[v]/x - p.s[v]*relative
+	n := len(p.inverseX)
+	dx, ds, s, targets := m.x[:n], m.s[:n], p.s[:n], p.targets[:n]
+	for v, inverse := range p.inverseX {
+		relative := dx[v] * inverse
+		change := targets[v]*inverse - s[v]*relative
+		ds[v] = change
 		if -relative > fallsX {
 			fallsX = -relative
 		}
-		if -m.s[v] > fallsS*p.s[v] {
-			fallsS = -m.s[v] / p.s[v]
+		if -change > fallsS*s[v] {
+			fallsS = -change / s[v]
 		}
 	}
 	m.primal, m.dual = 1/fallsX, 1/fallsS
@@ -108,51 +122,37 @@ func (p *path) finish(m *move) {
 
 // balanceChoices changes a move as little as it can, so that each choice's options move as much as their column.
 func (p *path) balanceChoices(dx []float64) {
-	options, choiceWeights := dx[len(p.columns):], p.weights[len(p.columns):]
-	for j := range p.columns {
-		choices := p.choicesOf(j)
-		if len(choices) == 0 {
-			continue
-		}
-		pull, rest := dx[j]/p.scaling[j], options
-		for g, choice := range choices {
-			shares, total := p.entries[choice.Start:choice.End], 0.0
-			for _, change := range rest[:len(shares)] {
-				total += change
-			}
-			for k, share := range shares {
-				rest[k] -= share * total
-			}
-			pull, rest = pull-total/choiceWeights[g], rest[len(shares):]
-		}
-		dx[j] = p.weights[j] * pull
-		shares := p.entries[choices[0].Start:p.columns[j].End]
-		for k, share := range shares {
-			options[k] += share * dx[j]
-		}
-		options, choiceWeights = options[len(shares):], choiceWeights[len(choices):]
+	if len(p.choices) == 0 {
+		return
+	}
+	columns, options, lacking := dx[:len(p.columns)], dx[len(p.columns):][:len(p.options)], p.lacking
+	clear(lacking)
+	for k, o := range p.options {
+		lacking[o.choice] -= options[k]
+	}
+	for j := range columns {
+		columns[j] *= p.s[j] * p.inverseX[j]
+	}
+	for g, j := range p.choiceColumns {
+		columns[j] -= lacking[g] * p.resistances[g]
+	}
+	floats.Mul(columns, p.weights[:len(columns)])
+	for g, j := range p.choiceColumns {
+		lacking[g] += columns[j]
+	}
+	for k, o := range p.options {
+		options[k] += p.entries[o.entry] * lacking[o.choice]
 	}
 }
 
 // addResponse adds to a move in the variables what goes with one in the duals.
 func (p *path) addResponse(dx, dy []float64) {
-	options, scaling := dx[len(p.columns):], p.scaling[len(p.columns):]
-	for j, column := range p.columns {
-		entries, change := p.entries[column.Start:column.End], 0.0
-		for k, row := range p.entryRows[column.Start:column.End] {
-			change += entries[k] * dy[row]
-		}
-		change *= p.weights[j]
-		dx[j] += change
-		for _, choice := range p.choicesOf(j) {
-			rows, shares, mean := p.entryRows[choice.Start:choice.End], p.entries[choice.Start:choice.End], 0.0
-			for k, row := range rows {
-				mean += shares[k] * dy[row]
-			}
-			for k, row := range rows {
-				options[k] += scaling[k]*(dy[row]-mean) + shares[k]*change
-			}
-			options, scaling = options[len(rows):], scaling[len(rows):]
-		}
+	for _, t := range p.terms {
+		dx[t.column] += p.scaling[t.column] * t.value * dy[t.row]
 	}
+	options, scaling := dx[len(p.columns):][:len(p.options)], p.scaling[len(p.columns):][:len(p.options)]
+	for k, o := range p.options {
+		options[k] += scaling[k] * dy[o.row]
+	}
+	p.balanceChoices(dx)
 }

@@ -23,11 +23,12 @@ type path struct {
 	step, other  move
 
 	// The normal equations:
-	factor           *cholesky.Factor
-	scaling, targets []float64 // x/s, and the change that a move aims for in each x·s
-	entries, weights []float64
-	diagonal, sizes  []float64
-	residual         []float64
+	factor               *cholesky.Factor
+	scaling, targets     []float64 // x/s, and the change that a move aims for in each x·s
+	entries, weights     []float64
+	diagonal, sizes      []float64
+	residual, inverseX   []float64
+	resistances, lacking []float64 // by choice
 }
 
 // A move is a direction, with the multiples of it at which some x and some s reach zero.
@@ -41,11 +42,12 @@ func newPath(t *task, set workingSet, old *cholesky.Factor) *path {
 	p := &path{
 		task: t, workingSet: set, costKind: set.costKinds(), factor: set.pattern.NewFactor(old),
 		entries: slices.Clone(set.values), weights: make([]float64, len(set.columns)+len(set.choices)),
+		resistances: make([]float64, len(set.choices)), lacking: make([]float64, len(set.choices)),
 	}
 	for _, v := range []*[]float64{&p.y, &p.primalGap, &p.step.y, &p.other.y, &p.diagonal, &p.sizes, &p.residual} {
 		*v = make([]float64, p.rows)
 	}
-	for _, v := range []*[]float64{&p.s, &p.dualGap, &p.step.x, &p.step.s, &p.other.x, &p.other.s, &p.scaling, &p.targets} {
+	for _, v := range []*[]float64{&p.s, &p.dualGap, &p.step.x, &p.step.s, &p.other.x, &p.other.s, &p.scaling, &p.targets, &p.inverseX} {
 		*v = make([]float64, p.variables())
 	}
 	return p

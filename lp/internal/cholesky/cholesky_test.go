@@ -44,7 +44,7 @@ func TestSolvesWhatItFactorised(t *testing.T) {
 			}
 		}
 		p := NewPattern(n, rows, vectors, true, math.Inf(1))
-		withLong, withFronts = withLong+min(1, len(p.long)), withFronts+min(1, len(p.fronts)-len(p.roots))
+		withLong, withFronts = withLong+min(1, len(p.long)), withFronts+min(1, len(p.fronts[len(p.fronts)-1].updates))
 		f = p.NewFactor(f)
 		for range 2 { // the second reuses the first's memory
 			f.Factorise(diagonal, diagonal, values, weights)
@@ -57,6 +57,6 @@ func TestSolvesWhatItFactorised(t *testing.T) {
 		}
 	}
 	if withLong < 20 || withFronts < 20 {
-		t.Errorf("only %d matrices had long vectors, and %d a tree of fronts", withLong, withFronts)
+		t.Errorf("only %d matrices had long vectors, and %d fronts that meet", withLong, withFronts)
 	}
 }

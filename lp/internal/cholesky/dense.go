@@ -8,29 +8,52 @@ import (
 	"gonum.org/v1/gonum/floats"
 )
 
-// A triangle is the upper half of a symmetric matrix of n rows, or its first few rows.
-// Each row has room for all n entries.
-type triangle struct {
-	n       int
+// A panel is the first few rows of the upper half of a symmetric matrix. Each has room for all n entries.
+type panel struct {
+	n, rows int
 	entries []float64
 }
 
 // row returns row i from the diagonal on.
-func (t triangle) row(i int) []float64 { return t.entries[i*t.n+i:][:t.n-i] }
+func (p panel) row(i int) []float64 { return p.entries[i*p.n+i:][:p.n-i] }
 
-// eliminate takes a pivot for each ridge. Those rows become the factor's, with the
-// diagonal inverted, and the others are what is left to eliminate. It overwrites column.
-func (t triangle) eliminate(ridges, column []float64) {
-	for i := range t.n {
-		row, above := t.row(i), column[:min(i, len(ridges))]
-		for k := range above {
-			above[k] = t.entries[k*t.n+i]
+// subtractProducts takes from a vector what the first few rows of a factor add to row i of its matrix, from the diagonal on.
+func (p panel) subtractProducts(from []float64, rows, i int) {
+	gonum.Implementation{}.Dgemv(blas.Trans, rows, p.n-i, -1, p.entries[i:], p.n, p.entries[i:], p.n, 1, from, 1)
+}
+
+// eliminate turns the rows into those of the factor, with the diagonal inverted. Each pivot has a ridge added.
+func (p panel) eliminate(ridges []float64) {
+	for i := range p.rows {
+		row := p.row(i)
+		p.subtractProducts(row, i, i)
+		inverse := 1 / math.Sqrt(math.Abs(row[0])+ridges[i])
+		floats.Scale(inverse, row)
+		row[0] = inverse
+	}
+}
+
+// scatterProducts is subtractProducts for all the rows, and a vector in which the entries have some places. It overwrites scratch.
+func (p panel) scatterProducts(from []float64, places []int32, i int, scratch []float64) {
+	switch p.rows {
+	case 1:
+		a := p.entries[i:][:len(places)]
+		a0 := a[0]
+		for l, place := range places {
+			from[place] -= a0 * a[l]
 		}
-		gonum.Implementation{}.Dgemv(blas.Trans, len(above), len(row), -1, t.entries[i:], t.n, above, 1, 1, row, 1)
-		if i < len(ridges) {
-			inverse := 1 / math.Sqrt(math.Abs(row[0])+ridges[i])
-			floats.Scale(inverse, row)
-			row[0] = inverse
+	case 2:
+		a, b := p.entries[i:][:len(places)], p.entries[p.n+i:][:len(places)]
+		a0, b0 := a[0], b[0]
+		for l, place := range places {
+			from[place] -= a0*a[l] + b0*b[l]
+		}
+	default:
+		scratch = scratch[:len(places)]
+		clear(scratch)
+		p.subtractProducts(scratch, p.rows, i)
+		for l, place := range places {
+			from[place] += scratch[l]
 		}
 	}
 }

@@ -2,7 +2,6 @@ package cholesky
 
 import (
 	"math"
-	"math/bits"
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
@@ -16,32 +15,34 @@ const ridge = 1e-14
 type Factor struct {
 	*Pattern
 	// panels has each front's rows of the triangular factor, with the diagonal inverted.
-	panels []triangle
+	panels []panel
 	store  []float64
 	// By position:
 	diagonal, ridges, solution []float64
+	local                      []int32 // its place in the front in hand
 
 	values, weights, gathered []float64
-	spare                     [][][]float64 // by the length of their capacity in bits
+	places                    []int32
 }
 
 // NewFactor returns room for a factorisation. It takes over the memory of an old one, which may be nil.
 func (p *Pattern) NewFactor(old *Factor) *Factor {
-	n, size := len(p.order), 0
+	n := len(p.order)
 	f := &Factor{
-		Pattern: p, panels: make([]triangle, len(p.fronts)), spare: make([][][]float64, 64),
+		Pattern: p, panels: make([]panel, len(p.fronts)), local: make([]int32, n), places: make([]int32, n),
 		diagonal: make([]float64, n), ridges: make([]float64, n), solution: make([]float64, n), gathered: make([]float64, n),
 	}
+	if old != nil {
+		f.store = old.store
+	}
+	size := 0
 	for _, front := range p.fronts {
 		size += front.panelSize()
-	}
-	if old != nil {
-		f.store, f.spare = old.store, old.spare
 	}
 	f.store = slices.Grow(f.store[:0], size)[:size]
 	store := f.store
 	for i, front := range p.fronts {
-		f.panels[i], store = triangle{len(front.positions), store[:front.panelSize()]}, store[front.panelSize():]
+		f.panels[i], store = panel{len(front.positions), front.pivots, store[:front.panelSize()]}, store[front.panelSize():]
 	}
 	return f
 }
@@ -61,83 +62,63 @@ func (f *Factor) Factorise(diagonal, sizes, values, weights []float64) {
 	for _, position := range f.position[len(diagonal):] {
 		f.diagonal[position] = 1
 	}
-	for _, root := range f.roots {
-		f.eliminate(root)
+	for i, p := range f.panels {
+		front := &f.fronts[i]
+		for k, position := range front.positions {
+			f.local[position] = int32(k)
+		}
+		clear(p.entries)
+		for _, u := range front.updates {
+			f.update(p, u)
+		}
+		if f.IsRough() && i == len(f.fronts)-1 {
+			floats.Scale(-1, p.entries)
+		}
+		f.assemble(p, front)
+		p.eliminate(f.ridges[front.positions[0]:])
 	}
 }
 
-// borrow returns zeros for a front. One that is all pivots is worked in its panel.
-func (f *Factor) borrow(i int32) triangle {
-	n := f.panels[i].n
-	if n == f.fronts[i].pivots {
-		clear(f.panels[i].entries)
-		return f.panels[i]
+// update takes from the panel in hand what an earlier front accounts for.
+func (f *Factor) update(p panel, u update) {
+	earlier, positions := f.panels[u.front], f.fronts[u.front].positions[u.first:]
+	places := f.places[:len(positions)]
+	for k, position := range positions {
+		places[k] = f.local[position]
 	}
-	size := n * n
-	spare := &f.spare[bits.Len(uint(size))]
-	for k, entries := range *spare {
-		if cap(entries) >= size {
-			*spare = slices.Delete(*spare, k, k+1)
-			clear(entries[:size])
-			return triangle{n, entries[:size]}
+	for k := 0; k < len(places) && int(places[k]) < p.rows; k++ {
+		row, rest := int(places[k]), places[k:]
+		if int(rest[len(rest)-1]) == row+len(rest)-1 {
+			earlier.subtractProducts(p.row(row), earlier.rows, int(u.first)+k)
+		} else {
+			earlier.scatterProducts(p.entries[row*p.n:], rest, int(u.first)+k, f.gathered)
 		}
 	}
-	return triangle{n, make([]float64, size)}
 }
 
-func (f *Factor) release(t triangle) {
-	spare := &f.spare[bits.Len(uint(cap(t.entries)))]
-	*spare = append(*spare, t.entries)
-}
-
-// eliminate sets the panels of a tree of fronts, and returns the last one's matrix.
-func (f *Factor) eliminate(i int32) triangle {
-	front := &f.fronts[i]
-	var t triangle // borrowed late, so that a chain of fronts holds only two
-	for _, c := range front.children {
-		update, child := f.eliminate(c), &f.fronts[c]
-		if t.n == 0 {
-			t = f.borrow(i)
-		}
-		for k, to := range child.inParent {
-			into, places := t.entries[t.n*int(to):], child.inParent[k:]
-			for l, value := range update.row(child.pivots + k)[:len(places)] {
-				into[places[l]] += value
-			}
-		}
-		f.release(update)
-	}
-	if t.n == 0 {
-		t = f.borrow(i)
-	}
-	if len(f.long) > 0 && int(i) == len(f.fronts)-1 {
-		floats.Scale(-1, t.entries)
-	}
-	f.assemble(front, t)
-	t.eliminate(f.ridges[front.positions[0]:][:front.pivots], f.gathered)
-	copy(f.panels[i].entries, t.entries)
-	return t
-}
-
-func (f *Factor) assemble(front *front, t triangle) {
+// assemble adds the matrix's own rows to the panel in hand.
+func (f *Factor) assemble(p panel, front *front) {
 	for k, position := range front.positions[:front.pivots] {
-		t.row(k)[0] += f.diagonal[position]
+		p.row(k)[0] += f.diagonal[position]
 	}
 	for _, c := range front.couplings {
-		t.entries[c.at] += math.Sqrt(f.weights[c.vector]) * f.values[c.source]
+		p.entries[c.at] += math.Sqrt(f.weights[c.vector]) * f.values[c.source]
 	}
-	rest := front.entries
-	for _, v := range front.vectors {
-		entries, weight := rest[:f.vectors[v].End-f.vectors[v].Start], f.weights[v]
-		values := f.gathered[:len(entries)]
-		for k, e := range slices.Backward(entries) {
-			values[k] = f.values[e.source]
-			into, scaled, later := t.entries[t.n*int(e.local):], weight*values[k], values[k:]
-			for l, other := range entries[k:] {
-				into[other.local] += scaled * later[l]
+	for _, t := range front.tails {
+		entries, weight := f.entries[t.start:t.end], f.weights[t.vector]
+		values, places := f.gathered[:len(entries)], f.places[:len(entries)]
+		for k := len(entries) - 1; k >= 0; k-- {
+			values[k], places[k] = f.values[entries[k].source], f.local[entries[k].position]
+			if int(places[k]) < p.rows {
+				addScattered(p.entries[p.n*int(places[k]):], places[k:], weight*values[k], values[k:])
 			}
 		}
-		rest = rest[len(entries):]
+	}
+}
+
+func addScattered(into []float64, places []int32, multiple float64, values []float64) {
+	for l, value := range values[:len(places)] {
+		into[places[l]] += multiple * value
 	}
 }
 

@@ -85,10 +85,7 @@ func (g *graph) join(rows []int32) {
 }
 
 // A supernode is some rows that are eliminated together, and the later rows that they touch.
-type supernode struct {
-	pivots, border []int32
-	children       []*supernode
-}
+type supernode struct{ pivots, border []int32 }
 
 // eliminate returns supernodes for n rows in an order of nearly minimum degree, and then one
 // for some last rows. Each pass takes as many as do not touch one another (Liu 1985).
@@ -150,10 +147,9 @@ func (g *graph) take(row int32, left set, n int) *supernode {
 	return s
 }
 
-// amalgamate makes trees of supernodes, and returns their roots. It merges a child
-// into its parent where the zeros that this adds cost less than a front of its own.
-// Rows from n on stay apart from the others.
-func amalgamate(nodes []*supernode, n int) (roots []*supernode) {
+// amalgamate merges a supernode into the first that it touches, where the zeros that this adds cost
+// less than a front of its own. It returns those that are left. Rows from n on stay apart from the others.
+func amalgamate(nodes []*supernode, n int) (kept []*supernode) {
 	rows := 0
 	for _, s := range nodes {
 		rows += len(s.pivots)
@@ -170,17 +166,17 @@ func amalgamate(nodes []*supernode, n int) (roots []*supernode) {
 			parent = min(parent, nodeOf[row])
 		}
 		if parent == len(nodes) {
-			roots = append(roots, s)
+			kept = append(kept, s)
 			continue
 		}
 		const perEntry, perFront = 6, 200
 		into, own := nodes[parent], len(s.border)
 		size := len(into.pivots) + len(into.border)
 		if int(into.pivots[0]) >= n || len(s.pivots)*(size*size-own*own) > perEntry*own*own+perFront {
-			into.children = append(into.children, s)
+			kept = append(kept, s)
 			continue
 		}
-		into.pivots, into.children = append(s.pivots, into.pivots...), append(into.children, s.children...)
+		into.pivots = append(s.pivots, into.pivots...)
 	}
-	return roots
+	return kept
 }

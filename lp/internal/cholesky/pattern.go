@@ -2,13 +2,12 @@
 // matrix is a diagonal plus weighted outer products v·vᵀ of sparse vectors, whose
 // numbers change from step to step while their pattern does not.
 //
-// The factorisation is multifrontal (Duff and Reid 1983), in an order of minimum degree.
+// The factorisation is supernodal and left-looking (Ng and Peyton 1993), in an order of minimum degree.
 // A few long vectors would fill it. Each then gets a row of its own instead, and those
 // are eliminated last: with them as the columns of V, the matrix is [H V; Vᵀ −I].
 package cholesky
 
 import (
-	"cmp"
 	"slices"
 )
 
@@ -23,30 +22,34 @@ type Pattern struct {
 	long    []int32 // the vectors that have a row, after the matrix's own
 	// order has the rows as they are eliminated, and position is its inverse.
 	order, position []int32
-	fronts          []front // children come before their parent
-	roots           []int32
-	work            float64
-	longest         int
+	fronts          []front
+	// entries has those of the short vectors, each one's by position.
+	entries []entry
+	work    float64
+	longest int
 }
 
-// A front is a dense matrix in which some consecutive positions are eliminated.
+// A front is some consecutive positions that are eliminated together, in a dense panel.
 type front struct {
 	positions []int32 // ascending, so the pivots are first
 	pivots    int
-	children  []int32
-	inParent  []int32 // where each position that is not a pivot is in the parent
-	// vectors are those whose first row is a pivot, and entries has theirs in turn, each one's by position.
-	vectors []int32
-	entries []entry
-	// couplings has the entries of long vectors in the pivots' rows.
+	// These reach the pivots' rows.
+	updates   []update
+	tails     []tail
 	couplings []coupling
 }
 
-// A coupling is a place in a front's triangle, with its vector and its place in the list of values.
+// An update is the positions of an earlier front, from some first one on.
+type update struct{ front, first int32 }
+
+// A tail is the last entries of a short vector.
+type tail struct{ vector, start, end int32 }
+
+// A coupling is an entry of a long vector: its place in a panel, and in the list of values.
 type coupling struct{ at, vector, source int32 }
 
-// An entry is a place in a front, with its place in the list of values.
-type entry struct{ local, source int32 }
+// An entry has its place in the list of values.
+type entry struct{ position, source int32 }
 
 // NewPattern plans for n rows, roughly if that is allowed and quicker. It keeps both lists.
 // It returns nil if a factorisation would take more than mostWork multiplications.
@@ -113,24 +116,13 @@ func (p *Pattern) rowsOf(vector int32) []int32 {
 	return p.rows[p.vectors[vector].Start:p.vectors[vector].End]
 }
 
-// plant numbers the rows so that each front's pivots follow those of its children.
-func (p *Pattern) plant(roots []*supernode, n int) {
-	p.position = make([]int32, n)
-	var nodes []*supernode
-	var visit func(s *supernode) int32
-	visit = func(s *supernode) int32 {
-		var f front
-		for _, child := range s.children {
-			f.children = append(f.children, visit(child))
-		}
+// plant numbers the rows, front by front.
+func (p *Pattern) plant(nodes []*supernode, n int) {
+	p.order, p.position, p.fronts = make([]int32, 0, n), make([]int32, n), make([]front, len(nodes))
+	for _, s := range nodes {
 		for _, row := range s.pivots {
 			p.position[row], p.order = int32(len(p.order)), append(p.order, row)
 		}
-		p.fronts, nodes = append(p.fronts, f), append(nodes, s)
-		return int32(len(p.fronts) - 1)
-	}
-	for _, root := range roots {
-		p.roots = append(p.roots, visit(root))
 	}
 	for i, s := range nodes {
 		f := &p.fronts[i]
@@ -142,32 +134,20 @@ func (p *Pattern) plant(roots []*supernode, n int) {
 	}
 }
 
-// distribute gives each vector to the front of its first row, which has all its others.
+// distribute tells each front what reaches its pivots' rows.
 func (p *Pattern) distribute(short []int32) {
-	frontOf, local := make([]int32, len(p.order)), make([]int32, len(p.order))
+	frontOf := make([]int32, len(p.order))
 	for i, f := range p.fronts {
 		for _, position := range f.positions[:f.pivots] {
 			frontOf[position] = int32(i)
 		}
 	}
-	homes, vectors, entries, total := make([]int32, len(short)), make([]int, len(p.fronts)), make([]int, len(p.fronts)), 0
-	for k, v := range short {
-		rows, first := p.rowsOf(v), int32(len(p.order)-1)
-		for _, row := range rows {
-			first = min(first, p.position[row])
+	for i, f := range p.fronts {
+		for k := f.pivots; k < len(f.positions); k++ {
+			if later := frontOf[f.positions[k]]; later != frontOf[f.positions[k-1]] {
+				p.fronts[later].updates = append(p.fronts[later].updates, update{int32(i), int32(k)})
+			}
 		}
-		homes[k] = frontOf[first]
-		vectors[homes[k]]++
-		entries[homes[k]] += len(rows)
-		total += len(rows)
-	}
-	vectorStore, entryStore := make([]int32, len(short)), make([]entry, total)
-	for i := range p.fronts {
-		p.fronts[i].vectors, vectorStore = vectorStore[:0:vectors[i]], vectorStore[vectors[i]:]
-		p.fronts[i].entries, entryStore = entryStore[:0:entries[i]], entryStore[entries[i]:]
-	}
-	for k, v := range short {
-		p.fronts[homes[k]].vectors = append(p.fronts[homes[k]].vectors, v)
 	}
 	for k, v := range p.long {
 		for at, row := range p.rowsOf(v) {
@@ -177,26 +157,55 @@ func (p *Pattern) distribute(short []int32) {
 			f.couplings = append(f.couplings, coupling{int32(start + own), v, p.vectors[v].Start + int32(at)})
 		}
 	}
-	for i := range p.fronts {
-		f := &p.fronts[i]
-		for k, position := range f.positions {
-			local[position] = int32(k)
-		}
-		for _, v := range f.vectors {
-			first := len(f.entries)
-			for k, row := range p.rowsOf(v) {
-				f.entries = append(f.entries, entry{local[p.position[row]], p.vectors[v].Start + int32(k)})
-			}
-			slices.SortFunc(f.entries[first:], func(a, b entry) int { return cmp.Compare(a.local, b.local) })
-		}
-		for _, c := range f.children {
-			child := &p.fronts[c]
-			child.inParent = slices.Clone(child.positions[child.pivots:])
-			for k, position := range child.inParent {
-				child.inParent[k] = local[position]
+	vectors, counts, total := p.sortEntries(short), make([]int, len(p.fronts)), 0
+	eachTail := func(visit func(front int32, t tail)) {
+		for _, t := range vectors {
+			for last := int32(-1); t.start < t.end; t.start++ {
+				if i := frontOf[p.entries[t.start].position]; i != last {
+					last = i
+					visit(i, t)
+				}
 			}
 		}
 	}
+	eachTail(func(i int32, _ tail) { counts[i], total = counts[i]+1, total+1 })
+	store := make([]tail, total)
+	for i, count := range counts {
+		p.fronts[i].tails, store = store[:0:count], store[count:]
+	}
+	eachTail(func(i int32, t tail) { p.fronts[i].tails = append(p.fronts[i].tails, t) })
+}
+
+// sortEntries sets the entries, and returns the vectors whole. They are in order
+// of length, since the processor then foresees where each loop over one ends.
+func (p *Pattern) sortEntries(short []int32) []tail {
+	starts, total := make([]int, len(p.order)+2), 0
+	for _, v := range short {
+		starts[len(p.rowsOf(v))+1]++
+		total += len(p.rowsOf(v))
+	}
+	for length := range len(starts) - 1 {
+		starts[length+1] += starts[length]
+	}
+	vectors := make([]tail, len(short))
+	for _, v := range short {
+		vectors[starts[len(p.rowsOf(v))]].vector = v
+		starts[len(p.rowsOf(v))]++
+	}
+	p.entries = make([]entry, 0, total)
+	var keys []uint64
+	for i, t := range vectors {
+		keys = keys[:0]
+		for k, row := range p.rowsOf(t.vector) {
+			keys = append(keys, uint64(p.position[row])<<32|uint64(p.vectors[t.vector].Start+int32(k)))
+		}
+		slices.Sort(keys)
+		for _, key := range keys {
+			p.entries = append(p.entries, entry{int32(key >> 32), int32(key)})
+		}
+		vectors[i].start, vectors[i].end = int32(len(p.entries)-len(keys)), int32(len(p.entries))
+	}
+	return vectors
 }
 
 // IsRough reports whether a solution may be right to only a few digits, because of long vectors.

@@ -140,7 +140,7 @@ func (c *chooser) generalForm(ctx context.Context, part *part) (form, error) {
 	}
 	f := c.compactForm(part, c.question)
 	switch {
-	case f == nil || c.hold(f.matrix.Variables(), part.strata[0]) != nil:
+	case f == nil || c.hold(f.size(), part.strata[0]) != nil:
 		return c.typeForm(ctx, part)
 	case c.only == onlyCompact:
 		return c.chain(ctx, f, part, noForm), nil

@@ -4,7 +4,6 @@ import (
 	"math"
 	"math/big"
 	"slices"
-	"sync"
 
 	"github.com/ivbounds/ivbounds/lp/internal/cholesky"
 )
@@ -14,30 +13,58 @@ import (
 // row. So a column with Q choices of K options stands for K^Q ordinary ones.
 //
 // The variables are the columns, and then the options in the order in which they were
-// added. Each names its cost by a position in a list, which a solve supplies. No
-// variable, and no term in a row with options, should be much above 1. No row may appear twice in a column.
-// Once it is [Composite.Ready], it is safe for concurrent use.
+// added. Each names its payout, which has an amount of every quantity that an [Objective] may
+// weigh. No variable, and no term in a row with options, should be much above 1. No row may
+// appear twice in a column. Once it is [Composite.Ready], it is safe for concurrent use.
 type Composite struct {
 	matrix
 	coefficients []*big.Rat
-	optional     []bool // by column
-	implied      []int
+	// amounts has each quantity's amount in every payout.
+	amounts []Vector
+	implied []int
+	open    func(*Composite) Reserve
 
 	// Set by Ready:
-	exact Vector // the coefficients
+	rhs      []*big.Rat
+	mostWork float64
+	// kept has the rows' numbers among those that were written, or is nil if none was dropped.
+	kept        []int
+	writtenRows int
+
+	// Set by prepare:
+	exact, exactRHS Vector // the coefficients, and the right-hand side
 	// rowShifts has the power of two by which each row is divided, to bring its entries near 1.
 	rowShifts []int
-	first     workingSet
-	// steady returns the whole matrix with no short cuts, or nil if that is first or too large.
-	steady func() *workingSet
+	scaledRHS []float64
+	// near has variables that come near the right-hand side.
+	near []float64
 }
 
 // The first two coefficients.
 const plusOne, minusOne = 0, 1
 
-// NewComposite returns a matrix with some rows and no columns.
-func NewComposite(rows int) *Composite {
-	return &Composite{matrix: newMatrix(rows), coefficients: []*big.Rat{big.NewRat(1, 1), big.NewRat(-1, 1)}}
+// NewComposite returns a matrix with some rows and no columns. Its payout 0 has nothing of any quantity.
+func NewComposite(rows, quantities int) *Composite {
+	return &Composite{
+		matrix: newMatrix(rows), coefficients: []*big.Rat{big.NewRat(1, 1), big.NewRat(-1, 1)},
+		amounts: slices.Repeat([]Vector{zeros(1)}, quantities),
+	}
+}
+
+func zeros(n int) Vector { return Vector{make([]big.Int, n), big.NewInt(1)} }
+
+// Payouts is the number of payouts so far.
+func (c *Composite) Payouts() int32 { return int32(len(c.amounts[0].Num)) }
+
+// AddPayouts adds some payouts, given the amounts in them of the first few quantities.
+func (c *Composite) AddPayouts(amounts ...Vector) {
+	for k, old := range c.amounts {
+		if k < len(amounts) {
+			c.amounts[k] = old.extended(amounts[k])
+		} else {
+			c.amounts[k] = old.extended(zeros(len(amounts[0].Num)))
+		}
+	}
 }
 
 // AddRows adds some rows, and returns the first. Their right-hand side is zero.
@@ -52,22 +79,20 @@ func (c *Composite) Implied(row int) { c.implied = append(c.implied, row) }
 // Columns is the number of columns so far.
 func (c *Composite) Columns() int { return len(c.columns) }
 
-// Variables is the number of columns and options so far.
-func (c *Composite) Variables() int { return c.variables() }
+// Options is the number of options so far.
+func (c *Composite) Options() int { return c.variables() - len(c.columns) }
 
 // Grow makes room for some more columns, with so many choices and entries in all.
 func (c *Composite) Grow(columns, choices, entries int) {
-	c.columns, c.costs, c.optional = slices.Grow(c.columns, columns), slices.Grow(c.costs, columns), slices.Grow(c.optional, columns)
+	c.columns, c.payouts = slices.Grow(c.columns, columns), slices.Grow(c.payouts, columns)
 	c.firstChoice, c.firstOption = slices.Grow(c.firstChoice, columns), slices.Grow(c.firstOption, columns)
 	c.choices, c.entryRows, c.kinds = slices.Grow(c.choices, choices), slices.Grow(c.entryRows, entries), slices.Grow(c.kinds, entries)
 }
 
-// AddColumn starts a column. Its terms must follow, and then its choices. It is optional
-// if it is one of many that can stand in for one another, so that a search may start without it.
-func (c *Composite) AddColumn(cost int32, optional bool) {
-	c.optional = append(c.optional, optional)
+// AddColumn starts a column. Its terms must follow, and then its choices.
+func (c *Composite) AddColumn(payout int32) {
 	at := int32(len(c.entryRows))
-	c.columns, c.costs = append(c.columns, cholesky.Span{Start: at, End: at}), append(c.costs, cost)
+	c.columns, c.payouts = append(c.columns, cholesky.Span{Start: at, End: at}), append(c.payouts, payout)
 	c.firstChoice, c.firstOption = append(c.firstChoice, int32(len(c.choices))), append(c.firstOption, c.firstOption[len(c.columns)-1])
 }
 
@@ -107,8 +132,8 @@ func (c *Composite) AddChoice() {
 }
 
 // AddOption adds an option to the last choice.
-func (c *Composite) AddOption(row int, cost int32) {
-	c.addEntry(row, cost)
+func (c *Composite) AddOption(row int, payout int32) {
+	c.addEntry(row, payout)
 	c.choices[len(c.choices)-1].End++
 	c.firstOption[len(c.columns)]++
 }
@@ -116,57 +141,80 @@ func (c *Composite) AddOption(row int, cost int32) {
 // maxCompositeRows is the most rows that a [Composite] may have. Planning takes a bit for each pair.
 const maxCompositeRows = 20_000
 
-// mostSteadyVariables keeps a search on the whole matrix within about 100 MB.
-const mostSteadyVariables = 1 << 19
-
-// Ready ends the building. It reports whether a step of the search would take at most mostWork multiplications.
+// Ready ends the building. Rows past those in rhs have a right-hand side of zero. It reports whether a step
+// of the search would take at most mostWork multiplications. With a reserve, only a search can tell.
 func (c *Composite) Ready(rhs []*big.Rat, mostWork float64) bool {
-	if c.rows > maxCompositeRows || len(c.columns) == 0 {
+	if c.rows > maxCompositeRows {
 		return false
 	}
-	c.exact, c.values = NewVector(c.coefficients), make([]float64, len(c.entryRows))
-	rounded, largest := make([]float64, len(c.coefficients)), make([]float64, c.rows)
-	for kind := range rounded {
-		rounded[kind] = Float(c.coefficients[kind])
+	c.rhs, c.mostWork = append(slices.Clip(rhs), make([]*big.Rat, c.rows-len(rhs))...), mostWork
+	if c.open != nil {
+		return true
 	}
-	for j := range c.columns {
-		for terms := c.termsOf(j); terms.Start < terms.End; terms.Start++ {
-			row, value := c.entryRows[terms.Start], rounded[c.kinds[terms.Start]]
-			c.values[terms.Start], largest[row] = value, max(largest[row], math.Abs(value))
-		}
+	c.dropRepeats()
+	return c.prepare(true)
+}
+
+// fork returns a copy that may be added to.
+func (c *Composite) fork() *Composite {
+	f := &Composite{
+		coefficients: slices.Clip(c.coefficients), amounts: slices.Clone(c.amounts),
+		implied: c.implied, open: c.open, rhs: c.rhs, mostWork: c.mostWork,
 	}
-	c.rowShifts = make([]int, c.rows)
+	for k := range f.amounts {
+		f.amounts[k].Num = slices.Clip(f.amounts[k].Num)
+	}
+	f.matrix = matrix{
+		rows: c.rows, entryRows: slices.Clip(c.entryRows), kinds: slices.Clip(c.kinds), columns: slices.Clip(c.columns), choices: slices.Clip(c.choices),
+		payouts: slices.Clip(c.payouts), firstChoice: slices.Clip(c.firstChoice), firstOption: slices.Clip(c.firstOption),
+	}
+	return f
+}
+
+// prepare does what every search on these columns needs. It reports whether a step would be little enough work.
+func (c *Composite) prepare(mayBeRough bool) bool {
+	if len(c.columns) == 0 {
+		return false
+	}
+	c.exactRHS, c.rowShifts, c.scaledRHS = NewVector(c.rhs), make([]int, c.rows), make([]float64, c.rows)
+	c.round()
+	largest := make([]float64, c.rows)
+	for k, row := range c.entryRows {
+		largest[row] = max(largest[row], math.Abs(c.values[k]))
+	}
 	for row, size := range largest {
 		if size > 0 {
 			c.rowShifts[row] = math.Ilogb(size)
 		}
+		if b := c.rhs[row]; b != nil {
+			c.scaledRHS[row] = math.Ldexp(Float(b), -c.rowShifts[row])
+		}
 	}
-	for k, row := range c.entryRows {
-		if shift := c.rowShifts[row]; shift != 0 {
+	c.scaleFrom(0)
+	if !c.plan(mayBeRough, c.mostWork) {
+		return false
+	}
+	c.near = c.spread(c.scaledRHS)
+	return true
+}
+
+// round sets the values of the terms that have none yet.
+func (c *Composite) round() {
+	first := len(c.values)
+	c.exact, c.values = NewVector(c.coefficients), append(c.values, make([]float64, len(c.entryRows)-first)...)
+	rounded := c.exact.floats()
+	for j := len(c.columns) - 1; j >= 0 && int(c.columns[j].Start) >= first; j-- {
+		for terms := c.termsOf(j); terms.Start < terms.End; terms.Start++ {
+			c.values[terms.Start] = rounded[c.kinds[terms.Start]]
+		}
+	}
+	c.scaleFrom(first)
+}
+
+func (c *Composite) scaleFrom(first int) {
+	for k := first; k < len(c.values); k++ {
+		if shift := c.rowShifts[c.entryRows[k]]; shift != 0 {
 			c.values[k] = math.Ldexp(c.values[k], -shift)
 		}
 	}
-	c.first = c.sample(c.spread(c.scaled(rhs)))
-	c.steady = sync.OnceValue(func() *workingSet {
-		if c.first.members == nil && !c.first.pattern.IsRough() {
-			return nil
-		}
-		whole := c.matrix
-		if whole.variables() > mostSteadyVariables || !whole.plan(false, mostWork) {
-			return nil
-		}
-		return &workingSet{&whole, nil, whole.spread(c.scaled(rhs))}
-	})
-	return c.first.plan(true, mostWork)
-}
-
-// scaled returns a right-hand side, rounded, in the scaled rows.
-func (c *Composite) scaled(rhs []*big.Rat) []float64 {
-	rounded := make([]float64, c.rows)
-	for row, b := range rhs {
-		if b != nil {
-			rounded[row] = math.Ldexp(Float(b), -c.rowShifts[row])
-		}
-	}
-	return rounded
 }

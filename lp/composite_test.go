@@ -26,10 +26,10 @@ const costKinds = 12
 func drawChosen(random *rand.Rand) *chosen {
 	groups, size := 1+random.IntN(4), 2+random.IntN(3)
 	limit := groups * size
-	c := &chosen{composite: lp.NewComposite(limit + 1)}
+	c := &chosen{composite: lp.NewComposite(limit+1, 2)}
 	for range 1 + random.IntN(1+random.IntN(90)) {
 		kind, excess := random.Int32N(costKinds), big.NewRat(random.Int64N(7)-4, 3)
-		c.composite.AddColumn(kind, true)
+		c.composite.AddColumn(kind)
 		c.composite.AddTerm(limit, excess)
 		columns, kinds := make([]lp.Column, 1), [][]int32{{kind}}
 		columns[0].Append(limit, excess)
@@ -50,7 +50,7 @@ func drawChosen(random *rand.Rand) *chosen {
 		}
 		c.plain, c.kinds = append(c.plain, columns...), append(c.kinds, kinds...)
 	}
-	c.composite.AddColumn(0, false)
+	c.composite.AddColumn(0)
 	c.composite.AddTo(limit)
 	c.plain, c.kinds = append(c.plain, lp.Column{Rows: []int{limit}, Values: rats("1")}), append(c.kinds, []int32{0})
 	for range groups {
@@ -85,25 +85,33 @@ func drawCosts(random *rand.Rand, least int64) lp.Vector {
 	return lp.NewVector(costs)
 }
 
+// pay gives the program a numerator and a denominator, and returns them.
+func (c *chosen) pay(random *rand.Rand) (numerator, denominator lp.Vector) {
+	n, d := drawCosts(random, -4), drawCosts(random, 1)
+	c.composite.AddPayouts(lp.Vector{Num: n.Num[1:], Den: n.Den}, lp.Vector{Num: d.Num[1:], Den: d.Den})
+	return n, d
+}
+
 // A least ratio t is one at which the least of N − tD is zero.
 func TestCompositeEqualsTheSimplex(t *testing.T) {
 	random := rand.New(rand.NewPCG(5, 6))
 	statuses := map[lp.Status]int{}
 	for trial := range 300 {
-		c, o := drawChosen(random), lp.Objective{Numerator: drawCosts(random, -4)}
+		c, o := drawChosen(random), lp.Objective{Numerator: rats("1 0")}
+		costs, denominator := c.pay(random)
 		if trial%3 == 0 {
-			o.Denominator = drawCosts(random, 1)
+			o.Denominator = rats("0 1")
 		}
 		if !c.composite.Ready(c.rhs, 1e9) {
 			t.Fatal("a small program was refused")
 		}
-		got, err := c.composite.Minimise(t.Context(), c.rhs, o, nil)
+		got, err := c.composite.Minimise(t.Context(), o, nil)
 		if got == nil {
 			t.Fatalf("trial %d has no solution (%v)", trial, err)
 		}
-		costs, value := o.Numerator, got.Value
-		if o.Denominator.Num != nil && got.Status == lp.Optimal {
-			costs, value = lp.Combine([]*big.Rat{big.NewRat(1, 1), new(big.Rat).Neg(value)}, []lp.Vector{costs, o.Denominator}), new(big.Rat)
+		value := got.Value
+		if o.Denominator != nil && got.Status == lp.Optimal {
+			costs, value = lp.Combine([]*big.Rat{big.NewRat(1, 1), new(big.Rat).Neg(value)}, []lp.Vector{costs, denominator}), new(big.Rat)
 		}
 		problem := c.problem(costs)
 		want, err := lp.Solve(t.Context(), nil, problem, nil)
@@ -127,9 +135,10 @@ func TestCompositeStopsAndRefuses(t *testing.T) {
 		t.Error("a step of one multiplication was thought enough")
 	}
 	c := drawChosen(random)
+	c.pay(random)
 	c.composite.Ready(c.rhs, 1e9)
 	ctx, cancel := context.WithCancel(t.Context())
-	got, err := c.composite.Minimise(ctx, c.rhs, lp.Objective{Numerator: drawCosts(random, 0)}, func(int) { cancel() })
+	got, err := c.composite.Minimise(ctx, lp.Objective{Numerator: rats("1 0")}, func(int) { cancel() })
 	if got != nil || !errors.Is(err, context.Canceled) {
 		t.Errorf("got %v and %v after a cancellation", got, err)
 	}

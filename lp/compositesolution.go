@@ -1,9 +1,6 @@
 package lp
 
-import (
-	"math/big"
-	"slices"
-)
+import "math/big"
 
 // A CompositeSolution is a [Composite]'s exact optimum, or the proof that it has none.
 // Its Status, Value and Duals are those of a [Solution]. For a ratio N/D, the duals
@@ -12,11 +9,11 @@ type CompositeSolution struct {
 	Status Status
 	Value  *big.Rat
 	Duals  Vector
+	// Reserve is the one that this search opened, or nil.
+	Reserve Reserve
 
 	// A variable is its units, plus any correction over the denominator, times 2^−unitBits.
-	// They are those of a working set.
-	whole       *matrix
-	members     []int32
+	program     *Composite
 	kinds       []int32
 	units       []int64
 	corrections map[int32]*big.Int
@@ -38,27 +35,18 @@ func (s *CompositeSolution) amount(variable int32, into *big.Int) *big.Int {
 	return into
 }
 
-// Point returns every variable.
-func (s *CompositeSolution) Point() Vector {
-	point := Vector{make([]big.Int, s.whole.variables()), new(big.Int).Lsh(s.denominator, unitBits)}
-	variables := slices.Clone(s.members)
-	for _, j := range s.members {
-		for option := s.whole.firstOption[j]; option < s.whole.firstOption[j+1]; option++ {
-			variables = append(variables, int32(len(s.whole.columns))+option)
-		}
+// Point returns every column and option, over one denominator.
+func (s *CompositeSolution) Point() (columns, options Vector) {
+	point, denominator := make([]big.Int, len(s.units)), new(big.Int).Lsh(s.denominator, unitBits)
+	for v := range point {
+		s.amount(int32(v), &point[v])
 	}
-	for v := range int32(len(s.units)) {
-		if s.members == nil {
-			s.amount(v, &point.Num[v])
-		} else {
-			s.amount(v, &point.Num[variables[v]])
-		}
-	}
-	return point
+	return Vector{point[:s.program.Columns()], denominator}, Vector{point[s.program.Columns():], denominator}
 }
 
-// Total returns what the optimum would cost at some other costs.
-func (s *CompositeSolution) Total(costs Vector) *big.Rat {
+// Total returns what the optimum would cost with some other weights.
+func (s *CompositeSolution) Total(weights []*big.Rat) *big.Rat {
+	costs := Combine(weights, s.program.amounts)
 	amounts := Vector{make([]big.Int, len(costs.Num)), new(big.Int).Lsh(s.denominator, unitBits)}
 	var scratch big.Int
 	for v, kind := range s.kinds {
@@ -83,7 +71,7 @@ func (c *Composite) isDualFeasible(duals, costs Vector) bool {
 		scaled[kind].Mul(&costs.Num[kind], factor)
 	}
 	var reduced, others, option, least, product big.Int
-	for j, kind := range c.costs {
+	for j, kind := range c.payouts {
 		reduced.Set(&scaled[kind])
 		others.SetInt64(0)
 		for terms := c.termsOf(j); terms.Start < terms.End; terms.Start++ {

@@ -58,17 +58,8 @@ func (f *face) hasRatio(tolerance float64) bool {
 	return !f.objective.isRatio() || math.Abs(f.ratioAt(f.point)-f.ratio)*floats.Norm(f.denominators, math.Inf(1)) < tolerance
 }
 
-// pricesOut reports whether the duals overvalue none of the waiting columns, allowing some
-// error in each choice. It narrows the room to what they leave.
+// pricesOut reports whether the duals overvalue none of the waiting columns, allowing some error in each entry.
 func (f *face) pricesOut(stray float64) bool {
-	for j := 0; f.members != nil && j < len(f.whole.columns); j++ {
-		reduced, tolerance := f.whole.reducedCost(j, f.costs, f.duals), stray*float64(1+len(f.whole.choicesOf(j)))
-		if reduced < -tolerance {
-			return false
-		}
-		if reduced > tolerance {
-			f.room = min(f.room, reduced)
-		}
-	}
-	return true
+	entries := float64(len(f.entryRows)) / float64(len(f.columns))
+	return f.reserve == nil || f.reserve.Least(f.program.unscaled(f.duals), f.weightsNow()) >= -stray*(1+entries)
 }

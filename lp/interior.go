@@ -1,6 +1,7 @@
 package lp
 
 import (
+	"cmp"
 	"context"
 	"math"
 	"math/big"
@@ -9,86 +10,125 @@ import (
 	"gonum.org/v1/gonum/floats"
 )
 
-// An Objective gives the costs that a [Composite]'s variables name. With a
+// An Objective has a weight for each of a [Composite]'s quantities, or nil for zero. With a
 // Denominator it is the ratio of two totals, the second of which is never negative.
 type Objective struct {
-	Numerator, Denominator Vector
+	Numerator, Denominator []*big.Rat
 }
 
-func (o Objective) isRatio() bool { return o.Denominator.Num != nil }
+func (o Objective) isRatio() bool { return o.Denominator != nil }
 
-// Minimise solves a program exactly, by an interior-point method. Rows past those
-// in rhs have a right-hand side of zero. It returns no solution, and no error, if
-// rounding hid the optimum, or if no point with a positive denominator has the least ratio.
-// If it is set, progress is told of each step.
-func (c *Composite) Minimise(ctx context.Context, rhs []*big.Rat, o Objective, progress func(steps int)) (*CompositeSolution, error) {
-	rhs = append(slices.Clip(rhs), make([]*big.Rat, c.rows-len(rhs))...)
-	solution, metRows, err := c.newTask(rhs, o).solve(ctx, c.first, progress)
-	if solution == nil && !metRows && err == nil {
-		solution, err = c.refute(ctx, rhs, progress)
+// less returns the weights of the numerator less a multiple of the denominator.
+func (o Objective) less(multiple *big.Rat) []*big.Rat {
+	weights := slices.Clone(o.Numerator)
+	for k, weight := range o.Denominator {
+		if weight != nil {
+			weights[k] = new(big.Rat).Sub(cmp.Or(weights[k], new(big.Rat)), new(big.Rat).Mul(multiple, weight))
+		}
 	}
-	if solution == nil && err == nil && c.steady() != nil {
-		solution, _, err = c.newTask(rhs, o).solve(ctx, *c.steady(), progress)
+	return weights
+}
+
+// Minimise solves a program exactly, by an interior-point method. It returns no solution, and no error,
+// if rounding hid the optimum, if a step is too much work, or if no point with a positive denominator has
+// the least ratio. If it is set, progress is told of each step.
+func (c *Composite) Minimise(ctx context.Context, o Objective, progress func(steps int)) (*CompositeSolution, error) {
+	t := c.newTask(o, true)
+	if t == nil {
+		return nil, nil
 	}
-	return solution, err
+	solution, metRows := t.solve(ctx, progress)
+	if solution == nil && !metRows && ctx.Err() == nil {
+		solution = c.refute(ctx, progress)
+	}
+	if solution == nil && t.program.pattern.IsRough() && ctx.Err() == nil {
+		solution, _ = c.fork().newTask(o, false).solve(ctx, progress)
+	}
+	if solution == nil {
+		return nil, ctx.Err()
+	}
+	solution.Duals = c.withRepeats(solution.Duals)
+	return solution, nil
 }
 
 // refute looks for duals that prove the program infeasible. They are those of the
 // least shortfall in the rows, when the columns need only come as near as they can.
-func (c *Composite) refute(ctx context.Context, rhs []*big.Rat, progress func(steps int)) (*CompositeSolution, error) {
-	const free, short = 0, 1
-	every := make([]int32, len(c.columns))
-	for j := range every {
-		every[j] = int32(j)
-	}
-	elastic := &Composite{matrix: *c.subset(every), coefficients: slices.Clip(c.coefficients), optional: slices.Clip(c.optional)}
-	clear(elastic.costs)
-	for _, choice := range elastic.choices {
-		clear(elastic.kinds[choice.Start:choice.End])
-	}
-	for row, b := range rhs {
+func (c *Composite) refute(ctx context.Context, progress func(steps int)) *CompositeSolution {
+	elastic, one := c.fork(), big.NewRat(1, 1)
+	shortfall := len(elastic.amounts) // a quantity of its own
+	elastic.amounts, elastic.mostWork = append(elastic.amounts, zeros(int(c.Payouts()))), math.Inf(1)
+	elastic.implied = nil
+	elastic.AddPayouts(append(slices.Repeat([]Vector{zeros(1)}, shortfall), NewVector([]*big.Rat{one}))...)
+	for row, b := range c.rhs {
 		if b != nil && b.Sign() != 0 {
-			elastic.AddColumn(short, false)
+			elastic.AddColumn(c.Payouts())
 			elastic.AddTerm(row, big.NewRat(int64(b.Sign()), 1))
 		}
 	}
-	if !elastic.Ready(rhs, math.Inf(1)) {
-		return nil, nil
-	}
-	costs := NewVector([]*big.Rat{free: nil, short: big.NewRat(1, 1)})
-	solution, _, err := elastic.newTask(rhs, Objective{Numerator: costs}).solve(ctx, elastic.first, progress)
+	solution, _ := elastic.newTask(Objective{Numerator: append(make([]*big.Rat, shortfall), one)}, true).solve(ctx, progress)
 	if solution == nil || solution.Value.Sign() == 0 {
-		return nil, err
+		return nil
 	}
-	return &CompositeSolution{Status: Infeasible, Duals: solution.Duals}, nil
+	return &CompositeSolution{Status: Infeasible, Duals: solution.Duals}
 }
 
-// A task is a program with its right-hand side and objective, exact and rounded.
+// A task is one search on a program.
 type task struct {
-	whole     *Composite
-	objective Objective
-	exactRHS  Vector
-	rhs       []float64
-	// The search's costs are numerators − ratio · denominators. The numerators are divided by 2^costShift.
+	program    *Composite
+	reserve    Reserve // or nil
+	mayBeRough bool
+	objective  Objective
+	// The search's costs are numerators − ratio · denominators, by payout. The numerators are divided by 2^costShift.
 	numerators, denominators, costs []float64
 	ratio                           float64
 	costShift                       int
 }
 
-func (c *Composite) newTask(rhs []*big.Rat, o Objective) *task {
-	t := &task{whole: c, objective: o, exactRHS: NewVector(rhs), rhs: c.scaled(rhs), numerators: o.Numerator.floats(), denominators: o.Denominator.floats()}
+// newTask returns nil if a step would be too much work.
+func (c *Composite) newTask(o Objective, mayBeRough bool) *task {
+	t := &task{program: c, mayBeRough: mayBeRough, objective: o}
+	if c.open != nil {
+		t.program = c.fork()
+		t.reserve = c.open(t.program)
+	}
+	if t.program.near == nil && !t.program.prepare(mayBeRough) {
+		return nil
+	}
+	t.price()
 	if largest := floats.Norm(t.numerators, math.Inf(1)); largest > 0 {
 		t.costShift = math.Ilogb(largest)
 	}
 	floats.Scale(math.Ldexp(1, -t.costShift), t.numerators)
-	t.costs = slices.Clone(t.numerators)
+	copy(t.costs, t.numerators)
 	return t
 }
 
-// solve returns the solution or, without one, whether the search came close to meeting the rows.
-func (t *task) solve(ctx context.Context, set workingSet, progress func(steps int)) (solution *CompositeSolution, metRows bool, err error) {
+// price sets the costs of the payouts that have none yet.
+func (t *task) price() {
+	first := len(t.costs)
+	combined := func(weights []*big.Rat) []float64 {
+		amounts := slices.Clone(t.program.amounts)
+		for k := range amounts {
+			amounts[k].Num = amounts[k].Num[first:]
+		}
+		return Combine(weights, amounts).floats()
+	}
+	numerators := combined(t.objective.Numerator)
+	floats.Scale(math.Ldexp(1, -t.costShift), numerators)
+	t.numerators, t.costs = append(t.numerators, numerators...), append(t.costs, numerators...)
+	if t.objective.isRatio() {
+		t.denominators = append(t.denominators, combined(t.objective.Denominator)...)
+		floats.AddScaled(t.costs[first:], -t.ratio, t.denominators[first:])
+	}
+}
+
+// solve returns the solution or, without one, whether the search came close to meeting the rows. The task may be nil.
+func (t *task) solve(ctx context.Context, progress func(steps int)) (solution *CompositeSolution, metRows bool) {
 	const mostSteps, mostGuesses, vanished, diverged, met = 200, 4, 1e-18, 100, 1e-11
-	p := newPath(t, set, nil)
+	if t == nil {
+		return nil, false
+	}
+	p := newPath(t)
 	p.start()
 	for steps, guesses := 0, 0; steps < mostSteps && guesses < mostGuesses && ctx.Err() == nil; steps++ {
 		if progress != nil {
@@ -96,7 +136,7 @@ func (t *task) solve(ctx context.Context, set workingSet, progress func(steps in
 		}
 		p.followRatio()
 		if steps > 0 {
-			p = p.sift()
+			p.sift()
 		}
 		p.measure()
 		if !(p.gap > vanished) || floats.Dot(p.rhs, p.y) > diverged*(1+p.gap) {
@@ -104,18 +144,17 @@ func (t *task) solve(ctx context.Context, set workingSet, progress func(steps in
 		}
 		p.factorise()
 		p.predict()
-		if mended := p.mend(); mended != p {
-			p = mended
+		if p.mend() {
 			continue
 		}
 		if f := p.face(); f != nil {
 			if solution := f.solve(ctx); solution != nil && ctx.Err() == nil {
-				return solution, true, nil
+				return solution, true
 			}
 			guesses++
 		}
 		p.correct()
 		p.advance()
 	}
-	return nil, floats.Norm(p.primalGap, math.Inf(1)) < met, ctx.Err()
+	return nil, floats.Norm(p.primalGap, math.Inf(1)) < met
 }

@@ -1,24 +1,23 @@
 package lp
 
 import (
+	"math"
 	"slices"
-
-	"gonum.org/v1/gonum/floats"
 
 	"github.com/ivbounds/ivbounds/lp/internal/cholesky"
 )
 
-// A matrix is the columns of a [Composite], or some of them.
+// A matrix is the columns of a [Composite].
 type matrix struct {
 	rows int
 	// A column's entries are its terms and then its options. An entry's kind is
-	// the position of a term's coefficient, or of an option's cost.
+	// the position of a term's coefficient, or an option's payout.
 	entryRows, kinds []int32
 	// values has each term's coefficient, rounded, in rows that are scaled.
 	values  []float64
 	columns []cholesky.Span
 	choices []cholesky.Span
-	costs   []int32 // of each column
+	payouts []int32 // of each column
 	// These have each column's first choice and first option, and then their numbers.
 	firstChoice, firstOption []int32
 
@@ -61,49 +60,32 @@ func (m *matrix) optionsOf(list []float64, column int) []float64 {
 	return list[len(m.columns):][m.firstOption[column]:m.firstOption[column+1]]
 }
 
-func (m *matrix) scaleColumn(x []float64, column int, factor float64) {
-	x[column] *= factor
-	floats.Scale(factor, m.optionsOf(x, column))
-}
-
-// copyColumn copies what is about one column and its options, from a list by the variables of another matrix.
-func (m *matrix) copyColumn(list []float64, column int, other *matrix, from []float64, its int) {
-	list[column] = from[its]
-	copy(m.optionsOf(list, column), other.optionsOf(from, its))
-}
-
-func (m *matrix) subset(columns []int32) *matrix {
-	part, entries, choices := newMatrix(m.rows), 0, 0
-	for _, j := range columns {
-		entries, choices = entries+len(m.rowsOf(int(j))), choices+len(m.choicesOf(int(j)))
-	}
-	part.entryRows, part.kinds, part.values = make([]int32, 0, entries), make([]int32, 0, entries), make([]float64, 0, entries)
-	part.choices = make([]cholesky.Span, 0, choices)
-	for k, j := range columns {
-		from := m.columns[j]
-		shift := int32(len(part.entryRows)) - from.Start
-		part.entryRows, part.kinds = append(part.entryRows, m.entryRows[from.Start:from.End]...), append(part.kinds, m.kinds[from.Start:from.End]...)
-		part.values = append(part.values, m.values[from.Start:from.End]...)
-		part.columns, part.costs = append(part.columns, cholesky.Span{Start: from.Start + shift, End: from.End + shift}), append(part.costs, m.costs[j])
-		for _, choice := range m.choicesOf(int(j)) {
-			part.choices = append(part.choices, cholesky.Span{Start: choice.Start + shift, End: choice.End + shift})
-		}
-		part.firstChoice = append(part.firstChoice, int32(len(part.choices)))
-		part.firstOption = append(part.firstOption, part.firstOption[k]+m.firstOption[j+1]-m.firstOption[j])
-	}
-	return &part
-}
-
 // plan prepares the normal equations. It reports whether a step would take at most mostWork multiplications.
 func (m *matrix) plan(mayBeRough bool, mostWork float64) bool {
 	m.pattern = cholesky.NewPattern(m.rows, m.entryRows, slices.Concat(m.columns, m.choices), mayBeRough, mostWork-m.passWork())
 	if m.pattern == nil {
 		return false
 	}
+	m.flatten(0)
+	return true
+}
+
+// replan is plan for a matrix that has had columns added from some first one on.
+func (m *matrix) replan(first int, mayBeRough bool) {
+	vectors := slices.Concat(m.columns, m.choices)
+	// Finding an order costs about as much as half of a step's passes.
+	m.pattern = m.pattern.Dense(m.entryRows, vectors, m.passWork()/2)
+	if m.pattern == nil {
+		m.pattern = cholesky.NewPattern(m.rows, m.entryRows, vectors, mayBeRough, math.Inf(1))
+	}
+	m.flatten(first)
+}
+
+func (m *matrix) flatten(first int) {
 	options := m.variables() - len(m.columns)
-	m.terms, m.options = make([]placedTerm, 0, len(m.entryRows)-options), make([]placedOption, 0, options)
-	m.choiceColumns = make([]int32, 0, len(m.choices))
-	for j := range m.columns {
+	m.terms, m.options = slices.Grow(m.terms, len(m.entryRows)-options-len(m.terms)), slices.Grow(m.options, options-len(m.options))
+	m.choiceColumns = slices.Grow(m.choiceColumns, len(m.choices)-len(m.choiceColumns))
+	for j := first; j < len(m.columns); j++ {
 		for terms := m.termsOf(j); terms.Start < terms.End; terms.Start++ {
 			m.terms = append(m.terms, placedTerm{m.entryRows[terms.Start], int32(j), m.values[terms.Start]})
 		}
@@ -114,7 +96,6 @@ func (m *matrix) plan(mayBeRough bool, mostWork float64) bool {
 			m.choiceColumns = append(m.choiceColumns, int32(j))
 		}
 	}
-	return true
 }
 
 // passWork is what a step's passes over the variables cost, in multiplications of a dense loop.
@@ -131,9 +112,9 @@ func (m *matrix) subtractProduct(from, x []float64) {
 	}
 }
 
-// costKinds returns the position of each variable's cost.
+// costKinds returns each variable's payout.
 func (m *matrix) costKinds() []int32 {
-	kinds := append(make([]int32, 0, m.variables()), m.costs...)
+	kinds := append(make([]int32, 0, m.variables()), m.payouts...)
 	for _, choice := range m.choices {
 		kinds = append(kinds, m.kinds[choice.Start:choice.End]...)
 	}

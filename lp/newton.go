@@ -22,7 +22,7 @@ func (p *path) factorise() {
 		p.sizes[t.row] += p.weights[t.column] * t.value * t.value
 	}
 	floats.Add(p.sizes, p.diagonal)
-	for _, row := range p.whole.implied { // whose dual may as well stay where it is
+	for _, row := range p.program.implied { // whose dual may as well stay where it is
 		p.diagonal[row] += p.sizes[row]
 	}
 	p.factor.Factorise(p.diagonal, p.sizes, p.entries, p.weights)

@@ -2,7 +2,6 @@ package lp
 
 import (
 	"math"
-	"slices"
 
 	"gonum.org/v1/gonum/floats"
 
@@ -14,13 +13,14 @@ import (
 // its column. Those rows hold from the start, and only the matrix's own are factorised.
 type path struct {
 	*task
-	workingSet
+	// matrix has the program's columns, as far as the path has caught up.
+	matrix
 	costKind []int32
 
-	y, primalGap []float64 // by row
-	s, dualGap   []float64 // by variable
-	gap          float64   // x·s
-	step, other  move
+	rhs, y, primalGap []float64 // by row
+	x, s, dualGap     []float64 // by variable
+	gap               float64   // x·s
+	step, other       move
 
 	// The normal equations:
 	factor               *cholesky.Factor
@@ -37,28 +37,41 @@ type move struct {
 	primal, dual float64
 }
 
-// newPath takes over the memory of an old factor, which may be nil.
-func newPath(t *task, set workingSet, old *cholesky.Factor) *path {
-	p := &path{
-		task: t, workingSet: set, costKind: set.costKinds(), factor: set.pattern.NewFactor(old),
-		entries: slices.Clone(set.values), weights: make([]float64, len(set.columns)+len(set.choices)),
-		resistances: make([]float64, len(set.choices)), lacking: make([]float64, len(set.choices)),
-	}
+func newPath(t *task) *path {
+	p := &path{task: t, rhs: t.program.scaledRHS, matrix: newMatrix(t.program.rows)}
 	for _, v := range []*[]float64{&p.y, &p.primalGap, &p.step.y, &p.other.y, &p.diagonal, &p.sizes, &p.residual} {
 		*v = make([]float64, p.rows)
 	}
-	for _, v := range []*[]float64{&p.s, &p.dualGap, &p.step.x, &p.step.s, &p.other.x, &p.other.s, &p.scaling, &p.targets, &p.inverseX} {
-		*v = make([]float64, p.variables())
-	}
+	p.catchUp()
 	return p
 }
 
-// start moves the working set's variables well away from zero, and gives the smaller ones larger reduced costs.
+// catchUp takes in the columns that have been added to the program. Their variables are zero.
+func (p *path) catchUp() {
+	m := &p.program.matrix
+	for _, v := range []*[]float64{&p.x, &p.s, &p.dualGap} {
+		resize(v, m.variables())
+		copy((*v)[len(m.columns):], (*v)[len(p.columns):p.variables()])
+		clear((*v)[len(p.columns):len(m.columns)])
+	}
+	for _, v := range []*[]float64{&p.step.x, &p.step.s, &p.other.x, &p.other.s, &p.scaling, &p.targets, &p.inverseX} {
+		resize(v, m.variables())
+	}
+	resize(&p.weights, len(m.columns)+len(m.choices))
+	resize(&p.resistances, len(m.choices))
+	resize(&p.lacking, len(m.choices))
+	p.entries = append(p.entries, m.values[len(p.entries):]...)
+	p.matrix, p.costKind, p.factor = *m, m.costKinds(), m.pattern.NewFactor(p.factor)
+}
+
+func resize(list *[]float64, n int) { *list = append(*list, make([]float64, n-len(*list))...) }
+
+// start moves the variables well away from zero, and gives the smaller ones larger reduced costs.
 func (p *path) start() {
 	const grown, added, evened, reduced = 2, 0.7, 0.2, 0.7
-	rough := p.x
+	rough := p.program.near
 	mean := floats.Sum(rough[:len(p.columns)]) / float64(len(p.columns))
-	p.x = slices.Clone(rough)
+	copy(p.x, rough)
 	for j := range p.columns {
 		p.x[j] = grown*rough[j] + added*mean
 		options := p.optionsOf(p.x, j)

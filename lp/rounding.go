@@ -39,17 +39,22 @@ func (f *face) solve(ctx context.Context) *CompositeSolution {
 	if solution == nil {
 		return nil
 	}
-	costs, cost := f.objective.Numerator, solution.Total(f.objective.Numerator)
-	if solution.Value = cost; f.objective.isRatio() {
+	weights, cost := f.objective.Numerator, solution.Total(f.objective.Numerator)
+	solution.Value = cost
+	if f.objective.isRatio() {
 		denominator := solution.Total(f.objective.Denominator)
 		if denominator.Sign() <= 0 {
 			return nil
 		}
 		solution.Value, cost = cost.Quo(cost, denominator), new(big.Rat)
-		costs = Combine([]*big.Rat{big.NewRat(1, 1), new(big.Rat).Neg(solution.Value)}, []Vector{costs, f.objective.Denominator})
+		weights = f.objective.less(solution.Value)
 	}
+	costs := Combine(weights, f.program.amounts)
 	solution.Duals = r.dual(ctx, basis, basic, costs)
-	if solution.Duals.Dot(f.exactRHS).Cmp(cost) != 0 || !f.whole.isDualFeasible(solution.Duals, costs) {
+	if solution.Duals.Dot(f.program.exactRHS).Cmp(cost) != 0 || !f.program.isDualFeasible(solution.Duals, costs) {
+		return nil
+	}
+	if f.reserve != nil && f.reserve.Overvalues(solution.Duals, NewVector(weights)) {
 		return nil
 	}
 	return solution
@@ -128,9 +133,9 @@ func (r *rounding) span(ctx context.Context, edges []edge) (*exactBasis, []edge)
 		rank := 64 - bits.Len64(uint64(r.units[e.variable])) + 4*bits.Len(uint(len(terms)))
 		ranked[rank] = append(ranked[rank], e)
 	}
-	residues := make([]uint64, len(r.whole.exact.Num))
+	residues := make([]uint64, len(r.program.exact.Num))
 	for kind := range residues {
-		residues[kind] = residue(&r.whole.exact.Num[kind], new(big.Int))
+		residues[kind] = residue(&r.program.exact.Num[kind], new(big.Int))
 	}
 	var basic []edge
 	var column []modEntry
@@ -167,7 +172,7 @@ func (r *rounding) span(ctx context.Context, edges []edge) (*exactBasis, []edge)
 var units = NewVector([]*big.Rat{plusOne: big.NewRat(1, 1), minusOne: big.NewRat(-1, 1)})
 
 func (r *rounding) integerColumn(terms []term, isUnit bool) integerColumn {
-	coefficients := r.whole.exact
+	coefficients := r.program.exact
 	if isUnit {
 		coefficients = units
 	}
@@ -186,7 +191,7 @@ func (r *rounding) primal(ctx context.Context, basis *exactBasis, basic []edge) 
 	for _, e := range basic {
 		r.units[e.variable] = 0
 	}
-	whole, rest := make([]int64, r.rows), Vector{make([]big.Int, r.rows), r.whole.exact.Den}
+	whole, rest := make([]int64, r.rows), Vector{make([]big.Int, r.rows), r.program.exact.Den}
 	var scratch big.Int
 	for j, amount := range r.units[:len(r.columns)] {
 		if r.point[j] == 0 {
@@ -196,7 +201,7 @@ func (r *rounding) primal(ctx context.Context, basis *exactBasis, basic []edge) 
 			if row, kind := r.entryRows[terms.Start], r.kinds[terms.Start]; kind <= minusOne {
 				whole[row] += amount * int64(1-2*kind)
 			} else {
-				rest.Num[row].Add(&rest.Num[row], scratch.Mul(scratch.SetInt64(amount), &r.whole.exact.Num[kind]))
+				rest.Num[row].Add(&rest.Num[row], scratch.Mul(scratch.SetInt64(amount), &r.program.exact.Num[kind]))
 			}
 		}
 		for g := r.firstChoice[j]; g < r.firstChoice[j+1]; g++ {
@@ -212,14 +217,14 @@ func (r *rounding) primal(ctx context.Context, basis *exactBasis, basic []edge) 
 			}
 		}
 	}
-	perUnit, perRHS := new(big.Int).Mul(rest.Den, r.exactRHS.Den), new(big.Int).Lsh(rest.Den, unitBits)
+	perUnit, perRHS := new(big.Int).Mul(rest.Den, r.program.exactRHS.Den), new(big.Int).Lsh(rest.Den, unitBits)
 	for row := range rest.Num {
 		taken := &rest.Num[row]
 		taken.Add(taken, scratch.Mul(scratch.SetInt64(whole[row]), rest.Den))
-		taken.Sub(new(big.Int).Mul(&r.exactRHS.Num[row], perRHS), scratch.Mul(taken, r.exactRHS.Den))
+		taken.Sub(new(big.Int).Mul(&r.program.exactRHS.Num[row], perRHS), scratch.Mul(taken, r.program.exactRHS.Den))
 	}
 	x := basis.solve(ctx, Vector{rest.Num, perUnit}) // in units
-	s := &CompositeSolution{whole: &r.whole.matrix, members: r.members, kinds: r.costKind, units: r.units, corrections: map[int32]*big.Int{}, denominator: x.Den}
+	s := &CompositeSolution{Reserve: r.reserve, program: r.program, kinds: r.costKind, units: r.units, corrections: map[int32]*big.Int{}, denominator: x.Den}
 	for i := range x.Num {
 		if i >= len(basic) {
 			if x.Num[i].Sign() != 0 {
@@ -246,14 +251,14 @@ func (r *rounding) primal(ctx context.Context, basis *exactBasis, basic []edge) 
 func (r *rounding) dual(ctx context.Context, basis *exactBasis, basic []edge, costs Vector) Vector {
 	const spareBits = 16 // by which the basis may magnify the rounding
 	grid := math.Ilogb(r.room) - spareBits
-	shift := max(0, slices.Max(r.whole.rowShifts)-r.costShift-grid)
+	shift := max(0, slices.Max(r.program.rowShifts)-r.costShift-grid)
 	rhs := Vector{make([]big.Int, r.rows), new(big.Int).Lsh(costs.Den, uint(shift))}
 	for i := range rhs.Num {
 		sum := &rhs.Num[i]
 		if i >= len(basic) {
 			row := basis.columns[i].rows[0]
 			big.NewFloat(math.Round(math.Ldexp(r.duals[row], -grid))).Int(sum)
-			sum.Lsh(sum.Mul(sum, costs.Den), uint(shift+grid+r.costShift-r.whole.rowShifts[row]))
+			sum.Lsh(sum.Mul(sum, costs.Den), uint(shift+grid+r.costShift-r.program.rowShifts[row]))
 			continue
 		}
 		r.moves(basic[i], func(variable, _, _ int32, sign int) { addSigned(sum, &costs.Num[r.costKind[variable]], sign) })

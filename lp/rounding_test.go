@@ -8,16 +8,17 @@ import (
 // The program is to minimise x₂ + 3x₃ with x₀ + x₂ + x₃ = 1 and x₁ + x₂ + x₃ = 1/2, where x₀ and x₁ cost 1.
 // Its one optimum is x₀ = x₂ = 1/2.
 func TestWrongFacesAreRefused(t *testing.T) {
-	c := NewComposite(2)
+	c := NewComposite(2, 1)
+	c.AddPayouts(NewVector([]*big.Rat{big.NewRat(1, 1), big.NewRat(3, 1)}))
 	for j, rows := range [][]int{{0}, {1}, {0, 1}, {0, 1}} {
-		c.AddColumn(int32(j/3), false)
+		c.AddColumn(int32(1 + j/3))
 		for _, row := range rows {
 			c.AddTo(row)
 		}
 	}
 	rhs := []*big.Rat{big.NewRat(1, 1), big.NewRat(1, 2)}
 	c.Ready(rhs, 1e9)
-	p := newPath(c.newTask(rhs, Objective{Numerator: NewVector([]*big.Rat{big.NewRat(1, 1), big.NewRat(3, 1)})}), c.first, nil)
+	p := newPath(c.newTask(Objective{Numerator: []*big.Rat{big.NewRat(1, 1)}}, true))
 	for name, point := range map[string][]float64{
 		"":                        {0.5, 0, 0.5, 0},
 		"a vertex that is dearer": {1, 0.5, 0, 0},

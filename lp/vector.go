@@ -114,6 +114,18 @@ func Combine(weights []*big.Rat, vectors []Vector) Vector {
 	return sum
 }
 
+// extended is [Concat] for two, and may use v's spare room.
+func (v Vector) extended(more Vector) Vector {
+	factor, rest := new(big.Int).QuoRem(v.Den, more.Den, new(big.Int))
+	if rest.Sign() != 0 {
+		return Concat([]Vector{v, more})
+	}
+	for i := range more.Num {
+		v.Num = append(v.Num, *new(big.Int).Mul(&more.Num[i], factor))
+	}
+	return v
+}
+
 // Concat returns some vectors one after another.
 func Concat(vectors []Vector) Vector {
 	inverses := make([]*big.Rat, len(vectors))

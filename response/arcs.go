@@ -22,7 +22,7 @@ func (s *Space) Arcs(quantities ...Quantity) (arcs []Arc, junctions int, err err
 	// which is worth a somewhat larger network.
 	others, monotone := s.besideMonotone()
 	if budget := min(4*s.sizeByArms(), MaxEdges); s.model.IsInstrument() && s.sizeByTreatments(monotone) < budget {
-		if b := s.buildByTreatments(nil, quantities, others, monotone, int(2*budget)); !b.exhausted() {
+		if b := s.buildByTreatments(Evidence{}, quantities, others, monotone, int(2*budget)); !b.exhausted() {
 			arcs, junctions = b.finish().leanestArcs(s.model.shape.Cells())
 			return arcs, junctions, nil
 		}

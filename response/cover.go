@@ -3,6 +3,8 @@ package response
 import (
 	"math/rand/v2"
 	"slices"
+
+	"github.com/ivbounds/ivbounds/table"
 )
 
 // Evidence is what a table shows of every type in a population that fits it. Its lists are by
@@ -15,6 +17,8 @@ type Evidence struct {
 	Compulsory []bool
 }
 
+func (e Evidence) isBanned(cell int32) bool { return e.Banned != nil && cell != none && e.Banned[cell] }
+
 // open returns the share of some number of cells that are not banned.
 func (e Evidence) open(cells int) float64 {
 	banned := 0
@@ -24,6 +28,27 @@ func (e Evidence) open(cells int) float64 {
 		}
 	}
 	return 1 - float64(banned)/float64(cells)
+}
+
+// armSets are the sets of arms in which someone with an outcome under a treatment may take
+// it: all those whose cell is compulsory, and any others whose cell is not banned.
+type armSets struct{ compulsory, open int }
+
+func (a armSets) has(arms int) bool { return arms&^a.open == 0 && a.compulsory&^arms == 0 }
+
+// armSets returns those of each treatment and outcome, in a trial of few arms.
+func (e Evidence) armSets(shape table.Shape) []armSets {
+	all := make([]armSets, shape.Treatments*shape.Outcomes)
+	for cell := range shape.Cells() {
+		sets, arm := &all[cell%len(all)], 1<<(cell/len(all))
+		if e.Banned == nil || !e.Banned[cell] {
+			sets.open |= arm
+		}
+		if e.Compulsory != nil && e.Compulsory[cell] {
+			sets.compulsory |= arm
+		}
+	}
+	return all
 }
 
 // A cover tells quickly whether a plain trial's outcomes, picked one treatment

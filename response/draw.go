@@ -1,6 +1,7 @@
 package response
 
 import (
+	"cmp"
 	"iter"
 	"math/rand/v2"
 	"slices"
@@ -53,8 +54,7 @@ func (p *Pricer) Draw(prices []float64, weights [][]float64, random *rand.Rand) 
 // [Pricer.Below]. The slice is reused.
 func (p *Pricer) Scatter(prices []float64, threshold float64, n, arms int, random *rand.Rand, offer func(Type)) {
 	root := int32(len(p.below) - 1)
-	p.weigh(prices)
-	if p.searchDown(); p.below[root] >= threshold {
+	if p.Least(prices) >= threshold {
 		return
 	}
 	clear(p.seen)
@@ -82,6 +82,59 @@ func (p *Pricer) Scatter(prices []float64, threshold float64, n, arms int, rando
 		}
 		p.offerOnce(offer)
 	}
+}
+
+// Cheaper yields types whose price is below a threshold, each the cheapest through an edge that fills a slot
+// from first on. It yields about n: the best with each level of those slots, and then others by price. The slice is reused.
+func (p *Pricer) Cheaper(prices []float64, threshold float64, first int32, n int) iter.Seq[Type] {
+	return func(yield func(Type) bool) {
+		if p.Least(prices) >= threshold {
+			return
+		}
+		p.searchUp(threshold)
+		for l, price := range p.throughPrice {
+			if price < threshold && p.labels[l].slot >= first && !yield(p.typeThrough(p.through[l])) {
+				return
+			}
+		}
+		for _, way := range p.cheapestWays(threshold, first, n) {
+			if !yield(p.typeThrough(way.arrival)) {
+				return
+			}
+		}
+	}
+}
+
+type pricedArrival struct {
+	arrival
+	price float64
+}
+
+// cheapestWays returns up to n edges for [Pricer.Cheaper], once the search has gone both ways.
+func (p *Pricer) cheapestWays(threshold float64, first int32, n int) []pricedArrival {
+	ways := make([]pricedArrival, 0, 2*n+1)
+	keepBest := func() {
+		slices.SortFunc(ways, func(a, b pricedArrival) int { return cmp.Or(cmp.Compare(a.price, b.price), int(a.edge-b.edge)) })
+		ways = ways[:min(len(ways), n)]
+	}
+	for node := 1; node < len(p.below) && n > 0; node++ {
+		start, end := p.starts[node], p.starts[node+1]
+		if p.above[node]+p.below[node] >= threshold || p.labels[p.edges[start].label].slot < first {
+			continue
+		}
+		for i := start; i < end; i++ {
+			e := p.edges[i]
+			if price := p.above[node] + p.weights[e.label] + p.below[e.to]; price < threshold {
+				ways = append(ways, pricedArrival{arrival{int32(node), i}, price})
+			}
+			if len(ways) > 2*n {
+				keepBest()
+				threshold = ways[n-1].price
+			}
+		}
+	}
+	keepBest()
+	return ways
 }
 
 // sumWeights accumulates the weights of a node's edges that are on a cheapest path.

@@ -91,20 +91,23 @@ func (g *Grammar) Rule(i int, into *Rule) {
 	}
 }
 
-// Grammars returns grammars that between them make up the space's types, but for
-// some that the evidence rules out, or nil if they would be too large. Only the first few
+// Grammars returns grammars and reserves that between them make up the space's types, but for some that
+// the evidence rules out. It returns neither if they would be too large. Only the first few
 // quantities, those that are costed, depend on a choice.
-func (s *Space) Grammars(e Evidence, costed int, quantities ...Quantity) []*Grammar {
-	var grammars []*Grammar
+func (s *Space) Grammars(e Evidence, costed int, quantities ...Quantity) (grammars []*Grammar, reserves []*Reserve) {
 	for _, part := range s.subspaces(quantities) {
-		g := part.smallestGrammar(e, costed)
-		if g == nil {
-			return nil
+		g, r := part.smallestGrammar(e, costed)
+		switch {
+		case r != nil:
+			reserves = append(reserves, r)
+		case g != nil:
+			part.widen(g.network)
+			grammars = append(grammars, g.sumPayouts())
+		default:
+			return nil, nil
 		}
-		part.widen(g.network)
-		grammars = append(grammars, g.sumPayouts())
 	}
-	return grammars
+	return grammars, reserves
 }
 
 // Rules that would run through many arms are cut at shortRule entries, which makes the normal
@@ -114,21 +117,30 @@ const shortRule = 12
 // maxRules limits the rules and options of a grammar.
 const maxRules = 1 << 20
 
-// smallestGrammar takes the order whose program is the least work to factorise.
-func (s subspace) smallestGrammar(e Evidence, costed int) *Grammar {
+// smallestGrammar takes the order whose program is the least work to factorise. It returns a grammar, a reserve or neither.
+func (s subspace) smallestGrammar(e Evidence, costed int) (*Grammar, *Reserve) {
 	others, monotone := s.besideMonotone()
 	if monotone && s.model.shape.Arms > 4 {
-		if b := s.buildByTreatments(e.Banned, s.quantities, others, true, maxRules); !b.exhausted() {
-			return b.finish().grammar(0, costed, shortRule)
+		if b := s.buildByTreatments(e, s.quantities, others, true, maxRules); !b.exhausted() {
+			return b.finish().grammar(0, costed, shortRule), nil
 		}
 	}
-	size := s.sizeByArms() * s.profileShare(e)
 	if s.model.IsInstrument() {
-		if g := s.grammarBySets(e, s.workByArms(e, size)); g != nil {
-			return g
+		work, tooMany := s.workByArms(e)
+		if g := s.grammarBySets(e, work); g != nil {
+			return g, nil
+		}
+		if tooMany {
+			if r := s.newReserve(e, costed); r != nil {
+				return nil, r
+			}
 		}
 	}
-	if !s.fitsByArms(e.Banned) {
+	return s.grammarByArms(e, costed), nil
+}
+
+func (s subspace) grammarByArms(e Evidence, costed int) *Grammar {
+	if !s.fitsByArms(e) {
 		return nil
 	}
 	b := s.buildByArms(e, s.quantities)
@@ -149,17 +161,14 @@ func (s subspace) smallestGrammar(e Evidence, costed int) *Grammar {
 // variableWork is what a variable costs in a step of the search, in multiplications of a dense loop.
 const variableWork = 300
 
-// workByArms is about what a step of the search costs if the profiles are listed, given the network's size.
-func (s *Space) workByArms(e Evidence, size float64) float64 {
-	const inUse, waitingWork = 3, 100 // profiles for each row, and the work on each entry of the others
-	if size > MaxEdges {
-		return math.Inf(1)
-	}
+// workByArms is about what a step of the search costs with a column for each profile, and whether most should wait.
+func (s *Space) workByArms(e Evidence) (work float64, tooMany bool) {
+	const inUse, edgeWork = 3, 100 // profiles for each row, and the work on each edge in a search for more
 	shape, open := s.model.shape, e.open(s.model.shape.Cells())
 	rows, routes := open*float64(shape.Cells()), float64(shape.Arms*shape.Treatments)
-	profiles, length := size/routes, max(open*routes, float64(shape.Arms))
-	used := min(profiles, inUse*rows)
-	return profiles*length*waitingWork + used*length*(variableWork+2*length) + rows*min(rows*rows/6, profiles*profiles/2)
+	profiles, length := s.sizeByArms()*s.profileShare(e)/routes, max(open*routes, float64(shape.Arms))
+	used, edges := min(profiles, inUse*rows), min(profiles*length, open*s.sizeByTreatments(false))
+	return edges*edgeWork + used*length*(variableWork+2*length) + rows*min(rows*rows/6, profiles*profiles/2), profiles > used
 }
 
 func (g *Grammar) link(before, first, options int32) int32 {

@@ -146,8 +146,6 @@ func (b *builder) labelID(l label) int32 {
 	return id
 }
 
-func (b *builder) isBanned(cell int32) bool { return b.Banned != nil && cell != none && b.Banned[cell] }
-
 // close makes a node of the edges linked since the stack had this height.
 func (b *builder) close(height int) int32 {
 	if len(b.stack) == height {
@@ -170,7 +168,7 @@ func (s *Space) Network(quantities ...Quantity) (*Network, error) {
 func (s *Space) NetworkAvoiding(banned []bool, quantities ...Quantity) (*Network, error) {
 	var joined *Network
 	for _, part := range s.subspaces(quantities) {
-		n, err := part.smallestNetwork(banned, part.quantities)
+		n, err := part.smallestNetwork(Evidence{Banned: banned}, part.quantities)
 		switch {
 		case err != nil:
 			return nil, err
@@ -183,15 +181,15 @@ func (s *Space) NetworkAvoiding(banned []bool, quantities ...Quantity) (*Network
 	return joined, nil
 }
 
-func (s *Space) smallestNetwork(banned []bool, quantities []Quantity) (*Network, error) {
+func (s *Space) smallestNetwork(e Evidence, quantities []Quantity) (*Network, error) {
 	others, monotone := s.besideMonotone()
 	byArms, byTreatments := s.sizeByArms(), math.Inf(1)
 	if s.model.IsInstrument() {
 		byTreatments = s.sizeByTreatments(monotone)
 	}
-	within := s.fitsByArms(banned)
+	within := s.fitsByArms(e)
 	if within && (byArms < 64*byTreatments || byTreatments > MaxEdges) {
-		byArms *= s.profileShare(Evidence{Banned: banned})
+		byArms *= s.profileShare(e)
 	}
 	// A question can make the order by treatments far larger than its estimate,
 	// which shows only in the building. So it gets the other's size to try in.
@@ -200,9 +198,9 @@ func (s *Space) smallestNetwork(banned []bool, quantities []Quantity) (*Network,
 		worthwhile bool
 		build      func() *builder
 	}{
-		{byTreatments < byArms && byTreatments <= MaxEdges, func() *builder { return s.buildByTreatments(banned, quantities, others, monotone, trial) }},
-		{within, func() *builder { return s.buildByArms(Evidence{Banned: banned}, quantities) }},
-		{byTreatments <= MaxEdges && trial < maxWork, func() *builder { return s.buildByTreatments(banned, quantities, others, monotone, maxWork) }},
+		{byTreatments < byArms && byTreatments <= MaxEdges, func() *builder { return s.buildByTreatments(e, quantities, others, monotone, trial) }},
+		{within, func() *builder { return s.buildByArms(e, quantities) }},
+		{byTreatments <= MaxEdges && trial < maxWork, func() *builder { return s.buildByTreatments(e, quantities, others, monotone, maxWork) }},
 	} {
 		if !attempt.worthwhile {
 			continue
@@ -216,9 +214,9 @@ func (s *Space) smallestNetwork(banned []bool, quantities []Quantity) (*Network,
 }
 
 // fitsByArms reports whether the network by arms seems to be within the limit.
-func (s *Space) fitsByArms(banned []bool) bool {
+func (s *Space) fitsByArms(e Evidence) bool {
 	size := s.sizeByArms()
-	return size <= MaxEdges || size*s.profileShare(Evidence{Banned: banned}) <= MaxEdges
+	return size <= MaxEdges || size*s.profileShare(e) <= MaxEdges
 }
 
 // IsSearchable reports whether the shape is within the limit of a network, whatever cells are empty.

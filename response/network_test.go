@@ -97,7 +97,7 @@ func TestNetworksFindTheCheapestType(t *testing.T) {
 			for _, avoided := range [][]bool{nil, banned} {
 				networks = append(networks, s.buildByArms(Evidence{Banned: avoided}, quantities).finish())
 				if others, monotone := s.besideMonotone(); s.model.IsInstrument() {
-					networks = append(networks, s.buildByTreatments(avoided, quantities, others, monotone, maxWork).finish())
+					networks = append(networks, s.buildByTreatments(Evidence{Banned: avoided}, quantities, others, monotone, maxWork).finish())
 				}
 			}
 			for order, network := range networks {

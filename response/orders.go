@@ -2,6 +2,7 @@ package response
 
 import (
 	"math"
+	"math/bits"
 	"slices"
 )
 
@@ -71,7 +72,7 @@ func (s *Space) buildByArms(e Evidence, quantities []Quantity) *builder {
 			} else {
 				l.cell = int32(s.model.cell(t, arm))
 			}
-			if !b.isBanned(l.cell) {
+			if !b.isBanned(l.cell) && !b.shirks(t, l.cell) {
 				b.link(l, enter(arm+1, pending))
 			}
 		}
@@ -122,6 +123,21 @@ func (s *Space) buildByArms(e Evidence, quantities []Quantity) *builder {
 		return node
 	}
 	return b.root(start, func(pending *term) int32 { return fill(shared, none, pending) })
+}
+
+// shirks reports whether a type is in a cell although another in that arm is compulsory for it.
+func (b *builder) shirks(t Type, cell int32) bool {
+	if b.Compulsory == nil || cell == none || b.Compulsory[cell] {
+		return false
+	}
+	shape := b.model.shape
+	first := int(cell) - int(cell)%(shape.Treatments*shape.Outcomes)
+	for x, y := range t[shape.Arms:] {
+		if b.Compulsory[first+x*shape.Outcomes+int(y)] {
+			return true
+		}
+	}
+	return false
 }
 
 // conditions returns a few later arms of a trial with a direct effect whose treatments decide
@@ -231,14 +247,15 @@ func (s *Space) sizeByTreatments(monotone bool) float64 {
 // remembers only which arms are used up, so it is linear in the numbers of
 // treatments and outcomes. Under monotonicity the arms go in order, and it is
 // linear in those too.
-func (s *Space) buildByTreatments(banned []bool, quantities []Quantity, statements []*term, monotone bool, budget int) *builder {
+func (s *Space) buildByTreatments(e Evidence, quantities []Quantity, statements []*term, monotone bool, budget int) *builder {
 	b, start := s.newBuilder(quantities, statements)
-	b.Banned, b.budget = banned, budget
+	b.Evidence, b.budget = e, budget
 	shape := s.model.shape
 	order := s.treatmentOrder(quantities)
 	type state struct {
 		turn, outcome int32 // outcome is none until it is picked
 		used          int   // a set of arms, or under monotonicity their number
+		owed          int   // the set of compulsory arms that are still to be taken
 		pending       *term
 	}
 	everyArm := shape.Arms
@@ -260,7 +277,17 @@ func (s *Space) buildByTreatments(banned []bool, quantities []Quantity, statemen
 			b.link(label{slot, level, cell, next.payout}, visit(to))
 		}
 	}
+	compulsory := make([]armSets, shape.Treatments*shape.Outcomes)
+	if !monotone {
+		compulsory = e.armSets(shape)
+	}
 	takeArms := func(at state, x int32, last bool) {
+		if at.owed != 0 {
+			z := bits.TrailingZeros(uint(at.owed))
+			at.used, at.owed = at.used|1<<z, at.owed&^(1<<z)
+			follow(at, int32(z), x, (int32(z*shape.Treatments)+x)*int32(shape.Outcomes)+at.outcome)
+			return
+		}
 		for z := range shape.Arms {
 			to := at
 			if monotone {
@@ -288,15 +315,17 @@ func (s *Space) buildByTreatments(banned []bool, quantities []Quantity, statemen
 		height := len(b.stack)
 		if at.outcome == none {
 			for y := range int32(shape.Outcomes) {
-				follow(state{at.turn, y, at.used, at.pending}, int32(shape.Arms)+x, y, none)
+				if owed := compulsory[int(x)*shape.Outcomes+int(y)].compulsory; owed&at.used == 0 {
+					follow(state{at.turn, y, at.used, owed, at.pending}, int32(shape.Arms)+x, y, none)
+				}
 			}
 		} else {
 			if at.used != everyArm {
 				takeArms(at, x, last)
 			}
-			if !last {
+			if !last && at.owed == 0 {
 				if next := narrowings[at.turn].step(at.pending); next.pending != nil {
-					b.link(label{none, 0, none, next.payout}, visit(state{at.turn + 1, none, at.used, next.pending}))
+					b.link(label{none, 0, none, next.payout}, visit(state{at.turn + 1, none, at.used, 0, next.pending}))
 				}
 			}
 		}
@@ -307,21 +336,32 @@ func (s *Space) buildByTreatments(banned []bool, quantities []Quantity, statemen
 	return b.root(start, func(pending *term) int32 { return visit(state{outcome: none, pending: pending}) })
 }
 
-// treatmentOrder puts first the treatments that the quantities ask about, so
-// that their outcomes are soon forgotten. Assumptions tend to link neighbours,
-// so with any the order is the natural one.
+// treatmentOrder puts first the treatments that the quantities ask about, so that their outcomes are
+// soon forgotten. Before those goes one whose takers alone count, as in the effect on the treated.
+// Assumptions tend to link neighbours, so with any the order is the natural one.
 func (s *Space) treatmentOrder(quantities []Quantity) []int32 {
-	asked := map[int32]bool{}
+	shape, asked := s.model.shape, map[int32]bool{}
 	for _, q := range quantities {
 		q.term.addSlots(asked)
 	}
-	var first, rest []int32
-	for x := range int32(s.model.shape.Treatments) {
-		if len(s.statements) == 0 && asked[int32(s.model.shape.Arms)+x] {
-			first = append(first, x)
-		} else {
+	var taken, first, rest []int32
+	for x := range int32(shape.Treatments) {
+		switch {
+		case len(s.statements) > 0 || !asked[int32(shape.Arms)+x]:
 			rest = append(rest, x)
+		case !s.isConstantUnder(quantities[0].term, x) && s.isConstantUnder(quantities[0].term, (x+1)%int32(shape.Treatments)):
+			taken = append(taken, x)
+		default:
+			first = append(first, x)
 		}
 	}
-	return slices.Concat(first, rest)
+	return slices.Concat(taken, first, rest)
+}
+
+// isConstantUnder reports whether a term is constant among those who take one treatment in every arm.
+func (s *Space) isConstantUnder(t *term, x int32) bool {
+	for z := range int32(s.model.shape.Arms) {
+		t = s.restrict(t, z, x)
+	}
+	return t.isConstant()
 }

@@ -136,22 +136,24 @@ func (n *Network) NewPricer() *Pricer {
 // Best returns the cheapest type, or nil if all are banned. An infinite price
 // bans a cell. The slice is reused.
 func (p *Pricer) Best(prices []float64) Type {
-	p.weigh(prices)
-	p.searchDown()
-	root := len(p.below) - 1
-	if math.IsInf(p.below[root], 1) {
+	if math.IsInf(p.Least(prices), 1) {
 		return nil
 	}
-	p.descend(p.person, p.down[root], p.down)
+	p.descend(p.person, p.down[len(p.down)-1], p.down)
 	return p.person
+}
+
+// Least returns the least price of any type.
+func (p *Pricer) Least(prices []float64) float64 {
+	p.weigh(prices)
+	p.searchDown()
+	return p.below[len(p.below)-1]
 }
 
 // Below offers types whose price is below a threshold: the cheapest, and the
 // cheapest in each of many cells. The slice is reused.
 func (p *Pricer) Below(prices []float64, threshold float64, offer func(Type)) {
-	root := int32(len(p.below) - 1)
-	p.weigh(prices)
-	if p.searchDown(); p.below[root] >= threshold {
+	if p.Least(prices) >= threshold {
 		return
 	}
 	p.searchUp(threshold)
@@ -172,12 +174,18 @@ func (p *Pricer) Below(prices []float64, threshold float64, offer func(Type)) {
 	}
 	clear(p.seen)
 	for _, l := range p.ranked {
-		p.descend(p.person, p.through[l].edge, p.down)
-		for node := p.through[l].from; node != root; node = p.up[node].from {
-			p.apply(p.person, p.up[node].edge)
-		}
+		p.typeThrough(p.through[l])
 		p.offerOnce(offer)
 	}
+}
+
+// typeThrough makes the person the cheapest through an edge.
+func (p *Pricer) typeThrough(way arrival) Type {
+	p.descend(p.person, way.edge, p.down)
+	for node, root := way.from, int32(len(p.below)-1); node != root; node = p.up[node].from {
+		p.apply(p.person, p.up[node].edge)
+	}
+	return p.person
 }
 
 // offerOnce offers the person, unless they have been seen.
@@ -212,9 +220,12 @@ func (p *Pricer) searchDown() {
 	for node := 1; node < len(p.below); node++ {
 		least, best, start := math.Inf(1), 0, p.starts[node]
 		for i, e := range p.edges[start:p.starts[node+1]] {
-			if price := p.below[e.to] + p.weights[e.label]; price < least {
-				least, best = price, i
+			// Written like this, it compiles to no branch.
+			price := p.below[e.to] + p.weights[e.label]
+			if price < least {
+				best = i
 			}
+			least = min(least, price)
 		}
 		p.below[node], p.down[node] = least, start+int32(best)
 	}

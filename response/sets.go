@@ -28,12 +28,6 @@ type setBuilder struct {
 	mostJunctions int
 }
 
-// armSets are the sets of arms in which someone with an outcome under a treatment may take
-// it: all those whose cell is compulsory, and any others whose cell is not banned.
-type armSets struct{ compulsory, open int }
-
-func (a armSets) has(arms int) bool { return arms&^a.open == 0 && a.compulsory&^arms == 0 }
-
 // A setState is a turn in the order of treatments, with the set of arms used up and what is pending.
 type setState struct {
 	turn, arms int
@@ -86,17 +80,7 @@ func (s subspace) newSetBuilder(e Evidence) (*setBuilder, step) {
 		cellLabels: make([]int32, shape.Cells()),
 		junctions:  map[setState]int32{}, menus: map[setState]*menu{}, branches: map[menu]*menu{}, offers: map[offerKey]*offer{},
 	}
-	allowed := make([]armSets, shape.Treatments*shape.Outcomes)
-	for cell := range shape.Cells() {
-		sets, arm := &allowed[cell%len(allowed)], 1<<(cell/len(allowed))
-		if e.Banned == nil || !e.Banned[cell] {
-			sets.open |= arm
-		}
-		if e.Compulsory != nil && e.Compulsory[cell] {
-			sets.compulsory |= arm
-		}
-	}
-	for sets := range slices.Chunk(allowed, shape.Outcomes) {
+	for sets := range slices.Chunk(e.armSets(shape), shape.Outcomes) {
 		sorted := slices.SortedFunc(slices.Values(sets), func(a, b armSets) int { return cmp.Or(a.open-b.open, a.compulsory-b.compulsory) })
 		b.allowed, b.distinct = append(b.allowed, sets), append(b.distinct, slices.Compact(sorted))
 	}

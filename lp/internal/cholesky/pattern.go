@@ -58,9 +58,10 @@ func NewPattern(n int, rows []int32, vectors []Span, mayBeRough bool, mostWork f
 	for _, span := range vectors {
 		manyEntries = max(manyEntries, (span.End-span.Start)/4)
 	}
-	var all, short, long []int32
+	all := upTo(len(vectors))
+	var short, long []int32
 	for v, span := range vectors {
-		if all = append(all, int32(v)); mayBeRough && span.End-span.Start >= manyEntries {
+		if mayBeRough && span.End-span.Start >= manyEntries {
 			long = append(long, int32(v))
 		} else {
 			short = append(short, int32(v))
@@ -89,6 +90,29 @@ func NewPattern(n int, rows []int32, vectors []Span, mayBeRough bool, mostWork f
 	return p
 }
 
+// Dense returns a pattern of one front for more vectors in the same rows, which needs no search
+// for an order. It returns nil if that would add more than some work to each factorisation.
+func (p *Pattern) Dense(rows []int32, vectors []Span, mostAdded float64) *Pattern {
+	n := len(p.order) - len(p.long)
+	dense := &Pattern{rows: rows, vectors: vectors}
+	dense.plant([]*supernode{{pivots: upTo(n)}}, n)
+	if dense.frontWork() > p.frontWork()+mostAdded {
+		return nil
+	}
+	all := upTo(len(vectors))
+	dense.measure(all)
+	dense.distribute(all)
+	return dense
+}
+
+func upTo(n int) []int32 {
+	list := make([]int32, n)
+	for i := range list {
+		list[i] = int32(i)
+	}
+	return list
+}
+
 // plan finds the fronts and the work, given the graph of the short vectors.
 func (p *Pattern) plan(g *graph, n int, short []int32) {
 	for k, v := range p.long {
@@ -98,15 +122,26 @@ func (p *Pattern) plan(g *graph, n int, short []int32) {
 		}
 	}
 	p.plant(amalgamate(g.eliminate(n, len(p.long)), n), n+len(p.long))
-	const scattered = 4 // what a multiplication costs outside the dense loops
-	for _, f := range p.fronts {
-		size, rest := float64(len(f.positions)), float64(len(f.positions)-f.pivots)
-		p.work += (size*size*size-rest*rest*rest)/6 + 2*scattered*size*size/2
-	}
+	p.measure(short)
+}
+
+// scattered is what a multiplication costs outside the dense loops.
+const scattered = 4
+
+func (p *Pattern) measure(short []int32) {
+	p.work = p.frontWork()
 	for _, v := range short {
 		length := float64(len(p.rowsOf(v)))
 		p.work += scattered * length * length / 2
 	}
+}
+
+func (p *Pattern) frontWork() (work float64) {
+	for _, f := range p.fronts {
+		size, rest := float64(len(f.positions)), float64(len(f.positions)-f.pivots)
+		work += (size*size*size-rest*rest*rest)/6 + scattered*size*size
+	}
+	return work
 }
 
 // Work is about the number of multiplications in a factorisation.

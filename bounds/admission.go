@@ -39,7 +39,7 @@ type admittedProfile struct {
 
 // openReserves starts with a sample of the profiles, in which outcomes are as common as in their fullest cells.
 func (f *compactForm) openReserves(into *lp.Composite) lp.Reserve {
-	const perRow = 1.5
+	const perRow = 0.75
 	a := &admission{compactForm: f, writer: ruleWriter{Composite: into, firstLimit: f.layout.firstLimit}, rosters: make([]roster, len(f.reserves))}
 	for i, r := range f.reserves {
 		shares, occupied := make([]float64, len(r.rowOf)), 0

@@ -26,8 +26,8 @@ func (c *Composite) SetReserve(open func(*Composite) Reserve) { c.open = open }
 
 // sift admits the columns that the duals ask for.
 func (p *path) sift() {
-	const nearly, rounding = 0.01, 1e-10
-	p.widen(p.y, p.weightsNow(), nearly*floats.Dot(p.x, p.s)-rounding)
+	const shareOfGap, rounding = 0.1, 1e-10 // a column that could gain less may wait
+	p.widen(p.y, p.weightsNow(), -shareOfGap*floats.Dot(p.x, p.s)-rounding)
 }
 
 // mend is sift for a predicted move that runs away, as it does if no sum of the
@@ -74,7 +74,7 @@ func (p *path) widen(duals, weights []float64, threshold float64) bool {
 	if p.reserve == nil {
 		return false
 	}
-	p.reserve.Admit(c.unscaled(duals), weights, threshold, p.rows)
+	p.reserve.Admit(c.unscaled(duals), weights, threshold, p.rows/2)
 	if len(c.columns) == len(p.columns) {
 		return false
 	}

@@ -120,11 +120,11 @@ func (r *Roster) Least(prices []float64) float64 { return r.pricer.Least(prices)
 
 // Cheaper yields up to n new profiles that have a type whose price is below a threshold.
 func (r *Roster) Cheaper(prices []float64, threshold float64, n int) iter.Seq[Type] {
-	const tries = 4 // many edges have one cheapest profile
+	const tries = 8 // many edges have one cheapest profile
 	return r.profiles(r.pricer.Cheaper(prices, threshold, int32(r.reserve.model.shape.Arms), tries*n), n, math.MaxInt)
 }
 
-// Sample yields about n profiles at random, given each cell's share, and then any that the outcomes still lack.
+// Sample yields about n profiles at random, given each cell's share, and then one with each outcome under each treatment.
 func (r *Roster) Sample(shares []float64, n int) iter.Seq[Type] {
 	shape, random := r.reserve.model.shape, rand.New(rand.NewPCG(1, 2))
 	weights := slices.Repeat([][]float64{slices.Repeat([]float64{1}, shape.Treatments)}, shape.Arms)
@@ -135,22 +135,16 @@ func (r *Roster) Sample(shares []float64, n int) iter.Seq[Type] {
 	weights = slices.AppendSeq(weights, slices.Chunk(fullest, shape.Outcomes))
 	prices := make([]float64, len(shares)+r.reserve.quantities)
 	return func(yield func(Type) bool) {
-		const tries, cover = 3, 2
+		const tries = 3
 		for profile := range r.profiles(r.pricer.Draw(prices, weights, random), n, tries*n) {
 			if !yield(profile) {
 				return
 			}
 		}
-		for range cover {
-			for cell := range shares {
-				prices[cell] = random.Float64()
-			}
-			for profile := range r.profiles(r.pricer.Cheaper(prices, math.MaxFloat64, int32(shape.Arms), 0), math.MaxInt, math.MaxInt) {
-				if !yield(profile) {
-					return
-				}
-			}
+		for cell := range shares {
+			prices[cell] = random.Float64()
 		}
+		r.profiles(r.pricer.Cheaper(prices, math.MaxFloat64, int32(shape.Arms), 0), math.MaxInt, math.MaxInt)(yield)
 	}
 }
 

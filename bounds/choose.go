@@ -58,10 +58,11 @@ type chooser struct {
 const (
 	// The form of types is quickest up to this many cells, or half as many rows, and gives the plainest certificates.
 	fewCells = 48
-	// Cuts are quickest up to fewProfiles, and up to someProfiles if empty cells leave the population little freedom.
-	fewProfiles, someProfiles = 64, 640
-	// Pools need severalArms. With two treatments and empty cells, cuts need manyArms.
-	severalArms, manyArms = 5, 20
+	// Cuts are quickest up to fewProfiles. With several treatments, or empty cells that
+	// leave the population little freedom, they are so up to someProfiles.
+	fewProfiles, someProfiles = 64, 750
+	// Pools need severalArms. The compact form is quick on empty cells until there are manyArms.
+	severalArms, manyArms = 5, 30
 )
 
 func (part *part) cells() int { return len(part.samples) * len(part.samples[0].Cells) }
@@ -103,12 +104,13 @@ func (t *trial) isSparse() bool { return 5*t.occupied < 4*t.part.cells() }
 
 // mostProfiles is how many there may be for cuts to be the quickest form.
 func (t *trial) mostProfiles() int {
+	shortScale := len(t.arms) >= 3*t.shape.Outcomes
 	switch {
 	case len(t.arms) <= 2:
 		return 0
-	case t.isSparse() && (t.shape.Treatments > 2 || len(t.arms) >= manyArms):
+	case t.shape.Treatments > 2 && (t.isSparse() || shortScale), t.isSparse() && len(t.arms) >= manyArms:
 		return someProfiles
-	case t.isSparse() || len(t.arms) >= 3*t.shape.Outcomes || t.part.cells() <= fewCells:
+	case t.isSparse() || shortScale || t.part.cells() <= fewCells:
 		return fewProfiles
 	}
 	return 0
@@ -119,17 +121,14 @@ func (t *trial) suitsPools() bool {
 	if t.part.cells() <= fewCells || len(t.arms) < severalArms || len(t.part.margins) > 0 {
 		return false
 	}
-	if math.Exp2(float64(len(t.arms))) <= float64(t.shape.Outcomes) {
-		return false
+	if math.Exp2(float64(len(t.arms))) <= 4*float64(t.shape.Outcomes) {
+		return false // the sets of arms are few
 	}
 	// The more treatments, the more freedom there is in their outcomes.
-	switch {
-	case t.shape.Treatments <= 2:
+	if t.shape.Treatments <= 2 {
 		return !t.isSparse()
-	case t.shape.Treatments <= 4:
-		return 2*t.occupied >= t.part.cells()
 	}
-	return true
+	return 5*t.occupied >= 3*t.part.cells() || len(t.arms) >= manyArms
 }
 
 // generalForm returns one of the forms that serve every question.

@@ -158,17 +158,18 @@ func (s subspace) grammarByArms(e Evidence, costed int) *Grammar {
 	return b.finish().grammar(arms, costed, longest)
 }
 
-// variableWork is what a variable costs in a step of the search, in multiplications of a dense loop.
-const variableWork = 300
-
-// workByArms is about what a step of the search costs with a column for each profile, and whether most should wait.
+// workByArms is about what a search takes with a column for each profile, and whether most should wait.
+// Work is in nanoseconds, as fitted to timings on random shapes. Only its ratios matter.
 func (s *Space) workByArms(e Evidence) (work float64, tooMany bool) {
-	const inUse, edgeWork = 3, 100 // profiles for each row, and the work on each edge in a search for more
+	const inUse = 3 // profiles for each row
+	const edgeWork, entryWork, productWork = 900, 700, 0.7
 	shape, open := s.model.shape, e.open(s.model.shape.Cells())
 	rows, routes := open*float64(shape.Cells()), float64(shape.Arms*shape.Treatments)
 	profiles, length := s.sizeByArms()*s.profileShare(e)/routes, max(open*routes, float64(shape.Arms))
 	used, edges := min(profiles, inUse*rows), min(profiles*length, open*s.sizeByTreatments(false))
-	return edges*edgeWork + used*length*(variableWork+2*length) + rows*min(rows*rows/6, profiles*profiles/2), profiles > used
+	// Few arms on a long scale leave few optima, whose profiles take many steps to find.
+	entries := used * length * float64(shape.Outcomes) / float64(shape.Arms)
+	return edges*edgeWork + entries*entryWork + rows*min(rows*rows/6, profiles*profiles/2)*productWork, profiles > used
 }
 
 func (g *Grammar) link(before, first, options int32) int32 {

@@ -10,11 +10,13 @@ import (
 // Y(1) ≥ Y(0), the menus for all values of one share most of their branches.
 type menu struct {
 	halves     [2]*menu
+	turn       int
 	first, end int32 // its levels
 	// A leaf has no halves, but the step for each level.
 	steps [leafLevels]step
 	// leaves is what every outcome leaves pending, or nil if they differ.
 	leaves *term
+	number int32
 }
 
 const leafLevels = 4
@@ -33,7 +35,7 @@ func (b *setBuilder) menuOf(turn int, pending *term) *menu {
 
 func (b *setBuilder) branch(at setState, first, levels int32) *menu {
 	end := min(first+levels, int32(b.model.shape.Outcomes))
-	m := menu{first: first, end: end}
+	m := menu{turn: at.turn, first: first, end: end}
 	var left []*term
 	switch {
 	case first >= end:
@@ -62,6 +64,7 @@ func (b *setBuilder) branch(at setState, first, levels int32) *menu {
 	}
 	if b.branches[m] == nil {
 		made := m
+		made.number = int32(len(b.branches))
 		b.branches[m] = &made
 	}
 	return b.branches[m]
@@ -71,54 +74,59 @@ func (b *setBuilder) branch(at setState, first, levels int32) *menu {
 // outcomes that the table or the later treatments rule out.
 type offer struct {
 	halves [2]*offer
-	// A leaf has the chain of each outcome, and the junction to which it leads.
-	chains, leads []int32
+	// A leaf has the chain of each of its own ways, and the junction to which it leads.
+	chains, leads [leafLevels]int32
+	own           int
 	// ways counts the rules that would stand for the offer, and uses the rules and offers that need it.
 	ways, uses int
 	junction   int32
 }
 
-// An offerKey has the arms used up in all, or none if the outcomes lead nowhere themselves.
+// An offerKey is a menu's number and two sets of arms, in one word.
 type offerKey struct {
-	menu             *menu
-	turn, arms, used int
+	menu       int32
+	arms, used int16
 }
 
-// offerOf returns nil if no outcome is left.
-func (b *setBuilder) offerOf(key offerKey) *offer {
-	if key.menu == nil || !slices.ContainsFunc(b.allowed[b.order[key.turn]][key.menu.first:key.menu.end], func(sets armSets) bool { return sets.has(key.arms) }) {
+// offerOf returns nil if no outcome is left. It takes the arms used up in all, or none if the outcomes lead nowhere themselves.
+func (b *setBuilder) offerOf(m *menu, arms, used int) *offer {
+	if m == nil {
 		return nil
 	}
+	x := b.order[m.turn]
+	if !slices.ContainsFunc(b.allowed[x][m.first:m.end], func(sets armSets) bool { return sets.has(arms) }) {
+		return nil
+	}
+	key := offerKey{m.number, int16(arms), int16(used)}
 	o, known := b.offers[key]
 	if known {
 		return o
 	}
 	var made offer
-	for i, half := range key.menu.halves {
-		if made.halves[i] = b.offerOf(offerKey{half, key.turn, key.arms, key.used}); made.halves[i] != nil {
+	for i, half := range m.halves {
+		if made.halves[i] = b.offerOf(half, arms, used); made.halves[i] != nil {
 			made.halves[i].uses++
 			made.ways += made.halves[i].ways
 		}
 	}
-	x := b.order[key.turn]
-	for k, next := range key.menu.steps {
-		y, lead, alive := key.menu.first+int32(k), int32(Terminal), true
-		if next.pending == nil || !b.allowed[x][y].has(key.arms) {
+	for k, next := range m.steps {
+		y, lead, alive := m.first+int32(k), int32(Terminal), true
+		if next.pending == nil || !b.allowed[x][y].has(arms) {
 			continue
 		}
-		if key.used != none {
-			lead, alive = b.junction(setState{key.turn + 1, key.used, next.pending})
+		if used != none {
+			lead, alive = b.junction(setState{m.turn + 1, used, next.pending})
 		}
 		if alive {
-			made.chains, made.leads = append(made.chains, b.chainOf(key.arms, x, y, next.payout)), append(made.leads, lead)
-			made.ways++
+			made.chains[made.own], made.leads[made.own] = b.chainOf(arms, x, y, next.payout), lead
+			made.own, made.ways = made.own+1, made.ways+1
 		}
 	}
 	if made.ways > 0 {
 		made.junction, o = none, new(offer)
 		*o = made
 	}
-	b.offers[key], b.work = o, b.work+len(made.chains)
+	b.offers[key], b.work = o, b.work+made.own
 	return o
 }
 

@@ -3,6 +3,7 @@ package response
 import (
 	"cmp"
 	"math"
+	"math/bits"
 	"slices"
 )
 
@@ -42,22 +43,29 @@ type pick struct {
 
 // grammarBySets returns nil unless its program seems less work than some other.
 func (s subspace) grammarBySets(e Evidence, otherWork float64) *Grammar {
-	const mostArms, mostJunctions, junctionWork = 12, 16_000, 40
+	const mostArms, mostJunctions = 12, 16_000
+	const ruleWork, pairWork, productWork, junctionWork = 3500, 15, 0.018, 40
 	shape := s.model.shape
-	arms, treatments, open := float64(shape.Arms), float64(shape.Treatments), e.open(shape.Cells())
-	sets, rows := math.Exp2(arms), open*float64(shape.Cells())
-	// The rules are passed over, each cell meets the sets that it is in, and most junctions meet one another.
-	work := func(rules, junctions float64) float64 {
-		met := min(math.Pow(1+open, arms), junctions)
-		return 1.5*rules*variableWork + rows*met*met/2 + math.Pow(min(junctions, (2*treatments-3)*sets), 3)/12
-	}
-	rules := treatments*float64(shape.Outcomes)*math.Pow(1+open, arms) + (treatments-2)*math.Pow(3, arms)*open*open
-	if shape.Arms > mostArms || rules > maxRules || work(rules, (2*treatments-3)*sets*open*open) > otherWork {
+	if shape.Arms > mostArms {
 		return nil
 	}
-	b, start := s.newSetBuilder(e)
+	allowed, open := e.armSets(shape), e.open(shape.Cells())
+	treatments, sets, ways := float64(shape.Treatments), math.Exp2(float64(shape.Arms)), 0.0
+	for _, a := range allowed {
+		ways += math.Exp2(float64(bits.OnesCount(uint(a.open &^ a.compulsory))))
+	}
+	// The rules are passed over, and most junctions meet one another.
+	work := func(rules, junctions float64) float64 {
+		met := min(junctions, (2*treatments-3)*sets)
+		return rules*ruleWork + met*met*(pairWork+met*productWork)
+	}
+	rules := ways + (treatments-2)*math.Pow(3, float64(shape.Arms))*open*open
+	if rules > maxRules || work(rules, ways) > otherWork {
+		return nil
+	}
+	b, start := s.newSetBuilder(allowed)
 	// What is pending can multiply the junctions, each of which meets about all the sets.
-	b.budget = int(min(maxRules, max(4*rules, otherWork/variableWork)))
+	b.budget = int(min(maxRules, max(4*rules, 4*otherWork/ruleWork)))
 	b.mostJunctions = int(min(mostJunctions, max(2*treatments*sets, otherWork/(junctionWork*sets*sets))))
 	if start.pending != nil {
 		b.addPicks(setState{pending: start.pending}, b.pay(none, start.payout))
@@ -72,7 +80,7 @@ func (s subspace) grammarBySets(e Evidence, otherWork float64) *Grammar {
 	return b.Grammar
 }
 
-func (s subspace) newSetBuilder(e Evidence) (*setBuilder, step) {
+func (s subspace) newSetBuilder(allowed []armSets) (*setBuilder, step) {
 	shape := s.model.shape
 	base, start := s.newBuilder(s.quantities, s.statements)
 	b := &setBuilder{
@@ -80,7 +88,7 @@ func (s subspace) newSetBuilder(e Evidence) (*setBuilder, step) {
 		cellLabels: make([]int32, shape.Cells()),
 		junctions:  map[setState]int32{}, menus: map[setState]*menu{}, branches: map[menu]*menu{}, offers: map[offerKey]*offer{},
 	}
-	for sets := range slices.Chunk(e.armSets(shape), shape.Outcomes) {
+	for sets := range slices.Chunk(allowed, shape.Outcomes) {
 		sorted := slices.SortedFunc(slices.Values(sets), func(a, b armSets) int { return cmp.Or(a.open-b.open, a.compulsory-b.compulsory) })
 		b.allowed, b.distinct = append(b.allowed, sets), append(b.distinct, slices.Compact(sorted))
 	}
@@ -128,15 +136,15 @@ func (b *setBuilder) addPicks(at setState, chain int32) int32 {
 			}
 			pending, chain = next.pending, b.pay(chain, next.payout)
 		}
-		key, to, alive := offerKey{b.menuOf(at.turn, pending), at.turn, arms, at.arms | arms}, int32(Terminal), true
-		if key.menu != nil && key.menu.leaves != nil { // then the offer serves whatever arms were used before
-			to, alive = b.junction(setState{at.turn + 1, key.used, key.menu.leaves})
-			key.used = none
+		m, used, to, alive := b.menuOf(at.turn, pending), at.arms|arms, int32(Terminal), true
+		if m != nil && m.leaves != nil { // then the offer serves whatever arms were used before
+			to, alive = b.junction(setState{at.turn + 1, used, m.leaves})
+			used = none
 		}
 		if !alive {
 			return
 		}
-		if o := b.offerOf(key); o != nil {
+		if o := b.offerOf(m, arms, used); o != nil {
 			if from == none && at.turn > 0 {
 				from = b.newJunction()
 			}
@@ -202,8 +210,8 @@ func (b *setBuilder) addRules(from, to, chain int32, o *offer) {
 }
 
 func (b *setBuilder) spell(from, to, chain int32, o *offer) {
-	for k, own := range o.chains {
-		b.rules = append(b.rules, rule{from: from, to: [2]int32{to, o.leads[k]}, chains: [2]int32{chain, own}})
+	for k := range o.own {
+		b.rules = append(b.rules, rule{from: from, to: [2]int32{to, o.leads[k]}, chains: [2]int32{chain, o.chains[k]}})
 	}
 	for _, half := range o.halves {
 		if half != nil {

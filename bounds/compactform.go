@@ -83,8 +83,14 @@ func (f *compactForm) size() int {
 func (f *compactForm) concurrent() bool { return true }
 func (f *compactForm) exclusive() bool  { return false }
 
+func (f *compactForm) solve(ctx context.Context, o lp.Objective) (*lp.CompositeSolution, error) {
+	last := len(f.layout.rhs) - 1
+	f.matrix.SetRHS(last, f.layout.rhs[last])
+	return f.matrix.Minimise(ctx, o, f.program.problem.Progress)
+}
+
 func (f *compactForm) minimise(ctx context.Context, _ int, o objective, _ bool) (solution, error) {
-	solved, err := f.matrix.Minimise(ctx, lp.Objective{Numerator: o[:f.costed()]}, f.program.problem.Progress)
+	solved, err := f.solve(ctx, lp.Objective{Numerator: o[:f.costed()]})
 	if solved == nil {
 		return nil, err
 	}
@@ -94,7 +100,7 @@ func (f *compactForm) minimise(ctx context.Context, _ int, o objective, _ bool) 
 // ratioEnd returns an end with no proof if it must be found step by step.
 func (f *compactForm) ratioEnd(ctx context.Context, side int) (end, error) {
 	o := lp.Objective{Numerator: f.weighing(numerator, sideSigns[side]), Denominator: f.weighing(denominator, one)}
-	solved, err := f.matrix.Minimise(ctx, o, f.program.problem.Progress)
+	solved, err := f.solve(ctx, o)
 	if solved == nil {
 		return end{}, err
 	}

@@ -30,7 +30,7 @@ func TestPooledEqualsTypesOnHardTables(t *testing.T) {
 	}
 }
 
-// With many treatments the pooled form fits a sample of the profiles, and the compact form sifts them.
+// With many treatments the pooled form fits a sample of the profiles, and the compact form keeps most in reserve.
 func TestPooledEqualsCompactOnManyProfiles(t *testing.T) {
 	random := rand.New(rand.NewPCG(17, 18))
 	for trial, shape := range []table.Shape{qkm(5, 4, 7), qkm(9, 4, 6), qkm(11, 3, 14), qkm(10, 3, 25)} {
@@ -45,7 +45,7 @@ func TestPooledEqualsCompactOnManyProfiles(t *testing.T) {
 }
 
 // These tables are too large to enumerate, and reach what small ones do not: rules by
-// sets with shared menus, full margins, sifting, and profiles outside the factorisation.
+// sets with shared menus, full margins, repeated rows, and profiles outside the factorisation.
 func TestCompactEqualsTypes(t *testing.T) {
 	random := rand.New(rand.NewPCG(11, 12))
 	shapes := []table.Shape{qkm(2, 2, 19), qkm(3, 2, 13), qkm(2, 4, 9), qkm(3, 3, 6), qkm(14, 2, 3), qkm(9, 2, 5), qkm(7, 3, 3), qkm(6, 4, 4)}
@@ -70,6 +70,31 @@ func TestCompactEqualsTypes(t *testing.T) {
 	}
 	if statuses[bounds.Sharp] < 50 || statuses[bounds.Incompatible] < 5 {
 		t.Errorf("the results were %v", statuses)
+	}
+}
+
+// The first sample of profiles seldom fits a sparse table, and never an incompatible one.
+func TestReservesEqualTypes(t *testing.T) {
+	random := rand.New(rand.NewPCG(19, 20))
+	shapes := []table.Shape{qkm(6, 4, 5), qkm(7, 3, 9), qkm(6, 5, 4), qkm(8, 5, 3)}
+	statuses := map[bounds.Status]int{}
+	for trial := range 20 {
+		shape := shapes[trial%len(shapes)]
+		var texts []string
+		if trial%5 == 4 {
+			texts = []string{"P(Y(X=1) < Y(X=0)) <= 0.4", "P(Y(X=1) = 0) >= 0.9"}[:1+trial%2]
+		}
+		d := design{shape: shape, people: 10 + random.IntN(15), noisy: trial%3 == 0, missing: trial%6 == 1}
+		data, q := d.draw(t, random), questions(shape)[trial%7]
+		compact := newProgram(t, data, texts...).PreferCompact()
+		want, err := newProgram(t, data, texts...).PreferTypes().Bound(t.Context(), parse(t, q.text))
+		if got := proved(t, compact, q.text); err != nil || describe(got) != describe(want) {
+			t.Errorf("%+v, %v, %s: got %s, want %s (%v)", d, texts, q.text, describe(got), describe(want), err)
+		}
+		statuses[want.Status] += indicator(compact.HasReserve(parse(t, q.text)))
+	}
+	if statuses[bounds.Sharp] < 8 || statuses[bounds.Incompatible] < 1 {
+		t.Errorf("the results with a reserve were %v", statuses)
 	}
 }
 

@@ -11,6 +11,7 @@ import (
 // A layout is the rows of a program whose columns are types: one for each
 // recorded cell, or for each event of a region, and then one for each limit.
 type layout struct {
+	// rhs is read at each solve, since a relaxation changes its last limit.
 	rhs []*big.Rat
 	// cells has the recorded cell of each of the first rows.
 	cells []table.Cell

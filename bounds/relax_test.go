@@ -89,3 +89,27 @@ func TestRelaxationEqualsSeparateSolves(t *testing.T) {
 		}
 	}
 }
+
+// A ratio's curve keeps one compact program, and changes its limit between solves.
+func TestRatioCurvesOfLargerTables(t *testing.T) {
+	random := rand.New(rand.NewPCG(15, 16))
+	for _, shape := range []table.Shape{qkm(3, 2, 11), qkm(2, 3, 10), qkm(4, 2, 9)} {
+		data := design{shape: shape, people: 60, monotone: true}.draw(t, random)
+		question, share := questions(shape)[4].text, "P(!("+rising("X", "Z", shape.Arms)+"))"
+		r, err := newProgram(t, data).Relax(t.Context(), parse(t, question), parse(t, share))
+		if err != nil {
+			t.Fatal(err)
+		}
+		limits := []*big.Rat{big.NewRat(1, 100), big.NewRat(1, 30), big.NewRat(1, 9)}
+		ranges, err := r.At(t.Context(), limits)
+		if err != nil || describe(ranges[0]) == describe(ranges[2]) {
+			t.Fatalf("%v: the curve is level, or %v", shape, err)
+		}
+		for i, limit := range limits {
+			want := proved(t, newProgram(t, data, fmt.Sprintf("%s <= %v", share, limit)), question)
+			if describe(ranges[i]) != describe(want) {
+				t.Errorf("%v at %v: got %s, want %s", shape, limit, describe(ranges[i]), describe(want))
+			}
+		}
+	}
+}

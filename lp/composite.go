@@ -147,12 +147,27 @@ func (c *Composite) Ready(rhs []*big.Rat, mostWork float64) bool {
 	if c.rows > maxCompositeRows {
 		return false
 	}
-	c.rhs, c.mostWork = append(slices.Clip(rhs), make([]*big.Rat, c.rows-len(rhs))...), mostWork
+	c.rhs, c.mostWork = slices.Concat(rhs, make([]*big.Rat, c.rows-len(rhs))), mostWork
 	if c.open != nil {
 		return true
 	}
 	c.dropRepeats()
 	return c.prepare(true)
+}
+
+// SetRHS changes a row's right-hand side, between searches. It does nothing if that is the same. Otherwise
+// the row must have a slack column of its own, so that it is no repeat of another.
+func (c *Composite) SetRHS(row int, b *big.Rat) {
+	if c.kept != nil {
+		row = slices.Index(c.kept, row)
+	}
+	if row < 0 || isEqual(c.rhs[row], b) {
+		return
+	}
+	c.rhs[row] = b
+	if c.near != nil {
+		c.aim()
+	}
 }
 
 // fork returns a copy that may be added to.
@@ -176,7 +191,7 @@ func (c *Composite) prepare(mayBeRough bool) bool {
 	if len(c.columns) == 0 {
 		return false
 	}
-	c.exactRHS, c.rowShifts, c.scaledRHS = NewVector(c.rhs), make([]int, c.rows), make([]float64, c.rows)
+	c.rowShifts = make([]int, c.rows)
 	c.round()
 	largest := make([]float64, c.rows)
 	for k, row := range c.entryRows {
@@ -186,16 +201,24 @@ func (c *Composite) prepare(mayBeRough bool) bool {
 		if size > 0 {
 			c.rowShifts[row] = math.Ilogb(size)
 		}
-		if b := c.rhs[row]; b != nil {
-			c.scaledRHS[row] = math.Ldexp(Float(b), -c.rowShifts[row])
-		}
 	}
 	c.scaleFrom(0)
 	if !c.plan(mayBeRough, c.mostWork) {
 		return false
 	}
-	c.near = c.spread(c.scaledRHS)
+	c.aim()
 	return true
+}
+
+// aim sets what depends on the right-hand side.
+func (c *Composite) aim() {
+	c.exactRHS, c.scaledRHS = NewVector(c.rhs), make([]float64, c.rows)
+	for row, b := range c.rhs {
+		if b != nil {
+			c.scaledRHS[row] = math.Ldexp(Float(b), -c.rowShifts[row])
+		}
+	}
+	c.near = c.spread(c.scaledRHS)
 }
 
 // round sets the values of the terms that have none yet.

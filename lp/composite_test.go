@@ -143,3 +143,35 @@ func TestCompositeStopsAndRefuses(t *testing.T) {
 		t.Errorf("got %v and %v after a cancellation", got, err)
 	}
 }
+
+// Rows 0 and 1 are the same, and so are rows 2 and 3 if they have one right-hand side. Row 4 limits the first column.
+func TestCompositeWithRepeatedRows(t *testing.T) {
+	for _, c := range []struct{ rhs, limit, want string }{
+		{"1 1 1/2 1/2 1", "1", "-1/2"}, {"1 1 1/2 1/2 1", "1/5", "-1/5"}, {"1 1 1/2 1/3 1", "1", ""},
+	} {
+		program, rhs := lp.NewComposite(5, 1), rats(c.rhs)
+		program.AddPayouts(lp.NewVector(rats("-1")))
+		var plain []lp.Column
+		for j, rows := range [][]int{{0, 1, 2, 3, 4}, {0, 1, 2, 3}, {0, 1}, {4}} {
+			payout := int32(1 - min(j, 1))
+			program.AddColumn(payout)
+			for _, row := range rows {
+				program.AddTo(row)
+			}
+			plain = append(plain, lp.Column{Rows: rows, Values: slices.Repeat(rats("1"), len(rows)), Cost: big.NewRat(-int64(payout), 1)})
+		}
+		program.Ready(rhs, 1e9)
+		rhs[4] = rats(c.limit)[0]
+		program.SetRHS(4, rhs[4])
+		got, err := program.Minimise(t.Context(), lp.Objective{Numerator: rats("1")}, nil)
+		if got == nil || (got.Status == lp.Optimal) != (c.want != "") || c.want != "" && got.Value.RatString() != c.want {
+			t.Fatalf("%+v: got %+v (%v)", c, got, err)
+		}
+		problem := lp.Problem{RHS: rhs, Source: lp.NewColumns(plain)}
+		want, _ := lp.Solve(t.Context(), nil, problem, nil)
+		want.Duals = got.Duals
+		if err := lp.Check(problem, want); err != nil {
+			t.Errorf("%+v: %v", c, err)
+		}
+	}
+}

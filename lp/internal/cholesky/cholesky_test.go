@@ -12,7 +12,7 @@ func TestSolvesWhatItFactorised(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
 	withLong, withFronts := 0, 0
 	var f *Factor
-	for range 200 {
+	for trial := range 200 {
 		n := 1 + random.IntN(150)
 		var rows []int32
 		var vectors []Span
@@ -45,6 +45,9 @@ func TestSolvesWhatItFactorised(t *testing.T) {
 		}
 		p := NewPattern(n, rows, vectors, true, math.Inf(1))
 		withLong, withFronts = withLong+min(1, len(p.long)), withFronts+min(1, len(p.fronts[len(p.fronts)-1].updates))
+		if trial%4 == 0 {
+			p = p.Dense(rows, vectors, math.Inf(1))
+		}
 		f = p.NewFactor(f)
 		for range 2 { // the second reuses the first's memory
 			f.Factorise(diagonal, diagonal, values, weights)

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"math/rand/v2"
+	"slices"
 	"strings"
 	"testing"
 
@@ -143,5 +144,41 @@ func TestTinyCellsBesideHugeOnes(t *testing.T) {
 				t.Errorf("%v, %s: got %s", shape, q.text, describe(got))
 			}
 		}
+	}
+}
+
+// When outcomes are ordered, the compact form has a ladder for each set of arms.
+func TestOrderedOutcomesEqualTypes(t *testing.T) {
+	random := rand.New(rand.NewPCG(21, 22))
+	shapes := []table.Shape{qkm(2, 3, 11), qkm(3, 2, 14), qkm(3, 3, 9), qkm(2, 4, 9)}
+	sharp := 0
+	for trial := range 28 {
+		shape := shapes[trial%len(shapes)]
+		order := rising("Y", "X", shape.Treatments)
+		assumption := []string{order, strings.ReplaceAll(order, ">=", "<="), "Y(X=1) >= Y(X=0) - 3", "P(!(" + order + ")) <= 0.2", order + " && X(Z=1) >= X(Z=0)"}[trial%5]
+		counts := make([]int64, shape.Cells())
+		for range 25 {
+			outcomes, takes := random.Perm(shape.Outcomes)[:shape.Treatments], make([]int, shape.Arms)
+			for z := range takes {
+				takes[z] = random.IntN(shape.Treatments)
+			}
+			slices.Sort(takes)
+			if slices.Sort(outcomes); trial%5 == 1 {
+				slices.Reverse(outcomes)
+			}
+			for z, x := range takes {
+				counts[(z*shape.Treatments+x)*shape.Outcomes+outcomes[x]]++
+			}
+		}
+		data, _ := table.FromCounts(shape, counts...)
+		q := questions(shape)[trial%7]
+		want, err := newProgram(t, data, assumption).PreferTypes().Bound(t.Context(), parse(t, q.text))
+		got := proved(t, newProgram(t, data, assumption).PreferCompact(), q.text)
+		if sharp += indicator(got.Status == bounds.Sharp); err != nil || describe(got) != describe(want) {
+			t.Errorf("%v, %s, %s: got %s, want %s (%v)", shape, assumption, q.text, describe(got), describe(want), err)
+		}
+	}
+	if sharp < 20 {
+		t.Errorf("only %d had bounds", sharp)
 	}
 }

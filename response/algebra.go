@@ -41,7 +41,7 @@ func newAlgebra() *algebra {
 	return a
 }
 
-func intern[K comparable](made map[K]*term, key K, create func() *term) *term {
+func intern[K comparable, V any](made map[K]V, key K, create func() V) V {
 	t, ok := made[key]
 	if !ok {
 		t = create()

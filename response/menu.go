@@ -29,8 +29,24 @@ func (b *setBuilder) menuOf(turn int, pending *term) *menu {
 		leaves := (b.model.shape.Outcomes + leafLevels - 1) / leafLevels
 		m = b.branch(at, 0, leafLevels<<bits.Len(uint(leaves-1)))
 		b.menus[at] = m
+		if m != nil && m.leaves == nil {
+			b.introduce(m)
+		}
 	}
 	return m
+}
+
+func (m *menu) eachOutcome(visit func(y int32, next step)) {
+	if m == nil {
+		return
+	}
+	for k, next := range m.steps {
+		if next.pending != nil {
+			visit(m.first+int32(k), next)
+		}
+	}
+	m.halves[0].eachOutcome(visit)
+	m.halves[1].eachOutcome(visit)
 }
 
 func (b *setBuilder) branch(at setState, first, levels int32) *menu {

@@ -24,6 +24,9 @@ type setBuilder struct {
 	branches  map[menu]*menu
 	offers    map[offerKey]*offer
 	picks     []pick
+	// neighbours has up to two pending terms that may nest with each. Like menus and nestings, it ignores the arms.
+	neighbours map[setState][]*term
+	nestings   map[setState]nesting
 	// fitting has, for each depth of the search for sets, the allowed sets that agree with it so far.
 	fitting       []armSets
 	mostJunctions int
@@ -87,6 +90,7 @@ func (s subspace) newSetBuilder(allowed []armSets) (*setBuilder, step) {
 		builder: base, Grammar: &Grammar{network: base.network}, order: s.treatmentOrder(s.quantities),
 		cellLabels: make([]int32, shape.Cells()),
 		junctions:  map[setState]int32{}, menus: map[setState]*menu{}, branches: map[menu]*menu{}, offers: map[offerKey]*offer{},
+		neighbours: map[setState][]*term{}, nestings: map[setState]nesting{},
 	}
 	for sets := range slices.Chunk(allowed, shape.Outcomes) {
 		sorted := slices.SortedFunc(slices.Values(sets), func(a, b armSets) int { return cmp.Or(a.open-b.open, a.compulsory-b.compulsory) })
@@ -117,25 +121,19 @@ func (b *setBuilder) junction(at setState) (int32, bool) {
 	if at.turn == len(b.order) {
 		return Terminal, true
 	}
-	junction, known := b.junctions[at]
-	if !known {
-		junction = b.addPicks(at, none)
-		b.junctions[at] = junction
-	}
+	junction := intern(b.junctions, at, func() int32 {
+		if n := b.nestingOf(at.turn, at.pending); n.narrower != nil {
+			return b.addRung(at, n)
+		}
+		return b.addPicks(at, none)
+	})
 	return junction, junction != none
 }
 
 // addPicks adds the picks from a state, each of which begins with a chain. It returns their junction, or none.
 func (b *setBuilder) addPicks(at setState, chain int32) int32 {
 	from := int32(none) // which is Terminal too
-	b.eachSet(at, chain, func(arms int, pending *term, chain int32) {
-		if at.turn < len(b.order)-1 {
-			next := b.narrowings[at.turn].step(pending)
-			if next.pending == nil {
-				return
-			}
-			pending, chain = next.pending, b.pay(chain, next.payout)
-		}
+	b.eachSet(at, chain, b.distinct[b.order[at.turn]], func(arms int, pending *term, chain int32) {
 		m, used, to, alive := b.menuOf(at.turn, pending), at.arms|arms, int32(Terminal), true
 		if m != nil && m.leaves != nil { // then the offer serves whatever arms were used before
 			to, alive = b.junction(setState{at.turn + 1, used, m.leaves})
@@ -155,9 +153,9 @@ func (b *setBuilder) addPicks(at setState, chain int32) int32 {
 	return from
 }
 
-// eachSet visits the sets of unused arms in which a person can take this turn's treatment,
+// eachSet visits those of some allowed sets of unused arms in which a person can take this turn's treatment,
 // with what is then pending. The last treatment takes all that are left.
-func (b *setBuilder) eachSet(at setState, chain int32, visit func(arms int, pending *term, chain int32)) {
+func (b *setBuilder) eachSet(at setState, chain int32, allowed []armSets, visit func(arms int, pending *term, chain int32)) {
 	shape, x, last := b.model.shape, b.order[at.turn], at.turn == len(b.order)-1
 	var grow func(z, arms int, pending *term, chain int32, fitting []armSets)
 	grow = func(z, arms int, pending *term, chain int32, fitting []armSets) {
@@ -166,7 +164,13 @@ func (b *setBuilder) eachSet(at setState, chain int32, visit func(arms int, pend
 		}
 		if z == shape.Arms {
 			b.work++
-			visit(arms, pending, chain)
+			next := step{pending, 0}
+			if !last {
+				next = b.narrowings[at.turn].step(pending)
+			}
+			if next.pending != nil {
+				visit(arms, next.pending, b.pay(chain, next.payout))
+			}
 			return
 		}
 		arm, height := 1<<z, len(b.fitting)
@@ -180,7 +184,7 @@ func (b *setBuilder) eachSet(at setState, chain int32, visit func(arms int, pend
 		}
 		b.fitting = b.fitting[:height]
 	}
-	grow(0, 0, at.pending, chain, b.distinct[x])
+	grow(0, 0, at.pending, chain, allowed)
 }
 
 // narrowed returns the sets that can do without some compulsory arms, and with some open ones.

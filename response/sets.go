@@ -71,7 +71,9 @@ func (s subspace) grammarBySets(e Evidence, otherWork float64) *Grammar {
 	b.budget = int(min(maxRules, max(4*rules, 4*otherWork/ruleWork)))
 	b.mostJunctions = int(min(mostJunctions, max(2*treatments*sets, otherWork/(junctionWork*sets*sets))))
 	if start.pending != nil {
-		b.addPicks(setState{pending: start.pending}, b.pay(none, start.payout))
+		for _, c := range b.cases(start.pending, mostConditions) {
+			b.addPicks(setState{pending: c.pending}, b.pay(b.pay(none, start.payout), c.payout))
+		}
 	}
 	for _, p := range b.picks {
 		b.addRules(p.from, p.to, p.chain, p.offer)

@@ -352,15 +352,19 @@ func (s *Scorer) score() Scores {
 	return scores
 }
 
-// Slopes says how the last solve's optimum depends on the arms' shares, if
-// [Flow.UsesArms] is set. It adds to own[z] the rate of change with arm z's share of
-// this stratum, and to overall[z] that with its share of the whole table.
-func (s *Scorer) Slopes(own, overall []float64) {
+// Slopes says how the product of the last solve's scores with a table depends on the arms' shares,
+// if [Flow.UsesArms] is set. It sets own[z] to the rate of change with arm z's share of
+// this stratum, and overall[z] to that with its share of the whole table.
+func (s *Scorer) Slopes(shares, own, overall []float64) {
+	clear(own)
+	clear(overall)
+	copy(s.rhs, shares)
+	s.dropUnreachable()
 	o := s.objective
 	o.Limits, o.Arms = s.scores.Limits, nil
 	s.spare = s.weigh(s.spare[:0], o)
 	weights := s.spare[:s.quantities]
-	s.resolver.Point(func(column int, flow float64) {
+	s.resolver.Point(s.rhs, func(column int, flow float64) {
 		if column >= len(s.cheapestArcs) {
 			return
 		}

@@ -2,7 +2,6 @@ package infer
 
 import (
 	"math"
-	"slices"
 
 	"gonum.org/v1/gonum/floats"
 
@@ -47,30 +46,6 @@ func (t trails) of(f *fold) [][sources]bounds.Trail {
 	return t[f]
 }
 
-// The sources of scores, from the steadiest.
-const (
-	unconfoundedFit = iota // gives the natural bounds, which are sharp if there are no defiers
-	pooledFit
-	classFit
-	sources
-)
-
-// shared returns a source's table for all classes together.
-func (f *fold) shared(source int) []float64 {
-	if source == unconfoundedFit {
-		return f.unconfounded
-	}
-	return f.pooled
-}
-
-// source returns the table that a source has for a class.
-func (s *sampling) source(f *fold, class, source int) []float64 {
-	if source == classFit {
-		return f.fit(class)
-	}
-	return s.masked(f.shared(source), f.classes[class].stratum)
-}
-
 func newOptimal(s *sampling, flow *bounds.Flow, trails trails) chooser {
 	o := &optimal{sampling: s, flow: flow, trails: trails}
 	for source := range sources {
@@ -83,55 +58,64 @@ func newOptimal(s *sampling, flow *bounds.Flow, trails trails) chooser {
 			o.classes[source] = flow.NewScorer(false)
 		}
 	}
+	o.whole[classFit] = o.whole[pooledFit] // which has just solved the same table
 	return o.choose
 }
 
 func (o *optimal) choose(f *fold, w weights) choice {
-	var slopes []float64
-	scores := o.steadiest(f, func(source int) (scores [][]float64) {
-		// The slopes that stay are the last source's, which knows the data best.
-		scores, slopes = o.solve(f, source, w)
-		return scores
-	})
-	return choice{scores, slopes}
-}
-
-// solve finds each class's optimal scores for its table from one source.
-func (o *optimal) solve(f *fold, source int, w weights) (scores [][]float64, slopes []float64) {
-	objective, scorer, alone := bounds.Objective{Weights: w}, o.whole[source], len(f.classes) == 1
-	trails := o.trails.of(f)
-	if !alone && o.flow.HasLimits() {
-		objective.Limits = scorer.Solve(objective, f.shared(source), f.unconfounded, &trails[0][source]).Limits
-		scorer = o.classes[source]
+	if !o.flow.UsesArms {
+		return choice{scores: o.steadiest(f, func(source int) scoring { return o.scoring(f, source, w, nil) })}
 	}
+	// The slopes that stay for a class are those of the last source to score it, which knows the data best.
 	arms := o.table.Shape().Arms
-	var overall, rescaled []float64
-	if o.flow.UsesArms {
-		slopes, overall, rescaled = make([]float64, len(f.classes)*arms), make([]float64, arms), make([]float64, arms)
+	slopes, rescaled := make([]float64, len(f.classes)*arms), make([]float64, len(f.classes)*arms)
+	measure := func(scorer *bounds.Scorer, class int) {
+		scorer.Slopes(f.fit(class), slopes[class*arms:][:arms], rescaled[class*arms:][:arms])
 	}
-	scores = make([][]float64, len(f.classes))
-	for i := range f.classes {
-		c := &f.classes[i]
-		if i > 0 && source != classFit && !o.flow.UsesArms && c.stratum.absent == nil && f.classes[i-1].stratum.absent == nil {
-			scores[i] = scores[i-1]
-			continue
-		}
-		if o.flow.UsesArms && !alone {
-			objective.Arms = c.arms
-		}
-		scores[i] = scorer.Solve(objective, o.source(f, i, source), o.source(f, i, unconfoundedFit), &trails[1+i][source]).Cells
-		if o.flow.UsesArms {
-			clear(rescaled)
-			own := slopes[i*arms:][:arms]
-			scorer.Slopes(own, rescaled)
-			floats.AddConst(-floats.Dot(own, c.arms), own)
-			floats.AddScaled(overall, c.share, rescaled)
-		}
+	scores := o.steadiest(f, func(source int) scoring { return o.scoring(f, source, w, measure) })
+	overall := make([]float64, arms)
+	for i, c := range f.classes {
+		own := slopes[i*arms:][:arms]
+		floats.AddConst(-floats.Dot(own, c.arms), own)
+		floats.AddScaled(overall, c.share, rescaled[i*arms:][:arms])
 	}
 	for i := range slopes {
 		slopes[i] += overall[i%arms]
 	}
-	return scores, slopes
+	return choice{scores, slopes}
+}
+
+// scoring finds a class's optimal scores for its table from one source. If the
+// question depends on the arms' shares, it calls solved after each.
+func (o *optimal) scoring(f *fold, source int, w weights, solved func(scorer *bounds.Scorer, class int)) scoring {
+	objective, scorer, alone := bounds.Objective{Weights: w}, o.classes[source], len(f.classes) == 1
+	if alone {
+		scorer = o.whole[source]
+	}
+	trails := o.trails.of(f)
+	var common []float64 // to the classes that have the whole table and its objective
+	if !alone && o.flow.HasLimits() {
+		whole := o.whole[source].Solve(objective, f.shared(source), f.unconfounded, &trails[0][min(source, pooledFit)])
+		common, objective.Limits = whole.Cells, whole.Limits
+	}
+	return func(class int) []float64 {
+		c := &f.classes[class]
+		alike := source != classFit && !o.flow.UsesArms && c.stratum.absent == nil
+		if alike && common != nil {
+			return common
+		}
+		if o.flow.UsesArms && !alone {
+			objective.Arms = c.arms
+		}
+		scores := scorer.Solve(objective, o.source(f, class, source), o.source(f, class, unconfoundedFit), &trails[1+class][source]).Cells
+		if alike {
+			common = scores
+		}
+		if o.flow.UsesArms {
+			solved(scorer, class)
+		}
+		return scores
+	}
 }
 
 // remembered chooses for some weights in each fold once.
@@ -166,55 +150,3 @@ func combining(numerator, denominator func(*fold) choice) chooser {
 	}
 }
 
-// steadiest returns the scores of the steadiest source, unless a later one's beat them.
-func (s *sampling) steadiest(f *fold, from func(source int) [][]float64) [][]float64 {
-	chosen := from(unconfoundedFit)
-	for source := pooledFit; source < sources && (source != classFit || len(f.classes) > 1); source++ {
-		if scores := from(source); s.beats(f, source, scores, chosen) {
-			chosen = scores
-		}
-	}
-	return chosen
-}
-
-// beats reports whether a source's scores gain more on its own tables than fitting their
-// noise would. Each cell whose score they change may flatter them by about its standard error.
-func (s *sampling) beats(f *fold, source int, scores, others [][]float64) bool {
-	const optimism = 0.6
-	gain, noise, size := 0.0, 0.0, 0.0
-	changes := make([]float64, 0, 16)
-	for i := range f.classes {
-		c, own, other := &f.classes[i], scores[i], others[i]
-		if &own[0] == &other[0] {
-			continue
-		}
-		shares := s.source(f, i, source)
-		for sample, cells := range s.samples {
-			// A change common to a sample's cells has no noise, so measure from the median one.
-			changes = floats.SubTo(slices.Grow(changes[:0], cells.to-cells.from)[:cells.to-cells.from], within(own, cells), within(other, cells))
-			slices.Sort(changes)
-			sum := 0.0
-			for k := cells.from; k < cells.to; k++ {
-				sum += math.Abs(own[k]-other[k]-changes[len(changes)/2]) * math.Sqrt(shares[k]*max(0, 1-shares[k]))
-			}
-			noise += c.share * sum * s.fitError(f, c, source, sample)
-		}
-		for k, share := range shares {
-			gain, size = gain+c.share*share*(own[k]-other[k]), size+c.share*share*math.Abs(other[k])
-		}
-	}
-	return gain > optimism*noise+1e-9*size
-}
-
-// fitError is the standard error of a share in a source's table, over that of one person.
-func (s *sampling) fitError(f *fold, c *class, source, sample int) float64 {
-	people, prior := f.trained[sample], float64(s.samples[sample].to-s.samples[sample].from)
-	switch {
-	case source != classFit:
-	case s.covariates != nil:
-		people /= float64(s.covariates.terms)
-	default:
-		people, prior = people*c.share, borrowed
-	}
-	return math.Sqrt(people) / (people + prior)
-}

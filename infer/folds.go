@@ -35,6 +35,8 @@ type fold struct {
 	// order lists the rows, with their records, class by class, and classOf has each
 	// row's class. They are nil if the classes are the strata.
 	order, records, classOf []int32
+	// byPromise lists the classes, from the one that may gain most from scores of its own.
+	byPromise []int32
 }
 
 func (f *fold) fit(class int) []float64 { return f.fits[class*len(f.pooled):][:len(f.pooled)] }
@@ -226,6 +228,7 @@ func (t *trainer) train(people []float64) fold {
 	} else {
 		t.stratify(&f)
 	}
+	t.rankClasses(&f)
 	return f
 }
 

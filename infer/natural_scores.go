@@ -25,12 +25,8 @@ func (a *Analysis) crossFittedNatural(ctx context.Context, high, low int, level 
 			means[1].addBest(scores, shares)
 			return scores
 		}
-		return choice{scores: x.steadiest(f, func(source int) [][]float64 {
-			scores := make([][]float64, len(f.classes))
-			for i := range f.classes {
-				scores[i] = scoresFor(x.source(f, i, source))
-			}
-			return scores
+		return choice{scores: x.steadiest(f, func(source int) scoring {
+			return func(class int) []float64 { return scoresFor(x.source(f, class, source)) }
 		})}
 	}
 	answer, err := x.linear(ctx, choose, choose, level)

@@ -24,6 +24,7 @@ type Resolver struct {
 	basic      []basicColumn
 	artificial []float64 // the cost of each row's artificial
 	costs      []float64
+	nudged     []float64 // the costs, with ties broken for the solve in hand
 	reduced    []float64
 	x          []float64
 	edges      []float64 // about the squared length of each column of the tableau, while repricing
@@ -33,6 +34,8 @@ type Resolver struct {
 	pivots                 int
 	// broken is set if rounding has made the basis singular, or there is none yet.
 	broken bool
+	// tied is set if the costs are yet to be nudged.
+	tied bool
 	// blocked is nil, or shows a right-hand side to be infeasible if their product is above zero.
 	blocked   []float64
 	signature uint64
@@ -51,8 +54,8 @@ type Sparse struct {
 	// Most entries are 1, and a row lists those apart from the others.
 	ones   [][]int32
 	others [][]nonzero
-	// nudges are added to the costs, and lifts to every right-hand side, as if each column had a
-	// little more. They break ties, so that no basis recurs and the optimum does not depend on the start.
+	// nudges are added to the costs, so that no basis recurs. lifts are added to every right-hand
+	// side, as if each column had a little more, so that the optimal duals do not depend on the start.
 	nudges, lifts []float64
 	eliminator    *lu.Eliminator
 }
@@ -111,20 +114,25 @@ func NewResolver(matrix *Sparse) *Resolver {
 	return &Resolver{
 		Sparse: matrix, broken: true, basic: make([]basicColumn, m), spare: make([]basicColumn, m),
 		artificial: make([]float64, m), x: make([]float64, m), row: make([]float64, m), direction: make([]float64, m),
-		costs: make([]float64, n), reduced: make([]float64, n), alphas: make([]float64, n), edges: make([]float64, n),
+		costs: make([]float64, n), nudged: make([]float64, n), reduced: make([]float64, n), alphas: make([]float64, n), edges: make([]float64, n),
 	}
 }
 
 // Restart sets the costs, and begins again from duals that are feasible for them.
 func (r *Resolver) Restart(costs, duals []float64) {
-	copy(r.costs, costs)
+	r.setCosts(costs)
 	copy(r.artificial, duals)
 	for i := range r.basic {
 		r.basic[i] = basicColumn{^int32(i), 1}
 	}
 	r.factors.Reset()
 	r.broken, r.blocked, r.signature = false, r.blocked[:0], 0
-	r.price()
+}
+
+func (r *Resolver) setCosts(costs []float64) {
+	copy(r.costs, costs)
+	copy(r.nudged, costs)
+	r.tied = true
 }
 
 // Broken reports whether only a restart can follow.
@@ -140,14 +148,11 @@ func (r *Resolver) mostPivots() int { return 2000 + 40*r.Rows() }
 func (r *Resolver) price() {
 	duals := r.row
 	for i, b := range r.basic {
-		duals[i] = r.cost(b)
-		if b.column >= 0 {
-			duals[i] += r.nudges[b.column]
-		}
+		duals[i] = r.cost(b, r.nudged)
 	}
 	r.factors.SolveRow(duals)
-	for j, cost := range r.costs {
-		r.reduced[j] = cost + r.nudges[j] - r.dot(duals, j)
+	for j, cost := range r.nudged {
+		r.reduced[j] = cost - r.dot(duals, j)
 	}
 	for _, b := range r.basic {
 		if b.column >= 0 {
@@ -156,11 +161,25 @@ func (r *Resolver) price() {
 	}
 }
 
-func (r *Resolver) cost(b basicColumn) float64 {
+// nudge breaks the ties among the costs, so that no basis recurs. It keeps the present basis
+// optimal, since pivots that only followed the nudges would leave the duals as they are.
+func (r *Resolver) nudge() {
+	floats.AddTo(r.nudged, r.costs, r.nudges)
+	r.price()
+	for j, reduced := range r.reduced {
+		if reduced < 0 {
+			r.nudged[j] -= 2 * reduced
+			r.reduced[j] = -reduced
+		}
+	}
+	r.tied = false
+}
+
+func (r *Resolver) cost(b basicColumn, costs []float64) float64 {
 	if b.column < 0 {
 		return r.artificial[^b.column]
 	}
-	return r.costs[b.column]
+	return costs[b.column]
 }
 
 // factorise renews the factors, which moves the basic columns to other positions.
@@ -216,7 +235,7 @@ func (r *Resolver) Reprice(costs []float64) bool {
 	if r.broken {
 		return false
 	}
-	copy(r.costs, costs)
+	r.setCosts(costs)
 	r.price()
 	for j := range r.edges {
 		r.edges[j] = 1
@@ -294,6 +313,9 @@ func (r *Resolver) Solve(rhs []float64) bool {
 	r.blocked = r.blocked[:0]
 	copy(r.x, r.row)
 	r.factors.Solve(r.x)
+	if r.tied && r.mostInfeasible() >= 0 {
+		r.nudge()
+	}
 	for limit := r.pivots + r.mostPivots(); r.pivots < limit && !r.broken; {
 		leaving := r.mostInfeasible()
 		if leaving < 0 {
@@ -430,16 +452,21 @@ func (r *Resolver) Duals(into []float64) {
 		return
 	}
 	for i, b := range r.basic {
-		into[i] = r.cost(b)
+		into[i] = r.cost(b, r.costs)
 	}
 	r.factors.SolveRow(into)
 }
 
-// Point calls visit with each basic column of the last solve, and its value.
-func (r *Resolver) Point(visit func(column int, value float64)) {
+// Point calls visit with each basic column, and its value for a right-hand side. It may be negative.
+func (r *Resolver) Point(rhs []float64, visit func(column int, value float64)) {
+	if r.broken {
+		return
+	}
+	copy(r.direction, rhs)
+	r.factors.Solve(r.direction)
 	for i, b := range r.basic {
 		if b.column >= 0 {
-			visit(int(b.column), r.x[i])
+			visit(int(b.column), r.direction[i])
 		}
 	}
 }

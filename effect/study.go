@@ -38,6 +38,8 @@ type Study struct {
 
 	// first is the first analysis of the study's table, whose folds the others share.
 	first *infer.Analysis
+	// predictions are the working models that the tables of [Study.CutAt] share. They may be nil.
+	predictions *infer.Predictions
 	// part is set if the table is one stratum of another study's.
 	part bool
 
@@ -72,9 +74,26 @@ func NewTrial(t *table.Table, options Options) (*Study, error) {
 func (s *Study) WithTable(t *table.Table, assumed Assumptions) (*Study, error) {
 	other := &Study{options: s.options, table: t, part: s.part, related: map[string]*Study{}, notes: s.notes}
 	if t == s.table {
-		other.first = s.first
+		other.first, other.predictions = s.first, s.predictions
+	} else {
+		other.predictions = infer.NewPredictions(t, s.options.Seed)
 	}
 	return other.Assuming(assumed)
+}
+
+// CutAt is [Study.WithTable] for the study's measurement or time to an event, with a cut just above
+// a value. All such studies share one set of [infer.Predictions], since there are often dozens.
+func (s *Study) CutAt(value float64) (*Study, error) {
+	t, err := s.table.Rescaled("", table.Knot{Value: value}, table.Knot{Value: value, Side: table.JustAbove})
+	if err != nil {
+		return nil, err
+	}
+	cut, err := s.WithTable(t, s.assumed)
+	if err != nil {
+		return nil, err
+	}
+	cut.Inference().Borrow(s.predictions)
+	return cut, nil
 }
 
 // Stratum is [Study.WithTable] for one stratum of the study's trial. Where that alone is
@@ -87,7 +106,7 @@ func (s *Study) Stratum(stratum int, assumed Assumptions) (*Study, error) {
 // Outline returns a trial's study without its programs, so that their memory can be
 // freed. It answers nothing itself, but has the notes and makes other studies.
 func (s *Study) Outline() *Study {
-	return &Study{options: s.options, assumed: s.assumed, table: s.table, part: s.part, related: map[string]*Study{}, notes: s.notes}
+	return &Study{options: s.options, assumed: s.assumed, table: s.table, predictions: s.predictions, part: s.part, related: map[string]*Study{}, notes: s.notes}
 }
 
 // Each does n pieces of work on all cores. Each piece gets an outline of the study, from which
@@ -113,7 +132,7 @@ func (s *Study) Assuming(assumed Assumptions) (*Study, error) {
 	if err != nil {
 		return nil, err
 	}
-	other := &Study{options: s.options, assumed: assumed, table: s.table, first: s.first, part: s.part, related: s.related, notes: s.notes}
+	other := &Study{options: s.options, assumed: assumed, table: s.table, first: s.first, predictions: s.predictions, part: s.part, related: s.related, notes: s.notes}
 	if other.trial, err = other.newLinear(problem, [3]string{"Z", "X", s.table.OutcomeName()}); err != nil {
 		return nil, err
 	}

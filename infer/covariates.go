@@ -339,34 +339,43 @@ func (t *trainer) classify(f *fold, people []float64) {
 		}
 	}
 	// Within a class the rows keep their order, and so go arm by arm.
-	places, heldShares := make([]int, len(f.classes)+1), make([]float64, len(f.classes))
-	for i, count := range counts {
-		places[i/arms+1] += count
-	}
+	places := make([]int, len(f.classes))
+	next := 0
 	for i := range f.classes {
-		places[i+1] += places[i]
+		c := &f.classes[i]
+		floats.Scale(1/c.share, f.fit(i))
+		floats.Scale(1/c.share, c.arms)
+		places[i] = next
+		for z, count := range counts[i*arms:][:arms] {
+			if rows := (stretch{next, next + count}); count > 0 {
+				c.parts, next = append(c.parts, block{rows: rows, sample: z, arm: z}), rows.to
+			}
+		}
 	}
 	f.classOf = classOf
 	f.order, f.records = make([]int32, len(t.record)), make([]int32, len(t.record))
 	for row, index := range classOf {
-		k, held := places[index], t.people[row]-people[row]
-		f.order[k], f.records[k], t.weights[k] = int32(row), t.record[row], held*t.standardised[row]
-		heldShares[index] += held * t.weight[row]
+		k := places[index]
+		f.order[k], f.records[k] = int32(row), t.record[row]
 		places[index]++
 	}
+}
+
+// holdOut centres each of a fold's classes on its fit, and tallies the people that the fold lacks.
+func (t *trainer) holdOut(f *fold, people []float64) {
+	heldShares := make([]float64, len(f.classes))
+	for k, row := range f.order {
+		held := t.people[row] - people[row]
+		t.weights[k] = held * t.standardised[row]
+		heldShares[f.classOf[row]] += held * t.weight[row]
+	}
 	f.heldOuts = make([]float64, len(f.fits))
-	next := 0
 	for i := range f.classes {
 		c, fit := &f.classes[i], f.fit(i)
-		floats.Scale(1/c.share, fit)
-		floats.Scale(1/c.share, c.arms)
 		copy(fit, t.masked(fit, c.stratum))
 		c.centre = t.masked(t.occupied(fit), c.stratum)
-		for z, count := range counts[i*arms:][:arms] {
-			if rows := (stretch{next, next + count}); count > 0 {
-				c.parts, next = append(c.parts, block{rows: rows, sample: z, arm: z}), rows.to
-				t.vectors.Tally(within(f.records, rows), within(t.weights, rows), t.inArm(f.heldOut(i), z))
-			}
+		for _, part := range c.parts {
+			t.vectors.Tally(within(f.records, part.rows), within(t.weights, part.rows), t.inArm(f.heldOut(i), part.arm))
 		}
 	}
 	t.complete(f, heldShares)

@@ -31,6 +31,8 @@ type drawn struct {
 	sampling, plain *sampling
 	crossFit        *crossFit
 	scan            *scan
+	// predictions is nil unless the working models are borrowed.
+	predictions *Predictions
 }
 
 // design returns the table's participants, with how they were drawn.
@@ -38,7 +40,11 @@ func (a *Analysis) design() (s *sampling, err error) {
 	if len(a.table.Covariates) == 0 {
 		return a.unadjusted()
 	}
-	if a.sampling == nil {
+	switch {
+	case a.sampling != nil:
+	case a.predictions != nil:
+		a.sampling, err = a.predictions.design(a.table)
+	default:
 		a.sampling, err = newSampling(a.table, a.table.Records.Covariates)
 	}
 	return a.sampling, err
@@ -61,7 +67,13 @@ func (a *Analysis) dealt(ctx context.Context) (*crossFit, error) {
 		return nil, err
 	}
 	model := newMarkovFit(s, a.program.Problem().Model)
-	folds, err := s.deal(ctx, model, a.Seed)
+	t := newTrainer(s, model)
+	var folds []fold
+	if a.predictions != nil {
+		folds, err = a.predictions.deal(ctx, t)
+	} else {
+		folds, err = t.folds(ctx, s.deals(), a.Seed)
+	}
 	if err != nil {
 		return nil, err
 	}

@@ -70,17 +70,16 @@ func (s *sampling) deals() int {
 	return max(2, int(mostDeals/max(1, work)))
 }
 
-// deal makes the folds.
-func (s *sampling) deal(ctx context.Context, model *markovFit, seed uint64) ([]fold, error) {
+// deal makes the folds of some deals. Each is trained on so many of each row's people.
+func (s *sampling) deal(ctx context.Context, deals int, seed uint64, train func(k int, people []float64) fold) ([]fold, error) {
 	random := rand.New(rand.NewPCG(seed, 0x6976626f756e6473))
 	var dealt [foldsInDeal][]float64 // how many of each row's people are in each part
 	for k := range dealt {
 		dealt[k] = make([]float64, len(s.record))
 	}
-	t := newTrainer(s, model)
 	clusters := s.homes()
 	var folds []fold
-	for range s.deals() {
+	for range deals {
 		if clusters == nil {
 			s.dealPeople(random, dealt)
 		} else {
@@ -90,7 +89,7 @@ func (s *sampling) deal(ctx context.Context, model *markovFit, seed uint64) ([]f
 			if err := ctx.Err(); err != nil {
 				return nil, err
 			}
-			folds = append(folds, t.train(training))
+			folds = append(folds, train(len(folds), training))
 		}
 	}
 	return folds, nil
@@ -207,8 +206,26 @@ func (t *trainer) tally(people, tables []float64) {
 	}
 }
 
+// folds makes those of some deals.
+func (t *trainer) folds(ctx context.Context, deals int, seed uint64) ([]fold, error) {
+	return t.deal(ctx, deals, seed, func(_ int, people []float64) fold { return t.train(people) })
+}
+
 // train makes the fold that has this many of each row's people.
 func (t *trainer) train(people []float64) fold {
+	f := t.pool(people)
+	if t.covariates != nil {
+		t.classify(&f, people)
+		t.holdOut(&f, people)
+	} else {
+		t.stratify(&f)
+	}
+	t.rankClasses(&f)
+	return f
+}
+
+// pool begins a fold with the tables that all its classes share.
+func (t *trainer) pool(people []float64) fold {
 	t.tally(people, t.own)
 	f := fold{trained: make([]float64, len(t.samples)), pooled: make([]float64, t.size())}
 	for _, b := range t.blocks {
@@ -223,12 +240,6 @@ func (t *trainer) train(people []float64) fold {
 	for _, cells := range t.samples {
 		shrink(within(f.pooled, cells), within(f.unconfounded, cells), float64(cells.to-cells.from))
 	}
-	if t.covariates != nil {
-		t.classify(&f, people)
-	} else {
-		t.stratify(&f)
-	}
-	t.rankClasses(&f)
 	return f
 }
 

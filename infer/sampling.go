@@ -91,6 +91,16 @@ func newSampling(t *table.Table, adjusted []table.Covariate) (*sampling, error) 
 	return s, nil
 }
 
+// onKnots returns the same people in another table of their records.
+func (s *sampling) onKnots(t *table.Table) *sampling {
+	other := *s
+	other.table, other.cells, other.samples = t, nil, nil
+	other.listCells()
+	other.vectors = newVectors(t, s.records, other.cells)
+	other.residuals = make([]float64, len(s.residuals))
+	return &other
+}
+
 // byLabel renumbers a column in the order of its labels, since its levels may be in the
 // order in which a file happened to have them. A missing value, NaN, stays so.
 func byLabel[T int32 | float64](column []T, labels []string) []T {

@@ -77,15 +77,11 @@ func (a *Analysis) scanned() (*scan, error) {
 func (s *sampling) atQuantiles() (*sampling, error) {
 	const fewest, most = 6, 22
 	perArm := float64(s.table.Participants()) / float64(s.table.Shape().Arms)
-	fine := *s
-	var err error
-	if fine.table, err = s.table.AtQuantiles(int(max(fewest, min(most, math.Sqrt(perArm))))); err != nil {
+	fine, err := s.table.AtQuantiles(int(max(fewest, min(most, math.Sqrt(perArm)))))
+	if err != nil {
 		return nil, err
 	}
-	fine.cells, fine.samples = nil, nil
-	fine.listCells()
-	fine.vectors = newVectors(fine.table, s.records, fine.cells)
-	return &fine, nil
+	return s.onKnots(fine), nil
 }
 
 // newScan gives half the error rate to the strata together, and shares half among them.

@@ -50,7 +50,7 @@ func (s *sampling) steadiest(f *fold, from func(source int) scoring) [][]float64
 // better returns a source's scores if they beat some others, and otherwise those. It takes the
 // classes that promise most first, and gives up once those so far do not beat the others together.
 func (s *sampling) better(f *fold, source int, scoresOf scoring, others [][]float64) [][]float64 {
-	const fewestTried, affordable = 3, 1 << 16
+	const fewestTried, affordable = 3, 1 << 12
 	tried := min(len(f.classes), max(fewestTried, int(affordable/s.solveWork())))
 	scores, lead := make([][]float64, 0, tried), 0.0
 	for _, i := range f.byPromise {

@@ -73,13 +73,11 @@ func (d *distribution) question(x, step int) (*effect.Study, query.Expr, error) 
 		return d.study, chance(join(d.terms.value(x), query.LessEqual, d.terms.y[step]), nil), nil
 	}
 	if d.cut[step] == nil {
-		t, err := d.table.Rescaled("", table.Knot{Value: d.steps[step]}, table.Knot{Value: d.steps[step], Side: table.JustAbove})
-		if err == nil {
-			d.cut[step], err = d.study.WithTable(t, d.study.Assumed())
-		}
+		cut, err := d.study.CutAt(d.steps[step])
 		if err != nil {
 			return nil, nil, err
 		}
+		d.cut[step] = cut
 	}
 	return d.cut[step], chance(join(d.terms.value(x), query.LessEqual, query.Number{Value: d.value(step)}), nil), nil
 }

@@ -15,7 +15,7 @@ const (
 	// predictedQuantiles is the number of knots, besides the ends, at which [Predictions] are made.
 	predictedQuantiles = 4
 	// mostPredictedDeals is the most deals that they have. They serve dozens of tables.
-	mostPredictedDeals = 4
+	mostPredictedDeals = 3
 )
 
 // Predictions are the working models of a measurement or a time to an event, given the

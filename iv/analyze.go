@@ -45,7 +45,9 @@ type analysis struct {
 	study     *effect.Study
 	options   Options
 	questions []Question
-	result    *Result
+	// answered has the study's own entries for those, before any verdict. The ladder asks for some again.
+	answered []effect.Entry
+	result   *Result
 }
 
 func newAnalysis(t *table.Table, options Options) (*analysis, error) {
@@ -166,7 +168,7 @@ func (a *analysis) addBoundsAndChecks(ctx context.Context) error {
 		}
 		q.name(&r.Bounds[i])
 	}
-	a.result.Result = *r
+	a.result.Result, a.answered = *r, slices.Clone(r.Bounds)
 	for i := range r.Bounds {
 		if r.Bounds[i].Verdict, err = a.result.verdictOn(r.Bounds[i]); err != nil {
 			return err
@@ -180,10 +182,13 @@ func (a *analysis) answer(ctx context.Context, study *effect.Study, questions []
 	entries := make([]effect.Entry, len(questions))
 	for i, q := range questions {
 		var err error
-		switch q.Target {
-		case Natural:
+		known := slices.IndexFunc(a.answered, func(e effect.Entry) bool { return e.Target == string(q.Target) && e.Query == q.Expr.String() })
+		switch {
+		case study == a.study && known >= 0:
+			entries[i] = a.answered[known]
+		case q.Target == Natural:
 			entries[i], err = a.naturalEntry(ctx, q)
-		case Median:
+		case q.Target == Median:
 			entries[i], err = medianEntry(ctx, study, q)
 		default:
 			entries[i], err = study.Answer(ctx, q.Expr)

@@ -131,6 +131,7 @@ func heightFor(end int, s bounds.Span) float64 {
 // firstReaching returns the first step at which the bound that gives one end of a
 // quantile reaches a height, or the number of steps if it never does. Even where the
 // bound is not monotone, it falls short at the step before, and that is all the proof needs.
+// An estimate has no proof, so for one it may return any step that is [distribution.near] the height.
 func (d *distribution) firstReaching(ctx context.Context, x, end int, height float64) (int, error) {
 	// The bound falls short of the height at one step, and reaches it at the other.
 	short, reaches := -1, len(d.steps)
@@ -167,6 +168,9 @@ func (d *distribution) firstReaching(ctx context.Context, x, end int, height flo
 		if err != nil {
 			return 0, err
 		}
+		if d.near(entry, end, height) {
+			return step, nil
+		}
 		before := reached
 		reached = narrow(step, entry)
 		switch {
@@ -182,6 +186,12 @@ func (d *distribution) firstReaching(ctx context.Context, x, end int, height flo
 		return min(reaches, len(d.steps)-1), nil
 	}
 	return reaches, nil
+}
+
+// near reports whether a bound is an estimate that is within about a fifteenth of a standard error of a height.
+func (d *distribution) near(entry effect.Entry, end int, height float64) bool {
+	tolerance := 0.05 / math.Sqrt(float64(d.table.Participants()))
+	return entry.Status == bounds.Estimate && math.Abs(heightFor(end, entry.Span)-height) < tolerance
 }
 
 // A medianEnd is one end of the bounds on a median.

@@ -36,9 +36,15 @@ type Flow struct {
 	Rescales bool
 	// Magnitudes has the greatest size of any type's numerator and denominator.
 	Magnitudes [2]float64
+	// Merged has the treatments whose outcomes [Program.CoarseFlow] does not tell apart.
+	Merged []int
 
-	// covering is set if the cells may be overfilled.
-	covering bool
+	// covering is set if the cells may be overfilled, and coarse if some may be merged.
+	covering, coarse bool
+	// mergedAlike is set if the merged treatments are not told from one another either.
+	mergedAlike bool
+	// mergedInto has, for each position in a caller's tables, that in the program's own.
+	mergedInto []int
 
 	shape     table.Shape
 	cells     []table.Cell
@@ -69,6 +75,10 @@ type Flow struct {
 // and arms are ignored, and they must include every cell that the design measures
 // in full. The error wraps [lp.ErrTooLarge] past [MaxFlowRows].
 func (p *Program) Flow(question query.Expr, cells []table.Cell) (*Flow, error) {
+	return p.flow(question, cells, false)
+}
+
+func (p *Program) flow(question query.Expr, cells []table.Cell, coarse bool) (*Flow, error) {
 	shape := p.problem.Table.Shape()
 	tooLarge := func() error {
 		return fmt.Errorf("%w: a %v table is past the limit of %d rows or %d columns: %s", lp.ErrTooLarge, shape, MaxFlowRows, maxFlowArcs, table.MergeAdvice)
@@ -83,10 +93,11 @@ func (p *Program) Flow(question query.Expr, cells []table.Cell) (*Flow, error) {
 	for _, s := range p.samples {
 		totals[s.Z].Add(totals[s.Z], s.Total)
 	}
-	f, err := p.compileFlow(question, totals)
+	f, err := p.compileFlow(question, totals, coarse)
 	if err != nil {
 		return nil, err
 	}
+	cells = f.mergeCells(cells)
 	if shape.Arms*len(cells)+f.junctions > MaxFlowRows || len(f.arcs) > maxFlowArcs {
 		return nil, tooLarge()
 	}
@@ -117,13 +128,13 @@ func (p *Program) Flow(question query.Expr, cells []table.Cell) (*Flow, error) {
 
 // compileFlow reads the question for arms with these totals. If it depends on the
 // arm, each arm becomes a stratum of its own, so that its part can be reweighted.
-func (p *Program) compileFlow(question query.Expr, totals []*big.Rat) (*Flow, error) {
+func (p *Program) compileFlow(question query.Expr, totals []*big.Rat, coarse bool) (*Flow, error) {
 	shares := proportions(totals)
 	space, ratio, err := p.compileIn([]lp.Vector{shares}, question)
 	if err != nil {
 		return nil, err
 	}
-	f := &Flow{shape: p.problem.Table.Shape(), UsesArms: space.UsesArms()}
+	f := &Flow{shape: p.problem.Table.Shape(), UsesArms: space.UsesArms(), coarse: coarse}
 	for z := range totals {
 		f.arms = append(f.arms, shares.Float(z))
 	}
@@ -143,7 +154,11 @@ func (p *Program) compileFlow(question query.Expr, totals []*big.Rat) (*Flow, er
 	for part := range ratio.Numerator {
 		quantities = append(quantities, (&Program{space: space}).quantities(ratio, part)...)
 	}
-	f.arcs, f.junctions, err = space.Arcs(quantities...)
+	var banned []bool
+	if coarse {
+		banned = f.mergeUnasked(space, quantities)
+	}
+	f.arcs, f.junctions, err = space.Arcs(banned, quantities...)
 	return f, err
 }
 
@@ -169,7 +184,7 @@ func (p *Program) differentiate(f *Flow, question query.Expr, totals []*big.Rat)
 		for z, total := range totals {
 			moved[z] = new(big.Rat).Mul(total, big.NewRat(parts+growth(z), parts))
 		}
-		other, err := p.compileFlow(question, moved)
+		other, err := p.compileFlow(question, moved, f.coarse)
 		sameArc := func(a, b response.Arc) bool {
 			return a.From == b.From && a.To == b.To && slices.Equal(a.Cells, b.Cells)
 		}
@@ -253,6 +268,13 @@ func (f *Flow) layOut(cells []table.Cell) {
 			f.unreachable = append(f.unreachable, position)
 		}
 	}
+}
+
+// Work is about the cost of finding one table's scores: the pivots grow with the rows, and each
+// costs about as much for a row as for five arcs. A unit takes a few nanoseconds.
+func (f *Flow) Work() float64 {
+	rows := float64(len(f.interior) + f.junctions)
+	return rows * (5*rows + float64(len(f.arcs)))
 }
 
 // Empty reports whether the assumptions leave no type at all.

@@ -38,6 +38,7 @@ type Scorer struct {
 	costs          []float64 // of the columns: arcs, then moves and slacks
 	cheapestArcs   []int32   // the arc whose cost each column has
 	charged        []float64 // the arcs' costs with the limits' multipliers
+	shares, anchor []float64 // on the program's own cells
 	rhs, duals     []float64
 	distances      []float64
 	scores         Scores
@@ -162,7 +163,7 @@ func (f *Flow) moveExcess(full, partial int) (group int, excess float64, limited
 }
 
 // A Trail is what scorers have learnt of one table and its anchor. Those of any
-// question may share it, if they are of one program and none is [Program.Covering].
+// question may share it, if they are of one program, have the same [Flow.Merged], and none is [Program.Covering].
 type Trail struct {
 	// misses counts the mixtures that are outside the model, without the limits and with them.
 	misses [2]uint8
@@ -184,7 +185,8 @@ func (s *Scorer) Solve(o Objective, shares, anchor []float64, trail *Trail) Scor
 	}
 	s.setObjective(o, start != nil)
 	pivots := s.resolver.Pivots()
-	s.approach(shares, anchor, trail)
+	s.shares, s.anchor = s.merge(s.shares, shares), s.merge(s.anchor, anchor)
+	s.approach(s.shares, s.anchor, trail)
 	// A ratio comes back to each table with many objectives, and a basis takes a few pivots' time to resume.
 	worthSaving := s.saved[trail] != nil || s.resolver.Pivots()-pivots > 8+len(s.rhs)/8
 	if s.Ratio && trail != nil && worthSaving && !s.resolver.Broken() {
@@ -194,6 +196,7 @@ func (s *Scorer) Solve(o Objective, shares, anchor []float64, trail *Trail) Scor
 	scores, ok := s.known[basis]
 	if !ok {
 		scores = s.score()
+		scores.Cells = s.unmerge(scores.Cells)
 		// Many bases share their duals, and callers are quicker if they can tell.
 		if s.scores.Cells != nil && floats.Distance(scores.Cells, s.scores.Cells, 1) < 1e-13*s.scale && slices.Equal(scores.Limits, s.scores.Limits) {
 			scores = s.scores
@@ -358,7 +361,7 @@ func (s *Scorer) score() Scores {
 func (s *Scorer) Slopes(shares, own, overall []float64) {
 	clear(own)
 	clear(overall)
-	copy(s.rhs, shares)
+	s.merge(s.rhs, shares)
 	s.dropUnreachable()
 	o := s.objective
 	o.Limits, o.Arms = s.scores.Limits, nil
@@ -391,7 +394,9 @@ func (f *Flow) ObservesDenominator() bool {
 	for z := range f.shape.Arms {
 		o.Arms = append(o.Arms, math.Exp(float64(z)/float64(f.shape.Arms))) // so that no arms cancel
 	}
-	scores := s.Solve(o, f.interior, f.interior, nil).Cells
+	s.setObjective(o, false)
+	s.approach(f.interior, f.interior, nil)
+	scores := s.score().Cells
 	rounding := 1e-11 * s.scale
 	for _, partial := range f.partial {
 		if slices.ContainsFunc(f.covered[partial], func(full int) bool { return math.Abs(scores[full]-scores[partial]) > rounding }) {

@@ -82,8 +82,9 @@ func (s *Study) WithTable(t *table.Table, assumed Assumptions) (*Study, error) {
 }
 
 // CutAt is [Study.WithTable] for the study's measurement or time to an event, with a cut just above
-// a value. All such studies share one set of [infer.Predictions], since there are often dozens.
-func (s *Study) CutAt(value float64) (*Study, error) {
+// a value. All such studies share one set of [infer.Predictions], since there are often dozens. Nor does
+// each test the model: byChance is what [Study.Estimates] says of the study's own table, were it incompatible.
+func (s *Study) CutAt(value float64, byChance bool) (*Study, error) {
 	t, err := s.table.Rescaled("", table.Knot{Value: value}, table.Knot{Value: value, Side: table.JustAbove})
 	if err != nil {
 		return nil, err
@@ -92,7 +93,8 @@ func (s *Study) CutAt(value float64) (*Study, error) {
 	if err != nil {
 		return nil, err
 	}
-	cut.Inference().Borrow(s.predictions)
+	cut.Inference().JoinSeries(s.predictions)
+	cut.trial.byChance = &byChance
 	return cut, nil
 }
 

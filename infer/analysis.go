@@ -33,7 +33,7 @@ type Analysis struct {
 	tested     *Test
 	last       answer
 	estimated  map[estimatedQuestion]crossFitAnswer
-	trails     trails
+	trails     map[string]trails // by the treatments that are merged
 	*drawn
 }
 
@@ -49,7 +49,7 @@ func New(program *bounds.Program) *Analysis {
 	t := program.Problem().Table
 	return &Analysis{
 		Seed: DefaultSeed, program: program, table: t, samples: t.Samples(), drawn: new(drawn),
-		regions: map[float64]*bounds.Program{}, estimated: map[estimatedQuestion]crossFitAnswer{}, trails: trails{},
+		regions: map[float64]*bounds.Program{}, estimated: map[estimatedQuestion]crossFitAnswer{}, trails: map[string]trails{},
 	}
 }
 

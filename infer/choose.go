@@ -1,11 +1,16 @@
 package infer
 
 import (
+	"cmp"
+	"fmt"
 	"math"
+	"slices"
+	"sync"
 
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/ivbounds/ivbounds/bounds"
+	"github.com/ivbounds/ivbounds/query"
 )
 
 // weights combine a question's numerator and denominator.
@@ -29,11 +34,18 @@ type chooser func(f *fold, w weights) choice
 // optimal chooses scores by linear programming.
 type optimal struct {
 	*sampling
-	flow   *bounds.Flow
-	trails trails
-	// There is a scorer for each source. Those for whole tables find the limits'
-	// multipliers, which those for the classes then take as given.
+	flow *bounds.Flow
+	// coarse are the scorers of the flow. If it merges cells, fine gives those
+	// of the one that does not, or nil if that is too large.
+	coarse *scorers
+	fine   func() *scorers
+}
+
+// scorers has some for each source. Those for whole tables find the limits'
+// multipliers, which those for the classes then take as given.
+type scorers struct {
 	whole, classes [sources]*bounds.Scorer
+	trails         trails
 }
 
 // trails has, for each fold, those of its tables: each source's own, and then each class's from each source.
@@ -46,20 +58,85 @@ func (t trails) of(f *fold) [][sources]bounds.Trail {
 	return t[f]
 }
 
-func newOptimal(s *sampling, flow *bounds.Flow, trails trails) chooser {
-	o := &optimal{sampling: s, flow: flow, trails: trails}
+// flow returns a question's program, and a maker of choosers for it.
+func (a *Analysis) flow(s *sampling, question query.Expr) (flow *bounds.Flow, newChooser func() chooser, err error) {
+	const worthMerging = 1 << 13
+	compile := a.program.Flow
+	if s.solveWork() > worthMerging {
+		compile = a.program.CoarseFlow
+	}
+	if flow, err = compile(question, s.cells); err != nil {
+		return nil, nil, err
+	}
+	fine := sync.OnceValues(func() (*bounds.Flow, error) { return a.program.Flow(question, s.cells) })
+	return flow, func() chooser {
+		o := &optimal{sampling: s, flow: flow, coarse: a.newScorers(s, flow)}
+		o.fine = sync.OnceValue(func() *scorers {
+			flow, err := fine()
+			if err != nil {
+				return nil
+			}
+			return a.newScorers(s, flow)
+		})
+		return o.choose
+	}, nil
+}
+
+func (a *Analysis) newScorers(s *sampling, flow *bounds.Flow) *scorers {
+	merged := fmt.Sprint(flow.Merged)
+	if a.trails[merged] == nil {
+		a.trails[merged] = trails{}
+	}
+	all := &scorers{trails: a.trails[merged]}
 	for source := range sources {
 		if source == classFit && len(s.strata) == 1 && s.covariates == nil {
 			break
 		}
-		o.whole[source] = flow.NewScorer(true)
-		o.classes[source] = o.whole[source]
+		all.whole[source] = flow.NewScorer(true)
+		all.classes[source] = all.whole[source]
 		if flow.HasLimits() {
-			o.classes[source] = flow.NewScorer(false)
+			all.classes[source] = flow.NewScorer(false)
 		}
 	}
-	o.whole[classFit] = o.whole[pooledFit] // which has just solved the same table
-	return o.choose
+	return all
+}
+
+// scorersFor returns the coarse scorers, unless a source's table for a class shows that they would lose something.
+func (o *optimal) scorersFor(f *fold, class, source int, shares []float64) *scorers {
+	reverses := func(x int) bool { return o.reverses(f, &f.classes[class], source, shares, x) }
+	if source != unconfoundedFit && slices.ContainsFunc(o.flow.Merged, reverses) {
+		return cmp.Or(o.fine(), o.coarse)
+	}
+	return o.coarse
+}
+
+// reverses reports whether some outcomes are commoner with a treatment in another arm than in the one that
+// takes it most, by more than chance. Short of that, they tell next to nothing about the other treatments.
+func (s *sampling) reverses(f *fold, c *class, source int, shares []float64, x int) bool {
+	const byChance, critical = 0.7, 2 // standard errors
+	uptakes := make([]float64, s.table.Shape().Arms)
+	for position, share := range shares {
+		if s.cells[position%len(s.cells)].X == x {
+			uptakes[position/len(s.cells)] += share
+		}
+	}
+	most := floats.MaxIdx(uptakes)
+	for z := range uptakes {
+		ownError, otherError := s.fitError(f, c, source, z), s.fitError(f, c, source, most)
+		// The excess is summed over the cells, less what chance would give each.
+		excess, variance := 0.0, 0.0
+		for i, cell := range s.cells {
+			own, other := s.inArm(shares, z)[i], s.inArm(shares, most)[i]
+			if cell.X == x && own > other {
+				cellVariance := own*ownError*ownError + other*otherError*otherError
+				excess, variance = excess+own-other-byChance*math.Sqrt(cellVariance), variance+cellVariance
+			}
+		}
+		if excess > critical*math.Sqrt(variance) {
+			return true
+		}
+	}
+	return false
 }
 
 func (o *optimal) choose(f *fold, w weights) choice {
@@ -88,14 +165,12 @@ func (o *optimal) choose(f *fold, w weights) choice {
 // scoring finds a class's optimal scores for its table from one source. If the
 // question depends on the arms' shares, it calls solved after each.
 func (o *optimal) scoring(f *fold, source int, w weights, solved func(scorer *bounds.Scorer, class int)) scoring {
-	objective, scorer, alone := bounds.Objective{Weights: w}, o.classes[source], len(f.classes) == 1
-	if alone {
-		scorer = o.whole[source]
-	}
-	trails := o.trails.of(f)
+	objective, alone := bounds.Objective{Weights: w}, len(f.classes) == 1
 	var common []float64 // to the classes that have the whole table and its objective
 	if !alone && o.flow.HasLimits() {
-		whole := o.whole[source].Solve(objective, f.shared(source), f.unconfounded, &trails[0][min(source, pooledFit)])
+		shared := min(source, pooledFit)
+		with := o.scorersFor(f, 0, shared, f.shared(shared))
+		whole := with.whole[shared].Solve(objective, f.shared(shared), f.unconfounded, &with.trails.of(f)[0][shared])
 		common, objective.Limits = whole.Cells, whole.Limits
 	}
 	return func(class int) []float64 {
@@ -107,7 +182,13 @@ func (o *optimal) scoring(f *fold, source int, w weights, solved func(scorer *bo
 		if o.flow.UsesArms && !alone {
 			objective.Arms = c.arms
 		}
-		scores := scorer.Solve(objective, o.source(f, class, source), o.source(f, class, unconfoundedFit), &trails[1+class][source]).Cells
+		shares := o.source(f, class, source)
+		with := o.scorersFor(f, class, source, shares)
+		scorer := with.classes[source]
+		if alone {
+			scorer = with.whole[source]
+		}
+		scores := scorer.Solve(objective, shares, o.source(f, class, unconfoundedFit), &with.trails.of(f)[1+class][source]).Cells
 		if alike {
 			common = scores
 		}

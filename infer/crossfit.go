@@ -18,9 +18,9 @@ import (
 // standard error, whatever the design.
 type crossFit struct {
 	*sampling
-	model *markovFit
 	folds []fold
-	whole *fold // made when first needed
+	// everyone returns a fold that has learnt from all the people.
+	everyone func() *fold
 	// Working memory, for each row.
 	scores, levels, sorted []float64
 }
@@ -31,7 +31,8 @@ type drawn struct {
 	sampling, plain *sampling
 	crossFit        *crossFit
 	scan            *scan
-	// predictions is nil unless the working models are borrowed.
+	// inSeries is set if the table is one of many, and predictions if it borrows their working models.
+	inSeries bool
 	predictions *Predictions
 }
 
@@ -58,6 +59,42 @@ func (a *Analysis) unadjusted() (s *sampling, err error) {
 	return a.plain, err
 }
 
+// affordable returns the folds of as many deals as suit a flow, if it must be solved for so many tables in each
+// fold. That depends on the program's size and never on the outcomes. A two-by-two trial's solves take few pivots.
+func (a *Analysis) affordable(x *crossFit, flow *bounds.Flow, tables int) *crossFit {
+	// The budget is about a tenth of a second. A second deal halves the seed's part in the variance, so it may cost more.
+	const budget, forSecondDeal, hardestWays, series = 3e7, 4, 256, 8
+	shape := a.table.Shape()
+	if shape.Arms <= 2 && shape.Treatments <= 2 {
+		return x
+	}
+	work := foldsInDeal * float64(tables) * flow.Work() * math.Sqrt(min(1, ways(shape)/hardestWays))
+	if a.inSeries || flow.HasLimits() { // a sensitivity analysis has dozens of limits
+		work *= series
+	}
+	deals := max(budget/work, min(2, forSecondDeal*budget/work), 1)
+	fewer := *x
+	fewer.folds = x.folds[:foldsInDeal*int(min(deals, float64(len(x.folds)/foldsInDeal)))]
+	return &fewer
+}
+
+// tablesSolved is about how many a fold solves for both ends of a question.
+func (x *crossFit) tablesSolved(flow *bounds.Flow) int {
+	const forRatio = 4 // its further angles start near their optimum
+	classes := len(x.folds[0].classes)
+	tables := 2
+	if classes > 1 {
+		tables += min(classes, x.classesTried())
+	}
+	if flow.UsesArms {
+		tables += classes - 1
+	}
+	if flow.Ratio {
+		tables *= forRatio
+	}
+	return 2 * tables
+}
+
 func (a *Analysis) dealt(ctx context.Context) (*crossFit, error) {
 	if a.crossFit != nil {
 		return a.crossFit, nil
@@ -77,7 +114,8 @@ func (a *Analysis) dealt(ctx context.Context) (*crossFit, error) {
 	if err != nil {
 		return nil, err
 	}
-	a.crossFit = &crossFit{sampling: s, model: model, folds: folds, scores: make([]float64, len(s.record)), levels: make([]float64, len(s.record))}
+	a.crossFit = &crossFit{sampling: s, folds: folds, everyone: sync.OnceValue(func() *fold { return s.whole(model) }),
+		 scores: make([]float64, len(s.record)), levels: make([]float64, len(s.record))}
 	return a.crossFit, nil
 }
 
@@ -138,23 +176,20 @@ func (x *crossFit) withError(estimate float64, choices []choice) lowerEnd {
 	return x.end(estimate, mean)
 }
 
-// everyone returns a fold that has learnt from all the people, and hardly smooths their tables.
-func (x *crossFit) everyone() *fold {
-	if x.whole != nil {
-		return x.whole
-	}
-	t := newTrainer(x.sampling, x.model)
-	x.whole = new(t.train(x.people))
-	for _, b := range x.blocks {
-		cells, fit := x.samples[b.sample], x.whole.fit(b.stratum)
+// whole returns a fold that has learnt from all the people, and hardly smooths their tables.
+func (s *sampling) whole(model *markovFit) *fold {
+	t := newTrainer(s, model)
+	f := t.train(s.people)
+	for _, b := range s.blocks {
+		cells, fit := s.samples[b.sample], f.fit(b.stratum)
 		observed := within(t.inStratum(t.observed, b.stratum), cells)
 		rescale(observed, b.effective)
 		shrink(within(fit, cells), observed, 1)
 	}
-	if len(x.strata) == 1 { // whose scores are chosen for the pooled table
-		x.whole.pooled = x.whole.fits
+	if len(s.strata) == 1 { // whose scores are chosen for the pooled table
+		f.pooled = f.fits
 	}
-	return x.whole
+	return &f
 }
 
 // alike reports whether two lists of scores are the same, but for rounding.
@@ -250,7 +285,7 @@ func (a *Analysis) crossFitted(ctx context.Context, question query.Expr, level f
 	if err != nil {
 		return noAnswer, err
 	}
-	flow, err := a.program.Flow(question, s.cells)
+	flow, newChooser, err := a.flow(s, question)
 	if err != nil || flow.Empty() {
 		return noAnswer, err
 	}
@@ -262,13 +297,14 @@ func (a *Analysis) crossFitted(ctx context.Context, question query.Expr, level f
 	if err != nil || math.IsNaN(whole.lower) {
 		return noAnswer, err
 	}
-	below, above := newOptimal(s, flow, a.trails), newOptimal(s, flow, a.trails)
+	x = a.affordable(x, flow, x.tablesSolved(flow))
+	below, above := newChooser(), newChooser()
 	if !flow.Ratio {
 		answer, err := x.linear(ctx, below, above, level)
 		return answer.settled(whole), err
 	}
 	if flow.ObservesDenominator() {
-		denominator := remembered(newOptimal(s, flow, a.trails), weights{0, 1})
+		denominator := remembered(newChooser(), weights{0, 1})
 		below, above = combining(remembered(below, weights{1, 0}), denominator), combining(remembered(above, weights{-1, 0}), denominator)
 	}
 	r := ratio{ends: x.ends(below, above), whole: whole, signed: flow.Signed, magnitudes: flow.Magnitudes}

@@ -40,9 +40,11 @@ func (a *Analysis) DefaultMethod() Method {
 // Their cost grows with the ways in which a person can respond to the arms.
 func crossFitsQuickly(shape table.Shape) bool {
 	const mostWays, fewCells = 27, 64
-	ways := math.Pow(float64(shape.Treatments), float64(shape.Arms))
-	return ways <= mostWays || shape.Treatments == 2 && shape.Cells() <= fewCells
+	return ways(shape) <= mostWays || shape.Treatments == 2 && shape.Cells() <= fewCells
 }
+
+// ways is the number of ways in which a person can respond to the arms.
+func ways(shape table.Shape) float64 { return math.Pow(float64(shape.Treatments), float64(shape.Arms)) }
 
 // isTrial reports whether the model is an instrument, perhaps with a limited direct effect.
 func (a *Analysis) isTrial() bool {

@@ -27,6 +27,7 @@ func (a *Analysis) heldOutPValue(ctx context.Context) (float64, error) {
 	if err != nil {
 		return 0, err
 	}
+	x = a.affordable(x, flow, len(x.folds[0].classes))
 	v := violationChooser{sampling: s, flow: flow, given: flow.NewScorer(false)}
 	if flow.HasLimits() {
 		v.limited = flow.NewScorer(true)

@@ -48,9 +48,10 @@ func NewPredictions(t *table.Table, seed uint64) *Predictions {
 	return &Predictions{table: t, seed: seed}
 }
 
-// Borrow makes the analysis use some predictions, which may be nil, in place of working models
-// of its own. They must be for the records of its table. Call it before the first question.
-func (a *Analysis) Borrow(p *Predictions) { a.predictions = p }
+// JoinSeries makes the analysis one of dozens, of the same records on other knots. It then takes
+// fewer deals if they are slow, and borrows the predictions, which may be nil, in place of
+// fitting its own. Call it before the first question.
+func (a *Analysis) JoinSeries(p *Predictions) { a.inSeries, a.predictions = true, p }
 
 // design returns the participants, with their vectors on the knots of a table.
 func (p *Predictions) design(t *table.Table) (*sampling, error) {

@@ -50,8 +50,7 @@ func (s *sampling) steadiest(f *fold, from func(source int) scoring) [][]float64
 // better returns a source's scores if they beat some others, and otherwise those. It takes the
 // classes that promise most first, and gives up once those so far do not beat the others together.
 func (s *sampling) better(f *fold, source int, scoresOf scoring, others [][]float64) [][]float64 {
-	const fewestTried, affordable = 3, 1 << 12
-	tried := min(len(f.classes), max(fewestTried, int(affordable/s.solveWork())))
+	tried := min(len(f.classes), s.classesTried())
 	scores, lead := make([][]float64, 0, tried), 0.0
 	for _, i := range f.byPromise {
 		own := scoresOf(int(i))
@@ -64,6 +63,12 @@ func (s *sampling) better(f *fold, source int, scoresOf scoring, others [][]floa
 		others[i] = scores[k]
 	}
 	return others
+}
+
+// classesTried is the fewest classes on which a source is judged. It is more if they are quick to solve.
+func (s *sampling) classesTried() int {
+	const fewest, affordable = 3, 1 << 12
+	return max(fewest, int(affordable/s.solveWork()))
 }
 
 // lead is how much more a source's scores gain on its table for a class than fitting its noise
@@ -132,8 +137,8 @@ func (s *sampling) rankClasses(f *fold) {
 	slices.SortFunc(f.byPromise, func(a, b int32) int { return cmp.Or(cmp.Compare(promise[b], promise[a]), cmp.Compare(a, b)) })
 }
 
-// solveWork is about the cost of finding one table's scores. It grows with the ways in which a person can respond to the arms.
+// solveWork is about the cost of finding one table's scores.
 func (s *sampling) solveWork() float64 {
-	shape, size := s.table.Shape(), float64(s.size())
-	return size * size * math.Pow(float64(shape.Treatments), float64(min(shape.Arms, 8))/2)
+	size := float64(s.size())
+	return size * size * math.Sqrt(ways(s.table.Shape()))
 }

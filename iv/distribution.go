@@ -42,21 +42,25 @@ type distribution struct {
 	// cut has the studies of the steps still in play, and known the bounds so far, by treatment and step.
 	cut   map[int]*effect.Study
 	known map[[2]int]effect.Entry
+	// byChance is set if a step whose strata contradict the model gets an estimate.
+	byChance bool
 	// estimated is set once any of those is estimated by cross-fitting.
 	estimated bool
 }
 
-func newDistribution(study *effect.Study) *distribution {
+func newDistribution(ctx context.Context, study *effect.Study) (*distribution, error) {
 	t := study.Table()
 	d := &distribution{study: study, table: t, terms: newTerms(t), cut: map[int]*effect.Study{}, known: map[[2]int]effect.Entry{}}
 	if t.Scale != nil {
+		var err error
 		d.steps = t.Steps()
-		return d
+		d.byChance, err = study.Estimates(ctx, bounds.Incompatible)
+		return d, err
 	}
 	for _, score := range t.Y.Scores() {
 		d.steps = append(d.steps, lp.Float(score))
 	}
-	return d
+	return d, nil
 }
 
 // value is the outcome at a step.
@@ -73,7 +77,7 @@ func (d *distribution) question(x, step int) (*effect.Study, query.Expr, error) 
 		return d.study, chance(join(d.terms.value(x), query.LessEqual, d.terms.y[step]), nil), nil
 	}
 	if d.cut[step] == nil {
-		cut, err := d.study.CutAt(d.steps[step])
+		cut, err := d.study.CutAt(d.steps[step], d.byChance)
 		if err != nil {
 			return nil, nil, err
 		}
@@ -251,7 +255,10 @@ func medianEntry(ctx context.Context, study *effect.Study, q Question) (effect.E
 	if err != nil {
 		return effect.Entry{}, err
 	}
-	d := newDistribution(study)
+	d, err := newDistribution(ctx, study)
+	if err != nil {
+		return effect.Entry{}, err
+	}
 	c := contrastOf(d.table, q.Contrast)
 	var ends [2]*big.Rat
 	var reaches [2]float64
@@ -314,13 +321,17 @@ func (a *analysis) addCurves(ctx context.Context) error {
 	if !a.options.Curves || a.Scale == nil {
 		return nil
 	}
-	whole := newDistribution(a.study)
+	whole, err := newDistribution(ctx, a.study)
+	if err != nil {
+		return err
+	}
 	grid := whole.grid()
 	for _, label := range a.X.Levels {
 		a.result.Curves = append(a.result.Curves, OutcomeCurve{label, make([]OutcomePoint, len(grid))})
 	}
 	return a.study.Each(ctx, len(grid), func(ctx context.Context, i int, outline *effect.Study) error {
-		d := distribution{study: outline, table: whole.table, terms: whole.terms, steps: whole.steps, cut: map[int]*effect.Study{}}
+		d := *whole
+		d.study, d.cut = outline, map[int]*effect.Study{}
 		for x, curve := range a.result.Curves {
 			entry, err := d.answer(ctx, x, grid[i])
 			if err != nil {

@@ -30,15 +30,23 @@ type bandPoint struct {
 	side effect.Side
 }
 
+// A bandSearch finds the intervals of one question.
+type bandSearch struct {
+	*sweep
+	question int
+	// passes is nil, or a limit at which no test rejects the model. A wider one needs no test.
+	passes *big.Rat
+}
+
 // addBand gives about eleven of a curve's points an interval, and finds where that reaches no effect.
 func (s *sweep) addBand(ctx context.Context, question int) error {
-	c := &s.curves[question]
+	c, search := &s.curves[question], &bandSearch{sweep: s, question: question}
 	var band []bandPoint
 	for i, at := range s.grid {
 		if !s.inBand(i) {
 			continue
 		}
-		p, err := s.bandAt(ctx, question, at)
+		p, err := search.at(ctx, at)
 		if err != nil {
 			return err
 		}
@@ -61,33 +69,37 @@ func (s *sweep) addBand(ctx context.Context, question int) error {
 		if found {
 			continue
 		}
-		p, err := s.bandAt(ctx, question, at)
+		p, err := search.at(ctx, at)
 		if err != nil {
 			return err
 		}
 		band = slices.Insert(band, i, p)
 	}
-	return s.findIntervalTipping(ctx, question, band)
+	return search.findIntervalTipping(ctx, band)
 }
 
-func (s *sweep) bandAt(ctx context.Context, question int, at *big.Rat) (bandPoint, error) {
+func (s *bandSearch) at(ctx context.Context, at *big.Rat) (bandPoint, error) {
 	p := bandPoint{at: at}
 	study, err := s.studyAt(at)
 	if err != nil {
 		return p, err
 	}
-	entry, err := study.Answer(ctx, s.questions[question].Expr)
+	entry, err := study.Answer(ctx, s.questions[s.question].Expr)
 	if err != nil || entry.Interval == nil || entry.Interval.Rejected() {
 		return p, err
 	}
-	if entry.Status == bounds.Incompatible || entry.Status == bounds.Estimate {
+	passed := s.passes != nil && s.passes.Cmp(at) <= 0
+	if !passed && (entry.Status == bounds.Incompatible || entry.Status == bounds.Estimate) {
 		pValue, err := study.PValue(ctx)
 		if err != nil || pValue != nil && *pValue <= study.Options().Alpha {
 			return p, err
 		}
+		if s.Over != Prevalence {
+			s.passes = at
+		}
 	}
 	p.interval = entry.Interval
-	switch against := s.against[question]; {
+	switch against := s.against[s.question]; {
 	case against == nil:
 	case p.interval.Lower > lp.Float(against):
 		p.side = effect.Above
@@ -99,7 +111,7 @@ func (s *sweep) bandAt(ctx context.Context, question int, at *big.Rat) (bandPoin
 
 // findIntervalTipping takes the run of points on one side that holds the stated prevalence,
 // or else the first such run, and narrows down its two ends.
-func (s *sweep) findIntervalTipping(ctx context.Context, question int, band []bandPoint) error {
+func (s *bandSearch) findIntervalTipping(ctx context.Context, band []bandPoint) error {
 	stated := s.Prevalence()
 	start := slices.IndexFunc(band, func(p bandPoint) bool {
 		return p.side != "" && (s.Over != Prevalence || stated == nil || p.at.Cmp(stated) == 0)
@@ -118,23 +130,23 @@ func (s *sweep) findIntervalTipping(ctx context.Context, question int, band []ba
 		last := band[inside].at
 		if exists(inside + step) {
 			var err error
-			if last, err = s.lastOnSide(ctx, question, side, last, band[inside+step].at); err != nil {
+			if last, err = s.lastOnSide(ctx, side, last, band[inside+step].at); err != nil {
 				return err
 			}
 		}
 		ends[end] = bounds.Rounded(last)
 	}
-	c := &s.curves[question]
+	c := &s.curves[s.question]
 	c.IntervalSign, c.IntervalHoldsFrom, c.IntervalHoldsUntil = side, ends[0], ends[1]
 	return nil
 }
 
 // lastOnSide bisects between a value whose interval lies on a side and one whose interval
 // does not. It errs towards the first, by under 1% of the gap.
-func (s *sweep) lastOnSide(ctx context.Context, question int, side effect.Side, inside, outside *big.Rat) (*big.Rat, error) {
+func (s *bandSearch) lastOnSide(ctx context.Context, side effect.Side, inside, outside *big.Rat) (*big.Rat, error) {
 	const halvings = 7
 	for range halvings {
-		p, err := s.bandAt(ctx, question, midpoint(inside, outside))
+		p, err := s.at(ctx, midpoint(inside, outside))
 		if err != nil {
 			return nil, err
 		}

@@ -17,22 +17,56 @@ type Arc struct {
 
 // Arcs writes a network of some quantities with few nodes, for a linear program that
 // has a row for each junction. Every arc into a junction comes before any out of it.
-func (s *Space) Arcs(quantities ...Quantity) (arcs []Arc, junctions int, err error) {
+// It leaves out the types that would be in a banned cell, if there are any.
+func (s *Space) Arcs(banned []bool, quantities ...Quantity) (arcs []Arc, junctions int, err error) {
 	// Taking a trial by treatments spares the program from pairing up their outcomes,
 	// which is worth a somewhat larger network.
 	others, monotone := s.besideMonotone()
 	if budget := min(4*s.sizeByArms(), MaxEdges); s.model.IsInstrument() && s.sizeByTreatments(monotone) < budget {
-		if b := s.buildByTreatments(Evidence{}, quantities, others, monotone, int(2*budget)); !b.exhausted() {
+		if b := s.buildByTreatments(Evidence{Banned: banned}, quantities, others, monotone, int(2*budget)); !b.exhausted() {
 			arcs, junctions = b.finish().leanestArcs(s.model.shape.Cells())
 			return arcs, junctions, nil
 		}
 	}
-	n, err := s.Network(quantities...)
+	n, err := s.NetworkAvoiding(banned, quantities...)
 	if err != nil {
 		return nil, 0, err
 	}
 	arcs, junctions = n.leanestArcs(s.model.shape.Cells())
 	return arcs, junctions, nil
+}
+
+// Unasked lists the treatments of a trial whose outcomes neither some quantities nor the assumptions
+// are about, but for exclusion. Making those outcomes the lowest leaves any type allowed, and no worse.
+// If nothing is about the treatment taken either, they are alike, and any one can stand for them all.
+func (s *Space) Unasked(quantities ...Quantity) (treatments []int, alike bool) {
+	if !s.model.isTrial() {
+		return nil, false
+	}
+	read := map[int32]bool{}
+	for _, part := range s.subspaces(quantities) {
+		for _, statement := range part.statements {
+			statement.addSlots(read)
+		}
+		for _, q := range part.quantities {
+			q.term.addSlots(read)
+		}
+	}
+	shape := s.model.shape
+	asked, alike := make([]bool, shape.Treatments), true
+	for slot := range read {
+		if int(slot) < shape.Arms {
+			alike = false
+		} else {
+			asked[(int(slot)-shape.Arms)%shape.Treatments] = true
+		}
+	}
+	for x := range asked {
+		if !asked[x] {
+			treatments = append(treatments, x)
+		}
+	}
+	return treatments, alike
 }
 
 // leanestArcs trades junctions for arcs if the junctions are most of the work. A simplex method's

@@ -102,7 +102,12 @@ func (s *Study) CutAt(value float64, byChance bool) (*Study, error) {
 // too small for an interval, it gets a note in place of an [infer.DesignError].
 func (s *Study) Stratum(stratum int, assumed Assumptions) (*Study, error) {
 	whole := &Study{options: s.options, part: true, notes: s.notes}
-	return whole.WithTable(s.table.Stratum(stratum), assumed)
+	part, err := whole.WithTable(s.table.Stratum(stratum), assumed)
+	if err != nil {
+		return nil, err
+	}
+	part.Inference().JoinSeries(nil)
+	return part, nil
 }
 
 // Outline returns a trial's study without its programs, so that their memory can be

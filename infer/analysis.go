@@ -208,10 +208,33 @@ func (a *Analysis) unconstrained(question query.Expr) (anything *bounds.Program,
 			return one.Within(nil)
 		}
 	}
-	if a.anything == nil {
-		a.anything, err = a.program.Within(nil)
+	if a.anything != nil {
+		return a.anything, nil
 	}
+	const manyStrata = 256
+	program := a.program
+	if a.table.NumStrata() > manyStrata {
+		if program, err = a.armsApart(); err != nil {
+			return nil, err
+		}
+	}
+	a.anything, err = program.Within(nil)
 	return a.anything, err
+}
+
+// armsApart returns the program in which each arm is a stratum of its own, with its share
+// of the whole table. Its populations include those of any strata, however many there are.
+func (a *Analysis) armsApart() (*bounds.Program, error) {
+	apart, err := table.New(a.table.Z, a.table.X, a.table.Y, table.Numbered("Arm", a.table.Shape().Arms))
+	if err != nil {
+		return nil, err
+	}
+	for _, s := range a.samples {
+		if err := apart.AddProbability(table.Cell{Stratum: s.Z, Z: s.Z}, s.Total); err != nil {
+			return nil, err
+		}
+	}
+	return a.withTable(apart)
 }
 
 // withTable returns the program with other data.

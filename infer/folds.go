@@ -64,8 +64,8 @@ func (s *sampling) deals() int {
 	if s.covariates != nil {
 		work = max(work, float64(len(s.record))*size/2e5)
 	}
-	if s.covariates != nil && len(s.record) > 500_000 {
-		return 1
+	if s.covariates != nil && len(s.record) > 500_000 || float64(len(s.strata))*size > 400_000 {
+		return 1 // since each fold takes memory
 	}
 	return max(2, int(mostDeals/max(1, work)))
 }

@@ -48,9 +48,9 @@ func NewPredictions(t *table.Table, seed uint64) *Predictions {
 	return &Predictions{table: t, seed: seed}
 }
 
-// JoinSeries makes the analysis one of dozens, of the same records on other knots. It then takes
-// fewer deals if they are slow, and borrows the predictions, which may be nil, in place of
-// fitting its own. Call it before the first question.
+// JoinSeries makes the analysis one of many, as that of a stratum or a threshold is. It then takes fewer
+// deals if they are slow. It also borrows the predictions, unless they are nil, in place of fitting
+// its own; they must be for the records of its table. Call it before the first question.
 func (a *Analysis) JoinSeries(p *Predictions) { a.inSeries, a.predictions = true, p }
 
 // design returns the participants, with their vectors on the knots of a table.

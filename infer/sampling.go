@@ -128,7 +128,12 @@ func byLabel[T int32 | float64](column []T, labels []string) []T {
 
 // cellRecords returns a record for each occupied cell of a table of counts.
 func cellRecords(t *table.Table) *table.Records {
-	r := new(table.Records)
+	occupied := 0
+	for c := range t.Cells() {
+		occupied += int(min(1, t.Count(c)))
+	}
+	column := func() []int32 { return make([]int32, 0, occupied) }
+	r := &table.Records{Stratum: column(), Z: column(), X: column(), Y: column(), Units: table.Units{Count: make([]int64, 0, occupied)}}
 	for c := range t.Cells() {
 		if n := t.Count(c); n > 0 {
 			r.Stratum, r.Z, r.Count = append(r.Stratum, int32(c.Stratum)), append(r.Z, int32(c.Z)), append(r.Count, n)
@@ -302,6 +307,8 @@ func (s *sampling) weigh() {
 func (s *sampling) divide() {
 	s.weigh()
 	arms, inArm := s.table.Shape().Arms, s.samplesInArm()
+	strata := min(s.table.NumStrata(), len(s.record))
+	s.strata, s.blocks = make([]stratum, 0, strata), make([]block, 0, min(strata*arms*inArm, len(s.record)))
 	last := table.Cell{Stratum: -1}
 	for row, i := range s.record {
 		c := s.records.Cell(int(i))

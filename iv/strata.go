@@ -28,43 +28,54 @@ func (a *analysis) addStrata(ctx context.Context) error {
 	if len(a.Strata.Levels) == 0 {
 		return nil
 	}
-	questions, shareOf, limited := a.headline(), a.StratumShares(), a.hasLimits()
+	// Each piece of work is a run of strata, which share their batches.
+	const mostPieces = 32
 	a.study = a.study.Outline()
-	batches := a.newStratumBatches(questions)
-	a.result.Strata = make([]Stratum, 0, len(a.Strata.Levels))
-	for i, label := range a.Strata.Levels {
-		share := shareOf(i)
-		if share.Sign() == 0 {
-			continue
-		}
-		if err := ctx.Err(); err != nil {
-			return err
-		}
-		entries, err := batches.answer(ctx, i, share)
-		if err != nil {
-			return err
-		}
-		if entries == nil {
-			study, err := a.stratum(i, share)
+	shareOf, strata := a.StratumShares(), make([]Stratum, len(a.Strata.Levels))
+	pieces := min(mostPieces, len(strata))
+	err := a.study.Each(ctx, pieces, func(ctx context.Context, piece int, outline *effect.Study) error {
+		batches := a.newStratumBatches(a.headline())
+		for i := piece * len(strata) / pieces; i < (piece+1)*len(strata)/pieces; i++ {
+			share := shareOf(i)
+			entries, err := a.answerInStratum(ctx, outline, batches, i, share)
 			if err != nil {
 				return err
 			}
-			batches.like = study
-			if entries, err = a.answer(ctx, study, questions); study.Omit(err) != nil {
-				return err
-			}
+			strata[i] = Stratum{a.Strata.Levels[i], a.StratumParticipants(i), bounds.Rounded(share), entries}
 		}
-		for j := range entries {
-			if entries[j].Status == bounds.Sharp && limited {
-				entries[j].Status = bounds.Outer
-				a.study.Notes().Add(noteStratumLimits)
-			}
+		return ctx.Err()
+	})
+	a.result.Strata = slices.DeleteFunc(strata, func(s Stratum) bool { return s.Bounds == nil })
+	return err
+}
+
+// answerInStratum returns nil if the stratum is empty, or too thin for an answer.
+func (a *analysis) answerInStratum(ctx context.Context, outline *effect.Study, batches *stratumBatches, i int, share *big.Rat) ([]effect.Entry, error) {
+	if share.Sign() == 0 || ctx.Err() != nil {
+		return nil, ctx.Err()
+	}
+	entries, err := batches.answer(ctx, i, share)
+	if err != nil {
+		return nil, err
+	}
+	if entries == nil {
+		study, err := outline.Stratum(i, a.assumedOfStratum(share))
+		if err != nil {
+			return nil, err
 		}
-		if entries != nil {
-			a.result.Strata = append(a.result.Strata, Stratum{label, a.StratumParticipants(i), bounds.Rounded(share), entries})
+		batches.like = study
+		entries, err = a.answer(ctx, study, batches.questions)
+		if err := study.Omit(err); err != nil {
+			return nil, err
 		}
 	}
-	return nil
+	for j := range entries {
+		if entries[j].Status == bounds.Sharp && a.hasLimits() {
+			entries[j].Status = bounds.Outer
+			outline.Notes().Add(noteStratumLimits)
+		}
+	}
+	return entries, nil
 }
 
 // hasLimits reports whether anything is assumed of the whole population. That says
@@ -73,9 +84,9 @@ func (a *analysis) hasLimits() bool {
 	return slices.ContainsFunc(a.assumed(), func(s effect.Assumption) bool { return query.AboutPopulation(s.Expr) })
 }
 
-// stratum returns the study of one stratum alone.
-func (a *analysis) stratum(i int, share *big.Rat) (*effect.Study, error) {
-	return a.study.Stratum(i, a.assumedOfPart(func(limit *big.Rat) *big.Rat { return new(big.Rat).Quo(limit, share) }))
+// assumedOfStratum returns what can be assumed of one stratum alone.
+func (a *analysis) assumedOfStratum(share *big.Rat) effect.Assumptions {
+	return a.assumedOfPart(func(limit *big.Rat) *big.Rat { return new(big.Rat).Quo(limit, share) })
 }
 
 // assumedOfPart returns what can be assumed of a part of the population, given what each limit becomes in it.

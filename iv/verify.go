@@ -302,7 +302,7 @@ func (v *verifier) stratum(ctx context.Context, s Stratum) error {
 	if !found || len(v.shares.SamplesOf(i)) == 0 || s.Participants != v.Table.StratumParticipants(i) || !bounds.Rounded(v.shares.Stratum(i)).Matches(s.Share) {
 		return fmt.Errorf("the table has no stratum %q of this size", s.Label)
 	}
-	study, err := v.analysis.stratum(i, v.shares.Stratum(i))
+	study, err := v.analysis.study.Stratum(i, v.analysis.assumedOfStratum(v.shares.Stratum(i)))
 	if err != nil {
 		return err
 	}

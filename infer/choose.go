@@ -230,4 +230,3 @@ func combining(numerator, denominator func(*fold) choice) chooser {
 		return chosen
 	}
 }
-

@@ -32,7 +32,7 @@ type drawn struct {
 	crossFit        *crossFit
 	scan            *scan
 	// inSeries is set if the table is one of many, and predictions if it borrows their working models.
-	inSeries bool
+	inSeries    bool
 	predictions *Predictions
 }
 
@@ -115,7 +115,7 @@ func (a *Analysis) dealt(ctx context.Context) (*crossFit, error) {
 		return nil, err
 	}
 	a.crossFit = &crossFit{sampling: s, folds: folds, everyone: sync.OnceValue(func() *fold { return s.whole(model) }),
-		 scores: make([]float64, len(s.record)), levels: make([]float64, len(s.record))}
+		scores: make([]float64, len(s.record)), levels: make([]float64, len(s.record))}
 	return a.crossFit, nil
 }
 

@@ -12,7 +12,7 @@ const Schema = 1
 
 // Revision is the version of the methods behind intervals and p-values. It changes
 // when one of them gives other numbers, so that [Verify] knows which it can recompute.
-const Revision = 1
+const Revision = 2
 
 // A Result is the answer to some questions about one study. Its JSON is the report.
 type Result struct {

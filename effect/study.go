@@ -229,18 +229,23 @@ func (s *Study) Answer(ctx context.Context, question query.Expr) (Entry, error) 
 			return Entry{}, err
 		}
 	}
+	entry.Interval, err = s.Interval(ctx, question, entry)
+	return entry, err
+}
+
+// Interval returns the interval of the entry that [Study.Bound] has just given, or nil if it has none.
+func (s *Study) Interval(ctx context.Context, question query.Expr, entry Entry) (*infer.Interval, error) {
 	if s.options.Interval == NoInterval {
-		return entry, nil
+		return nil, nil
 	}
 	interval, err := s.answered.interval(ctx, question, entry, s.options.Interval, s.options.Level)
 	if err != nil {
-		return entry, s.Omit(err)
+		return nil, s.Omit(err)
 	}
-	entry.Interval = &interval
 	if interval.Rejected() {
 		s.notes.Addf("interval-empty", "The %s method rejects the model at the %.4g%% level, so its interval is empty.", interval.Method, 100*(1-interval.Level))
 	}
-	return entry, nil
+	return &interval, nil
 }
 
 // Bound is [Study.Answer] without the fitted bounds and the interval.

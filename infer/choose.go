@@ -141,7 +141,7 @@ func (s *sampling) reverses(f *fold, c *class, source int, shares []float64, x i
 
 func (o *optimal) choose(f *fold, w weights) choice {
 	if !o.flow.UsesArms {
-		return choice{scores: o.steadiest(f, func(source int) scoring { return o.scoring(f, source, w, nil) })}
+		return choice{scores: o.steadiest(f, func(source int) scoring { return o.scoring(f, source, w, nil).led(f) })}
 	}
 	// The slopes that stay for a class are those of the last source to score it, which knows the data best.
 	arms := o.table.Shape().Arms

@@ -315,21 +315,24 @@ func (t *trainer) classify(f *fold, people []float64) {
 	prediction, byLeaf := make([]float64, size+arms), make([]int, tree.leaves)
 	f.fits = make([]float64, 0, tree.leaves*size)
 	byPattern := make([]int32, len(t.covariates.patterns))
+	var leaves []int // of the classes
 	for i, p := range t.covariates.patterns {
 		if i == 0 || p.stratum != t.covariates.patterns[i-1].stratum {
 			clear(byLeaf)
 		}
 		predict(prediction, i)
-		number := &byLeaf[tree.leaf(prediction)] // from 1
+		leaf := tree.leaf(prediction)
+		number := &byLeaf[leaf] // from 1
 		if *number == 0 {
-			f.classes = append(f.classes, class{stratum: &t.strata[p.stratum], arms: make([]float64, arms)})
-			f.fits = append(f.fits, make([]float64, size)...)
+			f.classes = append(f.classes, class{stratum: &t.strata[p.stratum], arms: make([]float64, arms), leader: len(f.classes)})
+			f.fits, leaves = append(f.fits, make([]float64, size)...), append(leaves, leaf)
 			*number = len(f.classes)
 		}
 		c := &f.classes[*number-1]
 		c.share, byPattern[i] = c.share+p.share, int32(*number-1)
 		floats.AddScaled(f.fit(*number-1), p.share, prediction[:size])
 	}
+	t.chooseLeaders(f.classes, leaves)
 	classOf, counts := make([]int32, len(t.record)), make([]int, len(f.classes)*arms) // of rows
 	for _, b := range t.blocks {
 		for row := b.rows.from; row < b.rows.to; row++ {
@@ -358,6 +361,25 @@ func (t *trainer) classify(f *fold, people []float64) {
 		k := places[index]
 		f.order[k], f.records[k] = int32(row), t.record[row]
 		places[index]++
+	}
+}
+
+// chooseLeaders lets the largest class in a leaf lead those of other strata, whose predictions
+// are much the same, if it would be slow to solve for each. They must lack the same samples.
+func (t *trainer) chooseLeaders(classes []class, leaves []int) {
+	const affordable = 1 << 19
+	if float64(len(classes))*t.solveWork() <= affordable {
+		return
+	}
+	kinds, largest := make([]string, len(classes)), map[string]int{}
+	for i, c := range classes {
+		kinds[i] = fmt.Sprint(leaves[i], c.stratum.absent)
+		if j, ok := largest[kinds[i]]; !ok || c.share > classes[j].share {
+			largest[kinds[i]] = i
+		}
+	}
+	for i, kind := range kinds {
+		classes[i].leader = largest[kind]
 	}
 }
 

@@ -60,12 +60,12 @@ func (a *Analysis) unadjusted() (s *sampling, err error) {
 }
 
 // affordable returns the folds of as many deals as suit a flow, if it must be solved for so many tables in each
-// fold. That depends on the program's size and never on the outcomes. A two-by-two trial's solves take few pivots.
+// fold. A two-by-two trial's solves take few pivots, unless each class has costs of its own.
 func (a *Analysis) affordable(x *crossFit, flow *bounds.Flow, tables int) *crossFit {
 	// The budget is about a tenth of a second. A second deal halves the seed's part in the variance, so it may cost more.
 	const budget, forSecondDeal, hardestWays, series = 3e7, 4, 256, 8
 	shape := a.table.Shape()
-	if shape.Arms <= 2 && shape.Treatments <= 2 {
+	if shape.Arms <= 2 && shape.Treatments <= 2 && !flow.UsesArms {
 		return x
 	}
 	work := foldsInDeal * float64(tables) * flow.Work() * math.Sqrt(min(1, ways(shape)/hardestWays))

@@ -52,6 +52,8 @@ type class struct {
 	centre []float64
 	// parts has the class's rows in each block, as positions in the fold's order.
 	parts []block
+	// leader is the class whose scores it takes, if their costs are the same. That is mostly itself.
+	leader int
 }
 
 // deals is the number of deals. It falls as the work of one rises.
@@ -268,7 +270,7 @@ func (t *trainer) strataAsClasses() []class {
 	classes := make([]class, len(t.strata))
 	for i := range classes {
 		here := &t.strata[i]
-		classes[i] = class{stratum: here, share: here.share, arms: here.arms, centre: t.masked(t.overall, here), parts: within(t.blocks, here.blocks)}
+		classes[i] = class{stratum: here, share: here.share, arms: here.arms, centre: t.masked(t.overall, here), parts: within(t.blocks, here.blocks), leader: i}
 	}
 	return classes
 }

@@ -79,6 +79,9 @@ func (v violationChooser) choose(f *fold, w weights) choice {
 	}
 	worst, excess := pooled.Limits, 0.0
 	for i, c := range f.classes {
+		if c.leader != i {
+			continue
+		}
 		own := v.limited.Solve(o, f.fit(i), v.masked(f.unconfounded, c.stratum), nil)
 		if over := c.share * (floats.Dot(own.Cells, f.fit(i)) - 1); over > excess {
 			worst, excess = own.Limits, over
@@ -97,11 +100,18 @@ func (v violationChooser) choose(f *fold, w weights) choice {
 // withLimits returns each class's inequality for an objective's multipliers, and their sum on the fold's own tables.
 func (v violationChooser) withLimits(f *fold, o bounds.Objective) (chosen choice, value float64) {
 	chosen.scores = make([][]float64, len(f.classes))
-	for i, c := range f.classes {
+	var scoresOf scoring = func(class int) []float64 {
+		c := &f.classes[class]
 		if v.flow.UsesArms && len(f.classes) > 1 {
 			o.Arms = c.arms
 		}
-		scores := v.given.Solve(o, f.fit(i), v.masked(f.unconfounded, c.stratum), nil).Cells
+		return v.given.Solve(o, f.fit(class), v.masked(f.unconfounded, c.stratum), nil).Cells
+	}
+	if !v.flow.UsesArms {
+		scoresOf = scoresOf.led(f)
+	}
+	for i, c := range f.classes {
+		scores := scoresOf(i)
 		chosen.scores[i], value = scores, value+c.share*floats.Dot(scores, f.fit(i))
 	}
 	return chosen, value

@@ -35,6 +35,18 @@ func (s *sampling) source(f *fold, class, source int) []float64 {
 // A scoring gives the scores that one source has for a class. They are worked out only when asked for.
 type scoring func(class int) []float64
 
+// led asks only for the scores of a fold's leaders, and for each once.
+func (scoresOf scoring) led(f *fold) scoring {
+	known := make([][]float64, len(f.classes))
+	return func(class int) []float64 {
+		leader := f.classes[class].leader
+		if known[leader] == nil {
+			known[leader] = scoresOf(leader)
+		}
+		return known[leader]
+	}
+}
+
 // steadiest returns the scores of the steadiest source, unless a later one's beat them.
 func (s *sampling) steadiest(f *fold, from func(source int) scoring) [][]float64 {
 	chosen, scoresOf := make([][]float64, len(f.classes)), from(unconfoundedFit)

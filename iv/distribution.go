@@ -135,11 +135,12 @@ func heightFor(end int, s bounds.Span) float64 {
 // firstReaching returns the first step at which the bound that gives one end of a
 // quantile reaches a height, or the number of steps if it never does. Even where the
 // bound is not monotone, it falls short at the step before, and that is all the proof needs.
-// An estimate has no proof, so for one it may return any step that is [distribution.near] the height.
+// If the bound is an estimate, the step may lie further out by [distribution.tolerance], and never further in.
 func (d *distribution) firstReaching(ctx context.Context, x, end int, height float64) (int, error) {
 	// The bound falls short of the height at one step, and reaches it at the other.
 	short, reaches := -1, len(d.steps)
 	shortBy, reachesBy := height, 1-height
+	near := false // is the outer of the two
 	narrow := func(step int, entry effect.Entry) (reached bool) {
 		const roundingError = 1e-9
 		excess := heightFor(end, entry.Span) - height
@@ -149,6 +150,9 @@ func (d *distribution) firstReaching(ctx context.Context, x, end int, height flo
 		} else {
 			short, shortBy = step, -excess
 		}
+		if reached == (end == upperEnd) {
+			near = entry.Status == bounds.Estimate && math.Abs(excess) < d.tolerance()
+		}
 		return reached
 	}
 	for step := 0; step < reaches; step++ {
@@ -156,7 +160,7 @@ func (d *distribution) firstReaching(ctx context.Context, x, end int, height flo
 			narrow(step, entry)
 		}
 	}
-	for round, reached := 0, false; reaches-short > 1; round++ {
+	for round, reached := 0, false; reaches-short > 1 && !near; round++ {
 		// A bound is often nearly straight in the rank of the step, so first aim for the
 		// height, by the Illinois form of false position. If that is slow, bisect.
 		const aimedRounds = 8
@@ -172,9 +176,6 @@ func (d *distribution) firstReaching(ctx context.Context, x, end int, height flo
 		if err != nil {
 			return 0, err
 		}
-		if d.near(entry, end, height) {
-			return step, nil
-		}
 		before := reached
 		reached = narrow(step, entry)
 		switch {
@@ -186,17 +187,17 @@ func (d *distribution) firstReaching(ctx context.Context, x, end int, height flo
 		}
 		maps.DeleteFunc(d.cut, func(step int, _ *effect.Study) bool { return step != short && step != reaches })
 	}
+	if end == lowerEnd {
+		reaches = short + 1
+	}
 	if !d.table.Scale.Timed() {
 		return min(reaches, len(d.steps)-1), nil
 	}
 	return reaches, nil
 }
 
-// near reports whether a bound is an estimate that is within about a fifteenth of a standard error of a height.
-func (d *distribution) near(entry effect.Entry, end int, height float64) bool {
-	tolerance := 0.05 / math.Sqrt(float64(d.table.Participants()))
-	return entry.Status == bounds.Estimate && math.Abs(heightFor(end, entry.Span)-height) < tolerance
-}
+// tolerance is about a fifteenth of the standard error of a bound near one half, or less.
+func (d *distribution) tolerance() float64 { return 0.05 / math.Sqrt(float64(d.table.Participants())) }
 
 // A medianEnd is one end of the bounds on a median.
 type medianEnd struct {
@@ -302,14 +303,18 @@ func medianEntry(ctx context.Context, study *effect.Study, q Question) (effect.E
 	return entry, nil
 }
 
-// grid returns steps evenly spaced in rank, with both ends. Each costs a pass over
-// the records, and a large trial's curves are smooth, so it gets fewer.
+// grid returns steps evenly spaced in rank, with both ends. Each costs a pass over the records
+// and some programs, so there are fewer with many records, or many arms and treatments.
 func (d *distribution) grid() []int {
-	const most, mostInLargeTrial, large = 60, 20, 100_000
-	points := min(most, len(d.steps))
-	if d.table.Records.Len() > large {
-		points = min(points, mostInLargeTrial)
+	const large = 100_000
+	shape, points := d.table.Shape(), 60
+	switch groups := shape.Arms * shape.Treatments; {
+	case groups > 9 || d.table.Records.Len() > large:
+		points = 20
+	case groups > 6:
+		points = 30
 	}
+	points = min(points, len(d.steps))
 	grid := make([]int, points)
 	for i := range grid {
 		grid[i] = i * (len(d.steps) - 1) / (points - 1)

@@ -84,8 +84,13 @@ func (s *bandSearch) at(ctx context.Context, at *big.Rat) (bandPoint, error) {
 	if err != nil {
 		return p, err
 	}
-	entry, err := study.Answer(ctx, s.questions[s.question].Expr)
-	if err != nil || entry.Interval == nil || entry.Interval.Rejected() {
+	question := s.questions[s.question].Expr
+	entry, err := study.Bound(ctx, question)
+	if err != nil {
+		return p, err
+	}
+	interval, err := study.Interval(ctx, question, entry)
+	if err != nil || interval == nil || interval.Rejected() {
 		return p, err
 	}
 	passed := s.passes != nil && s.passes.Cmp(at) <= 0
@@ -98,7 +103,7 @@ func (s *bandSearch) at(ctx context.Context, at *big.Rat) (bandPoint, error) {
 			s.passes = at
 		}
 	}
-	p.interval = entry.Interval
+	p.interval = interval
 	switch against := s.against[s.question]; {
 	case against == nil:
 	case p.interval.Lower > lp.Float(against):

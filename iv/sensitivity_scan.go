@@ -152,7 +152,7 @@ func (s *sweep) bisect(ctx context.Context, question int, low, high probe) error
 	// The relative width at which to stop, and the least value that it is relative to.
 	tolerance, least := 1e-10, 1e-10
 	if s.adjusted() {
-		tolerance, least = 0.01, 0.01
+		tolerance, least = 0.02, 0.05
 	}
 	middle := midpoint(low.at, high.at)
 	at := lp.Float(middle)

@@ -109,7 +109,7 @@ func (a *Analysis) dealt(ctx context.Context) (*crossFit, error) {
 	if a.predictions != nil {
 		folds, err = a.predictions.deal(ctx, t)
 	} else {
-		folds, err = t.folds(ctx, s.deals(), a.Seed)
+		folds, err = t.folds(ctx, s.deals(a.inSeries), a.Seed)
 	}
 	if err != nil {
 		return nil, err

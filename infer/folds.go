@@ -56,8 +56,9 @@ type class struct {
 	leader int
 }
 
-// deals is the number of deals. It falls as the work of one rises.
-func (s *sampling) deals() int {
+// deals is the number of deals. It falls as the work of one rises, or if working models serve a series of tables.
+func (s *sampling) deals(inSeries bool) int {
+	const mostInSeries = 3
 	size := float64(s.size())
 	work := max(float64(len(s.record))/3e5, float64(len(s.strata))*size/4e4, float64(len(s.strata))*size*size*size/4e7)
 	if s.table.Shape().Treatments > 2 {
@@ -66,10 +67,14 @@ func (s *sampling) deals() int {
 	if s.covariates != nil {
 		work = max(work, float64(len(s.record))*size/2e5)
 	}
-	if s.covariates != nil && len(s.record) > 500_000 || float64(len(s.strata))*size > 400_000 {
+	deals := max(2, int(mostDeals/max(1, work)))
+	switch {
+	case s.covariates != nil && len(s.record) > 500_000, float64(len(s.strata))*size > 400_000:
 		return 1 // since each fold takes memory
+	case s.covariates != nil && inSeries:
+		return min(deals, mostInSeries)
 	}
-	return max(2, int(mostDeals/max(1, work)))
+	return deals
 }
 
 // deal makes the folds of some deals. Each is trained on so many of each row's people.

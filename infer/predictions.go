@@ -11,12 +11,8 @@ import (
 	"github.com/ivbounds/ivbounds/table"
 )
 
-const (
-	// predictedQuantiles is the number of knots, besides the ends, at which [Predictions] are made.
-	predictedQuantiles = 4
-	// mostPredictedDeals is the most deals that they have. They serve dozens of tables.
-	mostPredictedDeals = 3
-)
+// predictedQuantiles is the number of knots, besides the ends, at which [Predictions] are made.
+const predictedQuantiles = 4
 
 // Predictions are the working models of a measurement or a time to an event, given the
 // covariates. They are fitted once, when first needed, at a few quantiles. Tables of the same
@@ -83,7 +79,7 @@ func (p *Predictions) fit(ctx context.Context) error {
 	}
 	t := newTrainer(s, newMarkovFit(s, model))
 	p.inCell = s.rowsInCells()
-	p.folds, err = t.folds(ctx, min(s.deals(), mostPredictedDeals), p.seed)
+	p.folds, err = t.folds(ctx, s.deals(true), p.seed)
 	return err
 }
 

@@ -135,12 +135,13 @@ func heightFor(end int, s bounds.Span) float64 {
 // firstReaching returns the first step at which the bound that gives one end of a
 // quantile reaches a height, or the number of steps if it never does. Even where the
 // bound is not monotone, it falls short at the step before, and that is all the proof needs.
-// If the bound is an estimate, the step may lie further out by [distribution.tolerance], and never further in.
+// The step may lie further out by the bound's [distribution.tolerance], and never further in.
 func (d *distribution) firstReaching(ctx context.Context, x, end int, height float64) (int, error) {
 	// The bound falls short of the height at one step, and reaches it at the other.
 	short, reaches := -1, len(d.steps)
 	shortBy, reachesBy := height, 1-height
-	near := false // is the outer of the two
+	// The search may end once the outer of the two is near enough, so it aims half way there.
+	near, lean := false, 0.0
 	narrow := func(step int, entry effect.Entry) (reached bool) {
 		const roundingError = 1e-9
 		excess := heightFor(end, entry.Span) - height
@@ -150,9 +151,11 @@ func (d *distribution) firstReaching(ctx context.Context, x, end int, height flo
 		} else {
 			short, shortBy = step, -excess
 		}
+		tolerance := d.tolerance(entry)
 		if reached == (end == upperEnd) {
-			near = entry.Status == bounds.Estimate && math.Abs(excess) < d.tolerance()
+			near = math.Abs(excess) < tolerance
 		}
+		lean = (float64(end) - 0.5) * tolerance
 		return reached
 	}
 	for step := 0; step < reaches; step++ {
@@ -165,7 +168,7 @@ func (d *distribution) firstReaching(ctx context.Context, x, end int, height flo
 		// height, by the Illinois form of false position. If that is slow, bisect.
 		const aimedRounds = 8
 		width, fraction := reaches-short, 0.5
-		if aim := shortBy / (shortBy + reachesBy); round < aimedRounds && aim >= 0 && aim <= 1 {
+		if aim := (shortBy + lean) / (shortBy + reachesBy); round < aimedRounds && aim >= 0 && aim <= 1 {
 			fraction = aim
 		}
 		step := short + min(max(1, int(math.Round(fraction*float64(width)))), width-1)
@@ -196,8 +199,14 @@ func (d *distribution) firstReaching(ctx context.Context, x, end int, height flo
 	return reaches, nil
 }
 
-// tolerance is about a fifteenth of the standard error of a bound near one half, or less.
-func (d *distribution) tolerance() float64 { return 0.05 / math.Sqrt(float64(d.table.Participants())) }
+// tolerance is zero for a proved bound. For an estimated or fitted one on knots, it is
+// about a fifteenth of the standard error at one half, or less.
+func (d *distribution) tolerance(entry effect.Entry) float64 {
+	if d.table.Scale == nil || entry.Status != bounds.Estimate && entry.Status != bounds.Incompatible {
+		return 0
+	}
+	return 0.05 / math.Sqrt(float64(d.table.Participants()))
+}
 
 // A medianEnd is one end of the bounds on a median.
 type medianEnd struct {
@@ -304,12 +313,12 @@ func medianEntry(ctx context.Context, study *effect.Study, q Question) (effect.E
 }
 
 // grid returns steps evenly spaced in rank, with both ends. Each costs a pass over the records
-// and some programs, so there are fewer with many records, or many arms and treatments.
+// and some programs, so there are fewer with many records, arms, treatments or strata.
 func (d *distribution) grid() []int {
 	const large = 100_000
 	shape, points := d.table.Shape(), 60
 	switch groups := shape.Arms * shape.Treatments; {
-	case groups > 9 || d.table.Records.Len() > large:
+	case groups > 9 || groups*d.table.NumStrata() > 80 || d.table.Records.Len() > large:
 		points = 20
 	case groups > 6:
 		points = 30

@@ -13,6 +13,18 @@ import (
 	"github.com/ivbounds/ivbounds/table"
 )
 
+// overrating is the most by which a type's scores pass its cost, times a sign.
+func overrating(m *bounds.Matrix, scores bounds.Scores, sign float64) float64 {
+	duals := slices.Concat(scores.Cells, floats.ScaleTo(make([]float64, len(scores.Limits)), -1, scores.Limits))
+	var column lp.FloatColumn
+	most := math.Inf(-1)
+	for _, exact := range m.Columns {
+		exact.Round(&column)
+		most = max(most, column.Dot(duals)-sign*column.Cost)
+	}
+	return most
+}
+
 // Scores must hold for every type, even on a table far outside the model, and reach the
 // exact bound on a table inside it. Each scorer meets many tables and both objectives.
 func TestScoresHoldForEveryTypeAndAreOptimal(t *testing.T) {
@@ -46,13 +58,8 @@ func TestScoresHoldForEveryTypeAndAreOptimal(t *testing.T) {
 						shares[i] = lp.Float(m.RHS[i])
 					}
 					scores := scorer.Solve(bounds.Objective{Weights: [2]float64{sign, 0}}, shares, shares, nil)
-					duals := append(append([]float64{}, scores.Cells...), floats.ScaleTo(make([]float64, len(scores.Limits)), -1, scores.Limits)...)
-					var column lp.FloatColumn
-					for _, exact := range m.Columns {
-						exact.Round(&column)
-						if excess := column.Dot(duals) - sign*column.Cost; excess > 1e-9 {
-							t.Fatalf("%v, %v, %s: the scores overrate a column by %v", shape, assumed, text, excess)
-						}
+					if excess := overrating(m, scores, sign); excess > 1e-9 {
+						t.Fatalf("%v, %v, %s: the scores overrate a column by %v", shape, assumed, text, excess)
 					}
 					r, err := program.Bound(t.Context(), question)
 					lower, upper := r.Floats()

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"math"
-	"slices"
 	"sync"
 
 	"gonum.org/v1/gonum/floats"
@@ -101,42 +100,18 @@ func (a *Analysis) newScorers(s *sampling, flow *bounds.Flow) *scorers {
 	return all
 }
 
-// scorersFor returns the coarse scorers, unless a source's table for a class shows that they would lose something.
+// scorersFor returns the coarse scorers, unless a source's table for a class shows a reversal.
+// Short of one, a treatment's outcomes tell next to nothing about the other treatments.
 func (o *optimal) scorersFor(f *fold, class, source int, shares []float64) *scorers {
-	reverses := func(x int) bool { return o.reverses(f, &f.classes[class], source, shares, x) }
-	if source != unconfoundedFit && slices.ContainsFunc(o.flow.Merged, reverses) {
-		return cmp.Or(o.fine(), o.coarse)
+	if source == unconfoundedFit || o.flow.Merged == nil {
+		return o.coarse
+	}
+	for x := range o.table.Shape().Treatments {
+		if o.reverses(f, &f.classes[class], source, shares, x) {
+			return cmp.Or(o.fine(), o.coarse)
+		}
 	}
 	return o.coarse
-}
-
-// reverses reports whether some outcomes are commoner with a treatment in another arm than in the one that
-// takes it most, by more than chance. Short of that, they tell next to nothing about the other treatments.
-func (s *sampling) reverses(f *fold, c *class, source int, shares []float64, x int) bool {
-	const byChance, critical = 0.7, 2 // standard errors
-	uptakes := make([]float64, s.table.Shape().Arms)
-	for position, share := range shares {
-		if s.cells[position%len(s.cells)].X == x {
-			uptakes[position/len(s.cells)] += share
-		}
-	}
-	most := floats.MaxIdx(uptakes)
-	for z := range uptakes {
-		ownError, otherError := s.fitError(f, c, source, z), s.fitError(f, c, source, most)
-		// The excess is summed over the cells, less what chance would give each.
-		excess, variance := 0.0, 0.0
-		for i, cell := range s.cells {
-			own, other := s.inArm(shares, z)[i], s.inArm(shares, most)[i]
-			if cell.X == x && own > other {
-				cellVariance := own*ownError*ownError + other*otherError*otherError
-				excess, variance = excess+own-other-byChance*math.Sqrt(cellVariance), variance+cellVariance
-			}
-		}
-		if excess > critical*math.Sqrt(variance) {
-			return true
-		}
-	}
-	return false
 }
 
 func (o *optimal) choose(f *fold, w weights) choice {

@@ -63,6 +63,7 @@ func TestCrossFitShrinksToTheSharpBounds(t *testing.T) {
 		{shape: table.Binary}, {shape: table.Binary, missing: true}, {shape: table.Binary, twoSample: true}, {shape: table.Binary, strata: 3},
 		{shape: table.Shape{Arms: 3, Treatments: 3, Outcomes: 2}}, {shape: table.Shape{Arms: 2, Treatments: 2, Outcomes: 7}, missing: true},
 		{shape: table.Shape{Arms: 7, Treatments: 2, Outcomes: 2}},
+		{shape: table.Shape{Arms: 4, Treatments: 3, Outcomes: 3}}, {shape: table.Shape{Arms: 3, Treatments: 4, Outcomes: 3}, missing: true},
 	} {
 		for _, assumed := range [][]string{nil, {monotone}, {"P(X(Z=0) > X(Z=1)) <= 0.02"}} {
 			a := analyse(l.population(rng, assumed != nil), assumed...)

@@ -67,7 +67,7 @@ func (s cohortSetting) String() string {
 	return name
 }
 
-const riskGroups, cohortHorizon = 3, 90
+const riskGroups, cohortHorizon = 3, 70
 
 // A member has a treatment in each arm, and a value from 0 to 100 under each treatment.
 type member struct {

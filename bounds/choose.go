@@ -16,19 +16,18 @@ import (
 func (p *Program) formulate(ctx context.Context, question response.Ratio) (form, error) {
 	f, err := p.stratifiedForm(ctx, question)
 	if f == nil && err == nil {
-		f, err = p.formulateParts(ctx, question)
+		f, err = (&chooser{Program: p, question: question}).chooseEach(ctx, p.parts)
 	}
-	if _, refuted := f.(refutation); err != nil || refuted || !p.parts[0].priced {
-		return f, err
+	if p.parts[0].priced {
+		return p.tie(f, err)
 	}
-	return &tiedForm{f, p.space.Limits()[0].Equality, zero}, nil
+	return f, err
 }
 
-// formulateParts writes each part in whichever form suits it.
-func (p *Program) formulateParts(ctx context.Context, question response.Ratio) (form, error) {
+// chooseEach writes each part in whichever form suits it.
+func (c *chooser) chooseEach(ctx context.Context, parts []*part) (form, error) {
 	var forms separateForms
-	c := &chooser{Program: p, question: question}
-	for _, part := range p.parts {
+	for _, part := range parts {
 		if err := ctx.Err(); err != nil {
 			return nil, err
 		}
@@ -72,7 +71,7 @@ func (c *chooser) choose(ctx context.Context, part *part) (form, error) {
 		return f, nil
 	}
 	if c.only == onlyTypes || !c.generatesColumns() || (c.only == anyForm && part.cells() <= fewCells/3) {
-		return c.typeForm(ctx, part)
+		return c.lastResort(ctx, part)
 	}
 	if part.cells() > fewCells || c.only != anyForm {
 		part.margins = c.margins(part)
@@ -140,11 +139,23 @@ func (c *chooser) generalForm(ctx context.Context, part *part) (form, error) {
 	f := c.compactForm(part, c.question)
 	switch {
 	case f == nil || c.hold(f.size(), part.strata[0]) != nil:
-		return c.typeForm(ctx, part)
+		return c.lastResort(ctx, part)
 	case c.only == onlyCompact:
 		return c.chain(ctx, f, part, noForm), nil
 	}
-	return c.chain(ctx, f, part, c.typeForm), nil
+	return c.chain(ctx, f, part, c.lastResort), nil
+}
+
+// lastResort is the form of types, unless the part's strata can be taken apart after all.
+func (c *chooser) lastResort(ctx context.Context, whole *part) (form, error) {
+	if whole.priced || !c.mayPrice() {
+		return c.typeForm(ctx, whole)
+	}
+	parts := c.divide(true)
+	for _, part := range parts {
+		part.priced = true
+	}
+	return c.tie(c.chooseEach(ctx, parts))
 }
 
 // hold adds a stratum's search over types to those in memory, and refuses if all

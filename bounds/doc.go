@@ -19,7 +19,8 @@
 //   - A measurement or a time changes nothing: package table shares it between knots,
 //     and a censored time is missing among the later ones.
 //   - Two samples keep the rows of the two margins only.
-//   - Strata are one program each. A single limit that ties many gets a price in place of its row.
+//   - Strata are one program each. A limit ties them into one. If that would be very
+//     large, a single limit gets a price in place of its row.
 //   - A direct effect, or a diagram, changes which responses a type lists.
 //   - A ratio N/D is bounded by Dinkelbach's method: minimise N − tD, and move t to the
 //     optimum's ratio until the minimum is 0. A D that the table gives just divides.

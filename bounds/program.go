@@ -42,6 +42,8 @@ type Program struct {
 	parts  []*part
 	stack  stack
 	region []Event
+	// allowance is the excess that the last limit allows: zero, but for a [ratioSide].
+	allowance *big.Rat
 	// feasible is set once a solve has succeeded, and conflict once one has not.
 	feasible bool
 	conflict solution
@@ -88,7 +90,7 @@ func newProgram(problem Problem, sibling *Program) (*Program, error) {
 	if model, data := problem.Model.Shape(), problem.Table.Shape(); model != data {
 		return nil, fmt.Errorf("the model is for a %v table, not a %v one", model, data)
 	}
-	p := &Program{problem: problem}
+	p := &Program{problem: problem, allowance: zero}
 	if sibling != nil {
 		p.samples, p.written, p.arms, p.strata = sibling.samples, sibling.written, sibling.arms, sibling.strata
 	} else if err := p.readTable(); err != nil {
@@ -100,14 +102,8 @@ func newProgram(problem Problem, sibling *Program) (*Program, error) {
 			return nil, err
 		}
 	}
-	// Strata that a limit ties are quickest in one program if they are few, unless they are also very large.
-	mostTogether := 128
-	if problem.Table.Shape().Cells() > maxStratumCells {
-		mostTogether = 8000
-	}
-	limits, cells := len(p.space.Limits()), len(p.strata)*problem.Table.Shape().Cells()
-	priced := limits == 1 && len(p.strata) > 1 && cells > mostTogether && p.generatesColumns()
-	switch separate := limits == 0 || priced; {
+	priced := p.mayPrice() && p.prefersPrice()
+	switch separate := len(p.space.Limits()) == 0 || priced; {
 	case !separate || !p.hasManySmallStrata():
 		p.parts = p.divide(separate)
 	case sibling != nil && sibling.stack != nil:

@@ -35,7 +35,8 @@ func (p *Program) Within(events []Event) (*Program, error) {
 	}
 	region := append([]Event{}, events...)
 	slices.SortStableFunc(region, func(a, b Event) int { return a.Cells[0].Stratum - b.Cells[0].Stratum })
-	return &Program{problem: p.problem, space: p.space, samples: p.samples, strata: p.strata, parts: p.divide(len(p.space.Limits()) == 0), region: region}, nil
+	parts := p.divide(len(p.space.Limits()) == 0)
+	return &Program{problem: p.problem, space: p.space, samples: p.samples, strata: p.strata, parts: parts, region: region, allowance: zero}, nil
 }
 
 func (l *layout) addRegion(shape table.Shape, strata []int, region []Event) {

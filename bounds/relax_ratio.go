@@ -64,10 +64,9 @@ func (r *ratioSide) solve(ctx context.Context, limit *big.Rat, attained *knot) (
 		}
 		r.limited = p
 	}
-	if tied, ok := r.form.(*tiedForm); ok {
-		tied.allowance = limit
-	} else {
-		rhs := r.limited.parts[0].layout.rhs
+	r.limited.allowance = limit
+	if whole := r.limited.parts[0]; !whole.priced {
+		rhs := r.limited.layoutOf(whole).rhs
 		rhs[len(rhs)-1] = limit
 	}
 	best, err := r.end(ctx, attained)

@@ -37,6 +37,9 @@ func TestManyStrataEqualEnumeration(t *testing.T) {
 			if statuses[got.Status]++; describe(got) != describe(want) {
 				t.Fatalf("trial %d, %+v, %v, %s: got %s, want %s", trial, d, texts, q.text, describe(got), describe(want))
 			}
+			if got := proved(t, newProgram(t, data, texts...).PreferTypes(), q.text); describe(got) != describe(want) {
+				t.Fatalf("trial %d, in the form of types: got %s, want %s", trial, describe(got), describe(want))
+			}
 			large := magnified(t, data, []int64{1 << 18, 1 << 32, 0}[trial%3])
 			if got := proved(t, newProgram(t, large, texts...), q.text); describe(got) != describe(want) {
 				t.Fatalf("trial %d, magnified: got %s, want %s", trial, describe(got), describe(want))
@@ -46,6 +49,15 @@ func TestManyStrataEqualEnumeration(t *testing.T) {
 	}
 	if statuses[bounds.Sharp] < 14 || statuses[bounds.Incompatible] < 2 {
 		t.Errorf("the results were not varied: %v", statuses)
+	}
+}
+
+// These have too many rows for one program, though they have few enough cells to be tried as one.
+func TestStrataThatAreTooLargeTogetherGetAPrice(t *testing.T) {
+	shape := qkm(3, 3, 2)
+	data := design{shape: shape, strata: 440, people: 100, monotone: true}.draw(t, rand.New(rand.NewPCG(3, 4)))
+	if got := proved(t, newProgram(t, data, fewDefiers(shape)), averageEffect); got.Status != bounds.Sharp {
+		t.Errorf("got %s", describe(got))
 	}
 }
 

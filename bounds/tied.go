@@ -2,6 +2,7 @@ package bounds
 
 import (
 	"context"
+	"math"
 	"math/big"
 )
 
@@ -10,9 +11,30 @@ import (
 // as a [frontier] finds a corner (Lagrangian relaxation).
 type tiedForm struct {
 	form
-	equality bool
-	// allowance is the excess that is allowed: zero, but for a [ratioSide].
-	allowance *big.Rat
+	program *Program
+}
+
+// mayPrice reports whether a price can take the place of a limit that ties the strata.
+func (p *Program) mayPrice() bool {
+	const fewCells = 128 // which even the form of types is quicker to solve together
+	return len(p.space.Limits()) == 1 && len(p.strata) > 1 && p.cells() > fewCells && p.generatesColumns()
+}
+
+// prefersPrice reports whether that is quicker than one program for all the strata. The price
+// takes a dozen rounds of solves, which are cheap only if the strata are so many that they share bases.
+func (p *Program) prefersPrice() bool {
+	const mostTogether = 8000
+	return p.cells() > mostTogether || p.hasManySmallStrata() && 4*float64(len(p.strata)) >= math.Pow(p.NumTypes(), 1.5)
+}
+
+func (p *Program) cells() int { return len(p.strata) * p.problem.Table.Shape().Cells() }
+
+// tie returns the form of priced strata with the search for their price.
+func (p *Program) tie(strata form, err error) (form, error) {
+	if _, refuted := strata.(refutation); err != nil || refuted {
+		return strata, err
+	}
+	return &tiedForm{strata, p}, nil
 }
 
 // A tiedSolution mixes two populations. The first is nil if none fits.
@@ -26,7 +48,7 @@ type tiedSolution struct {
 }
 
 func (f *tiedForm) minimise(ctx context.Context, side int, o objective, near bool) (solution, error) {
-	excess := func(s solution) *big.Rat { return minus(s.mean(firstLimit), f.allowance) }
+	excess := func(s solution) *big.Rat { return minus(s.mean(firstLimit), f.program.allowance) }
 	cost := func(s solution) *big.Rat { return o.of(s.mean(numerator), s.mean(denominator)) }
 	alone := func(s solution, price *big.Rat) solution {
 		return tiedSolution{[2]solution{s}, [2]*big.Rat{one}, o, s, price}
@@ -39,7 +61,7 @@ func (f *tiedForm) minimise(ctx context.Context, side int, o objective, near boo
 		return tiedSolution{proof: past, price: zero}, nil
 	}
 	sign := excess(past).Sign()
-	if sign == 0 || (sign < 0 && !f.equality) {
+	if sign == 0 || (sign < 0 && !f.program.space.Limits()[0].Equality) {
 		return alone(past, zero), nil
 	}
 	direction := big.NewRat(int64(sign), 1)

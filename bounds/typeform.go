@@ -33,7 +33,7 @@ type typeForm struct {
 const auxiliaryKey = -1
 
 func (c *chooser) typeForm(ctx context.Context, part *part) (form, error) {
-	f := &typeForm{program: c.Program, part: part, alone: len(c.parts) == 1 && !c.solving}
+	f := &typeForm{program: c.Program, part: part, alone: len(part.strata) == len(c.strata) && !c.solving}
 	if rows := len(c.layoutOf(part).rhs); rows > lp.MaxRows {
 		return nil, fmt.Errorf("%w: this %v table needs %d rows, past the limit of %d: %s",
 			lp.ErrTooLarge, c.problem.Table.Shape(), rows, lp.MaxRows, table.MergeAdvice)

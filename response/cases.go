@@ -14,9 +14,9 @@ func (b *builder) cases(pending *term, conditions int) []step {
 		return []step{b.settle(list)}
 	}
 	var cases []step
-	for _, truth := range []*term{b.one, b.zero} {
-		given := b.replace(pending, condition, truth, map[*term]*term{}).list()
-		given[0] = b.mul(given[0], b.compare(opEqual, condition, truth))
+	for _, verdict := range []*term{b.one, b.zero} {
+		given := b.replace(pending, condition, verdict, map[*term]*term{}).list()
+		given[0] = b.mul(given[0], b.compare(opEqual, condition, verdict))
 		cases = append(cases, b.cases(b.list(given), conditions-1)...)
 	}
 	return slices.DeleteFunc(cases, func(s step) bool { return s.pending == nil })

@@ -97,18 +97,27 @@ func (t *term) exact(person Type) *big.Rat {
 			return t.entries[person[t.left.first]].exact(person)
 		}
 		return t.entries[t.left.exact(person).Num().Int64()].exact(person)
+	case opEqual, opLessEqual:
+		if t.left.op == opSlot && t.right.op == opSlot { // as in most assumptions, which have many such
+			return truth(t.op.holds(int(person[t.left.first] - person[t.right.first])))
+		}
 	}
 	left := t.left.exact(person)
 	if t.op == opMul && left.Sign() == 0 {
 		return left
 	}
 	right := t.right.exact(person)
-	switch {
-	case t.op == opAdd:
+	switch t.op {
+	case opAdd:
 		return addRats(left, right)
-	case t.op == opMul:
+	case opMul:
 		return mulRats(left, right)
-	case t.op.holds(left.Cmp(right)):
+	}
+	return truth(t.op.holds(left.Cmp(right)))
+}
+
+func truth(holds bool) *big.Rat {
+	if holds {
 		return oneRat
 	}
 	return zeroRat

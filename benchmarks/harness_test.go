@@ -155,3 +155,21 @@ func coldBounds(ctx context.Context, problem bounds.Problem, question query.Expr
 	}
 	return p.Bound(ctx, question)
 }
+
+// metrics has figures by their units.
+type metrics map[string]float64
+
+// measureOnce reports a measurement as a benchmark, however many times that is run.
+func measureOnce(b *testing.B, name string, measure func(b *testing.B, m metrics)) {
+	b.Helper()
+	var m metrics
+	b.Run(name, func(b *testing.B) {
+		if m == nil {
+			m = metrics{}
+			measure(b, m)
+		}
+		for unit, value := range m {
+			b.ReportMetric(value, unit)
+		}
+	})
+}

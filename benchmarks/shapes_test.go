@@ -41,24 +41,6 @@ func processorSeconds() float64 {
 	return float64(u.Utime.Nano()+u.Stime.Nano()) / 1e9
 }
 
-// metrics has figures by their units.
-type metrics map[string]float64
-
-// measureOnce reports a measurement as a benchmark, however many times that is run.
-func measureOnce(b *testing.B, name string, measure func(b *testing.B, m metrics)) {
-	b.Helper()
-	var m metrics
-	b.Run(name, func(b *testing.B) {
-		if m == nil {
-			m = metrics{}
-			measure(b, m)
-		}
-		for unit, value := range m {
-			b.ReportMetric(value, unit)
-		}
-	})
-}
-
 // boundsSeconds returns the least processor time, on all cores, of up to three cold solves.
 // One that is stopped has no status, and the time that it took until then.
 func boundsSeconds(b *testing.B, m metrics, problem bounds.Problem, question query.Expr) (r bounds.Range, seconds float64, err error) {

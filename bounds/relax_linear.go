@@ -15,25 +15,67 @@ import (
 // that is farthest beyond the chord between two known ones is another, and if
 // there is none the chord is an edge. Only the objective changes between solves.
 type frontier struct {
-	form    form
+	parts   separateForms
 	side    int
 	corners []corner // by rising share, and so by widening value
 }
 
+// A placing is where a population lies in the plane.
+type placing struct{ share, value *big.Rat }
+
+func placingOf(s solution) placing { return placing{s.mean(denominator), s.mean(numerator)} }
+
 type corner struct {
-	share, value *big.Rat
+	placing
+	// parts has the placings that add up to it.
+	parts []placing
 	// slope and intercept give the edge to the next corner, once it is known to be one.
 	slope, intercept *big.Rat
 }
 
-func cornerOf(s solution) corner { return corner{share: s.mean(denominator), value: s.mean(numerator)} }
+func cornerOf(parts []placing) corner {
+	shares, values := make([]*big.Rat, len(parts)), make([]*big.Rat, len(parts))
+	for i, p := range parts {
+		shares[i], values[i] = p.share, p.value
+	}
+	return corner{placing: placing{total(shares), total(values)}, parts: parts}
+}
 
 func newFrontier(ctx context.Context, f form, side int, leastShare solution) (*frontier, error) {
 	widest, err := f.minimise(ctx, side, objective{sideSigns[side], zero}, false)
 	if err != nil {
 		return nil, err
 	}
-	return &frontier{f, side, []corner{cornerOf(leastShare), cornerOf(widest)}}, nil
+	parts, separate := f.(separateForms)
+	if !separate {
+		parts, leastShare, widest = separateForms{f}, separateSolutions{leastShare}, separateSolutions{widest}
+	}
+	ends := make([]corner, 2)
+	for i, whole := range []solution{leastShare, widest} {
+		var placings []placing
+		for _, s := range whole.(separateSolutions) {
+			placings = append(placings, placingOf(s))
+		}
+		ends[i] = cornerOf(placings)
+	}
+	return &frontier{parts, side, ends}, nil
+}
+
+// farthest returns the population that is farthest beyond the chord between two corners.
+// A part that is placed alike in both is best so at every slope between, and needs no solve.
+func (f *frontier) farthest(ctx context.Context, from, to corner, slope *big.Rat) (corner, error) {
+	placings, o := slices.Clone(from.parts), objective{sideSigns[f.side], times(sideSigns[1-f.side], slope)}
+	for i, other := range to.parts {
+		if placings[i].share.Cmp(other.share) == 0 && placings[i].value.Cmp(other.value) == 0 {
+			continue
+		}
+		s, err := f.parts[i].minimise(ctx, f.side, o, true)
+		if err != nil {
+			return corner{}, err
+		}
+		placings[i] = placingOf(s)
+	}
+	return cornerOf(placings), nil
 }
 
 func (f *frontier) widest() *big.Rat { return new(big.Rat).Set(f.corners[len(f.corners)-1].value) }
@@ -52,12 +94,12 @@ func (f *frontier) edge(ctx context.Context, past func(corner) bool) (corner, er
 		slope := over(minus(to.value, from.value), minus(to.share, from.share))
 		intercept := minus(from.value, times(slope, from.share))
 		if slope.Sign() != 0 { // a level chord is at the widest value already
-			s, err := f.form.minimise(ctx, f.side, objective{sideSigns[f.side], times(sideSigns[1-f.side], slope)}, true)
+			found, err := f.farthest(ctx, *from, to, slope)
 			if err != nil {
 				return corner{}, err
 			}
-			if s.value().Cmp(times(sideSigns[f.side], intercept)) < 0 {
-				f.corners = slices.Insert(f.corners, next, cornerOf(s))
+			if minus(found.value, times(slope, found.share)).Cmp(intercept) == -sideSigns[f.side].Sign() {
+				f.corners = slices.Insert(f.corners, next, found)
 				continue
 			}
 		}

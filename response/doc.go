@@ -27,7 +27,9 @@
 //
 // A [Grammar] is the types as a linear program of modest size. It comes in the same three orders:
 //
-//   - A rule for each profile, in which the treatment in each arm is left as a choice.
+//   - A rule for each profile, in which the treatment in each arm is left as a choice. If
+//     the profiles are many, a [Reserve] finds those that a program needs.
 //   - A rule for each treatment, outcome and set of arms, with a junction for each set.
+//     Outcomes that must be in order form a ladder, which spares a rule for each pair.
 //   - Without defiers, the network's runs of edges.
 package response

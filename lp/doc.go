@@ -18,7 +18,8 @@
 // A [Composite] is written out, and solved by an interior-point method in 5 to 40 steps,
 // however degenerate it is. The search works on a sample of the columns, and admits others as
 // its duals ask for them; those of a [Reserve] are not even written until then.
-// It stops once it is clear which variables are positive in some optimum. Those have room to move, so most are fixed at rounded values, and a sparse basis
-// of the rest is solved for exactly. The duals are found in the same way. The answer stands
-// only if both are feasible and have the same value, in rational arithmetic.
+// It stops once it is clear which variables are positive in some optimum. Those have
+// room to move, so most are fixed at rounded values, and a sparse basis of the rest is
+// solved for exactly. The duals are found in the same way. The answer stands only if
+// both are feasible and have the same value, in rational arithmetic.
 package lp

@@ -178,7 +178,7 @@ func BenchmarkStrata(b *testing.B) {
 	for _, c := range []struct {
 		interval string
 		strata   int
-	}{{"none", 1000}, {"none", 100_000}, {"default", 1000}} {
+	}{{"none", 1000}, {"none", 100_000}, {"default", 1000}, {"default", 10_000}} {
 		for _, assume := range []string{"", "--assume defiers<=0.3"} {
 			b.Run(fmt.Sprintf("%d-strata/interval=%s/limit=%t", c.strata, c.interval, assume != ""), func(b *testing.B) {
 				common := "analyze --format csv " + strataFile(b, c.strata)

@@ -28,13 +28,14 @@ func agedTrial(arms, strata int) *table.Table {
 		table.Numbered("S", strata), table.Design{Weight: "weight"}, r))
 }
 
-func cutAt(t *table.Table, value float64) *table.Table {
+func cutAtForty(t *table.Table) *table.Table {
+	const value = 40
 	return must(t.Rescaled("", table.Knot{Value: value}, table.Knot{Value: value, Side: table.JustAbove}))
 }
 
 func TestBorrowedPredictionsAreAsGoodAsATablesOwn(t *testing.T) {
 	whole, question := agedTrial(2, 1), parse("P(Y(X=1) <= 40) - P(Y(X=0) <= 40)")
-	own, borrower := analyse(cutAt(whole, 40)), analyse(cutAt(whole, 40))
+	own, borrower := analyse(cutAtForty(whole)), analyse(cutAtForty(whole))
 	borrower.JoinSeries(NewPredictions(whole, DefaultSeed))
 	want := must(own.crossFitted(t.Context(), question, 0.95, true))
 	got := must(borrower.crossFitted(t.Context(), question, 0.95, true))
@@ -47,7 +48,7 @@ func TestBorrowedPredictionsAreAsGoodAsATablesOwn(t *testing.T) {
 // A fold must train on the same people as its lender, and learn nothing from the others' outcomes.
 func TestBorrowedPredictionsSeeNobodyWhoIsHeldOut(t *testing.T) {
 	whole := agedTrial(2, 1)
-	cut, p := cutAt(whole, 40), NewPredictions(whole, 7)
+	cut, p := cutAtForty(whole), NewPredictions(whole, 7)
 	s := must(p.design(cut))
 	firstFold := func(s *sampling) fold {
 		return must(p.deal(t.Context(), newTrainer(s, newMarkovFit(s, analyse(cut).program.Problem().Model))))[0]
@@ -56,8 +57,8 @@ func TestBorrowedPredictionsSeeNobodyWhoIsHeldOut(t *testing.T) {
 	if !floats.EqualApprox(before.trained, p.folds[0].trained, 1e-9) {
 		t.Fatalf("the fold has %v people, and its lender %v", before.trained, p.folds[0].trained)
 	}
-	altered, measurement := *s.records, *s.records.Measurement
-	altered.Measurement, measurement.Values = &measurement, slices.Clone(measurement.Values)
+	r, measurement := s.records, *s.records.Measurement
+	measurement.Values = slices.Clone(measurement.Values)
 	must(s.deal(t.Context(), 1, p.seed, func(k int, people []float64) fold {
 		for row, record := range s.record {
 			if k == 0 && people[row] == 0 {
@@ -67,7 +68,7 @@ func TestBorrowedPredictionsSeeNobodyWhoIsHeldOut(t *testing.T) {
 		return fold{}
 	}))
 	other := *cut
-	other.Records = &altered
+	other.Records = &table.Records{Stratum: r.Stratum, Z: r.Z, X: r.X, Units: r.Units, Measurement: &measurement}
 	after := firstFold(s.onKnots(&other))
 	if !slices.Equal(before.fits, after.fits) || slices.Equal(before.heldOuts, after.heldOuts) {
 		t.Error("altering the people held out must change their tables, and not the fits")
@@ -75,7 +76,7 @@ func TestBorrowedPredictionsSeeNobodyWhoIsHeldOut(t *testing.T) {
 }
 
 func TestManyClassesShareFewLeaders(t *testing.T) {
-	f := must(analyse(cutAt(agedTrial(3, 10), 40)).dealt(t.Context())).folds[0]
+	f := must(analyse(cutAtForty(agedTrial(3, 10))).dealt(t.Context())).folds[0]
 	leaders := 0
 	for i, c := range f.classes {
 		leader := f.classes[c.leader]

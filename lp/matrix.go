@@ -41,10 +41,6 @@ func newMatrix(rows int) matrix {
 
 func (m *matrix) variables() int { return len(m.columns) + int(m.firstOption[len(m.columns)]) }
 
-func (m *matrix) rowsOf(column int) []int32 {
-	return m.entryRows[m.columns[column].Start:m.columns[column].End]
-}
-
 func (m *matrix) choicesOf(column int) []cholesky.Span {
 	return m.choices[m.firstChoice[column]:m.firstChoice[column+1]]
 }

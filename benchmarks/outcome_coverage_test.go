@@ -58,6 +58,12 @@ func outcomeSettings() []outcomeSetting {
 	missing := func(limit string) iv.Options {
 		return iv.Options{Targets: []iv.Target{iv.ACE}, Assume: []string{"missing<=" + limit}}
 	}
+	for _, compliers := range []float64{0.04, 0.1, 0.2} { // so that a median's bounds come near the ends of the scale
+		name, kinds := fmt.Sprint("weak-", compliers), [3]float64{compliers, (1 - compliers) / 2, (1 - compliers) / 2}
+		settings = append(settings,
+			outcomeSetting{name: "skewed/" + name, kinds: kinds, measure: skewed, options: means},
+			outcomeSetting{name: "heaped/" + name, kinds: kinds, measure: heaped, options: means})
+	}
 	return append(settings,
 		outcomeSetting{name: "skewed/compliers", kinds: twoSided, measure: skewed, options: compliers},
 		outcomeSetting{name: "censored-20/compliers", kinds: twoSided, censoring: 0.3, options: compliers},

@@ -6,7 +6,6 @@ import (
 	"maps"
 	"math"
 	"math/big"
-	"slices"
 
 	"github.com/ivbounds/ivbounds/bounds"
 	"github.com/ivbounds/ivbounds/effect"
@@ -206,110 +205,6 @@ func (d *distribution) tolerance(entry effect.Entry) float64 {
 		return 0
 	}
 	return 0.05 / math.Sqrt(float64(d.table.Participants()))
-}
-
-// A medianEnd is one end of the bounds on a median.
-type medianEnd struct {
-	// value is nil for an upper end that lies past the horizon.
-	value *big.Rat
-	// reach is how much further the interval goes, if there is one.
-	reach    float64
-	interval *infer.Interval
-}
-
-// median inverts the bounds on a distribution function at one half. For the interval
-// it moves that height by the function's own margin of error there (Woodruff 1952).
-func (d *distribution) median(ctx context.Context, x, end int) (medianEnd, error) {
-	step, err := d.firstReaching(ctx, x, end, 0.5)
-	if err != nil {
-		return medianEnd{}, err
-	}
-	last := len(d.steps) - 1
-	var m medianEnd
-	if step <= last || end == lowerEnd {
-		m.value = d.value(min(step, last))
-	}
-	if d.study.Options().Interval == effect.NoInterval {
-		return m, nil
-	}
-	// This is the step that the interval must pass first.
-	tested := min(step, last)
-	if end == lowerEnd {
-		tested = max(step-1, 0)
-	}
-	entry, err := d.answer(ctx, x, tested)
-	if m.interval = entry.Interval; err != nil || m.interval == nil || m.interval.Rejected() || m.value == nil {
-		return m, err
-	}
-	margin := heightFor(end, m.interval.Span()) - heightFor(end, entry.Span)
-	if math.IsNaN(margin) {
-		m.reach = math.Inf(1)
-		return m, nil
-	}
-	further, err := d.firstReaching(ctx, x, end, 0.5-margin)
-	switch {
-	case end == lowerEnd:
-		m.reach = max(0, d.steps[min(step, last)]-d.steps[min(further, last)])
-	case further > last:
-		m.reach = math.Inf(1)
-	default:
-		m.reach = max(0, d.steps[further]-d.steps[step])
-	}
-	return m, err
-}
-
-// medianEntry bounds a difference in medians by those of the two medians. Their
-// intervals are combined by squaring and adding (Zou and Donner 2008).
-func medianEntry(ctx context.Context, study *effect.Study, q Question) (effect.Entry, error) {
-	fits, err := study.Program().Feasible(ctx)
-	if err != nil {
-		return effect.Entry{}, err
-	}
-	d, err := newDistribution(ctx, study)
-	if err != nil {
-		return effect.Entry{}, err
-	}
-	c := contrastOf(d.table, q.Contrast)
-	var ends [2]*big.Rat
-	var reaches [2]float64
-	var intervals []*infer.Interval
-	for end := range ends {
-		hi, err := d.median(ctx, c.hi, end)
-		if err != nil {
-			return effect.Entry{}, err
-		}
-		lo, err := d.median(ctx, c.lo, 1-end)
-		if err != nil {
-			return effect.Entry{}, err
-		}
-		if hi.value != nil && lo.value != nil {
-			ends[end] = new(big.Rat).Sub(hi.value, lo.value)
-		}
-		reaches[end], intervals = math.Hypot(hi.reach, lo.reach), append(intervals, hi.interval, lo.interval)
-	}
-	r := bounds.Range{Status: bounds.Outer, Lower: ends[lowerEnd], Upper: ends[upperEnd]}
-	entry := study.Entry(q.Expr, r)
-	if d.estimated {
-		entry = effect.EstimatedEntry(q.Expr, r.Span())
-	} else if !fits {
-		entry = study.Entry(q.Expr, bounds.Range{Status: bounds.Incompatible})
-		entry.Fitted = new(r.Span())
-	}
-	if slices.Contains(intervals, nil) {
-		return entry, nil
-	}
-	lower, upper := r.Floats()
-	interval := *intervals[0]
-	interval.Lower, interval.Upper = lower-reaches[lowerEnd], upper+reaches[upperEnd]
-	if !d.table.Scale.Timed() {
-		widest := d.steps[len(d.steps)-1] - d.steps[0]
-		interval.Lower, interval.Upper = max(interval.Lower, min(lower, -widest)), min(interval.Upper, max(upper, widest))
-	}
-	if slices.ContainsFunc(intervals, (*infer.Interval).Rejected) {
-		interval.Lower, interval.Upper = math.NaN(), math.NaN()
-	}
-	entry.Interval = &interval
-	return entry, nil
 }
 
 // grid returns steps evenly spaced in rank, with both ends. Each costs a pass over the records

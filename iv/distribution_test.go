@@ -104,3 +104,30 @@ func TestAFullReportIsTheSameOnAnyNumberOfCores(t *testing.T) {
 		}
 	}
 }
+
+// If half take each treatment in both arms, either median may be at either end of the scale.
+func TestAMediansIntervalReachesTheEndsOfTheScale(t *testing.T) {
+	const trials = 60
+	random, held := rand.New(rand.NewPCG(3, 6)), 0
+	for range trials {
+		r := &table.Records{Measurement: &table.Measurement{Highest: 19}}
+		for i := range int32(200) {
+			r.Z, r.X = append(r.Z, i%2), append(r.X, random.Int32N(2))
+			r.Measurement.Values = append(r.Measurement.Values, float64(random.IntN(20)))
+		}
+		data, err := table.FromRecords(table.Numbered("Z", 2), table.Numbered("X", 2), table.Variable{Name: "Y"}, table.Variable{}, table.Design{}, r)
+		if err != nil {
+			t.Fatal(err)
+		}
+		result, err := iv.Analyze(t.Context(), data, iv.Options{Targets: []iv.Target{iv.Median}})
+		if err != nil {
+			t.Fatal(err)
+		}
+		if result.Bounds[0].Interval.Contains(-19) {
+			held++
+		}
+	}
+	if held < 54 {
+		t.Errorf("%d of %d intervals hold the lower bound", held, trials)
+	}
+}

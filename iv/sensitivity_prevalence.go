@@ -44,7 +44,7 @@ func (s *sweep) overPrevalence(ctx context.Context) error {
 			}
 			last = p
 			if step%between == 0 {
-				c.Points = append(c.Points, pointOf(at, p.Range))
+				c.Points = append(c.Points, p.point)
 			}
 		}
 		c.pickSign(stated)

@@ -42,7 +42,7 @@ func (s *sweep) scanLimits(ctx context.Context) (err error) {
 			if err != nil {
 				return err
 			}
-			c.Points = append(c.Points, pointOf(at, p.Range))
+			c.Points = append(c.Points, p.point)
 		}
 	}
 	s.findFitsFrom()
@@ -86,10 +86,11 @@ func (c *Curve) markOuter() {
 	}
 }
 
-// A probe is what is found about one question at one value of what is varied.
+// A probe is what is found about one question at one value of what is varied. It holds no
+// [bounds.Range], which would keep a whole program alive for each step of a bisection.
 type probe struct {
-	at *big.Rat
-	bounds.Range
+	at    *big.Rat
+	point Point
 	found Finding
 }
 
@@ -101,8 +102,9 @@ func (s *sweep) studyAt(at *big.Rat) (*effect.Study, error) {
 			return nil, err
 		}
 		assumed := append(effect.Assumptions{none.WithLimit(at)}, s.assumed()...)
-		// Every question comes back to the band's points, so their studies are kept.
-		if i, found := slices.BinarySearchFunc(s.grid, at, (*big.Rat).Cmp); found && s.inBand(i) {
+		// The band's studies are large, and worth keeping only for another question, or for an adjusted curve's estimates.
+		reused := len(s.questions) > 1 || s.adjusted()
+		if i, found := slices.BinarySearchFunc(s.grid, at, (*big.Rat).Cmp); reused && found && s.inBand(i) {
 			return s.study.Assuming(assumed)
 		}
 		return s.study.WithTable(s.Table, assumed)
@@ -120,7 +122,7 @@ func (s *sweep) probe(ctx context.Context, question int, at *big.Rat) (probe, er
 		return probe{}, err
 	}
 	r, err := s.rangeIn(ctx, study, s.questions[question].Expr)
-	p := probe{at, r, Finding{Status: r.Status}}
+	p := probe{at, pointOf(at, r), Finding{Status: r.Status}}
 	switch against := s.against[question]; {
 	case against == nil || r.Status != bounds.Sharp && r.Status != bounds.Estimate:
 	case r.Lower != nil && r.Lower.Cmp(against) > 0:

@@ -89,6 +89,7 @@ func BenchmarkOrdinaryTrials(b *testing.B) {
 				b.Skip("no job of this kind was picked")
 			}
 			m["median-ms"], m["90th-percentile-ms"], m["slowest-ms"] = 1e3*times[len(times)/2], 1e3*times[len(times)*9/10], 1e3*times[len(times)-1]
+			m["peak-MB"] = peakMegabytes()
 		})
 	}
 }

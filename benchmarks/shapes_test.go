@@ -107,10 +107,16 @@ func summarise(b *testing.B, name string, ratios []float64, highIsGood bool) {
 		b.ReportMetric(missed, "miss-10x")
 		b.ReportMetric(worst, "x-worst")
 		b.ReportMetric(math.Exp(logs/float64(len(ratios))), "x-geometric-mean")
-		if runtime.GOOS == "linux" { // other systems count in other units
-			b.ReportMetric(float64(usage().Maxrss)/1024, "peak-MB")
-		}
+		b.ReportMetric(peakMegabytes(), "peak-MB")
 	})
+}
+
+// peakMegabytes is the most memory that the process has held so far.
+func peakMegabytes() float64 {
+	if runtime.GOOS != "linux" { // other systems count in other units
+		return math.NaN()
+	}
+	return float64(usage().Maxrss) / 1024
 }
 
 // BenchmarkRandomShapes times the ace on shapes drawn from -trial-seed, dense and

@@ -341,6 +341,28 @@ func TestTippingPointOfMissingOutcomes(t *testing.T) {
 	}
 }
 
+// Each stratum is the trial above.
+func TestALargeTableHasFewerPointsAndTheSameTippingPoint(t *testing.T) {
+	const strata = 40
+	data, err := table.New(table.Numbered("Z", 2), table.Numbered("X", 2), table.Numbered("Y", 2), table.Numbered("S", strata))
+	for stratum := range strata {
+		for z, counts := range [][]int64{{40, 40, 20}, {28, 42, 30}} {
+			for i, y := range []int{0, 1, table.Missing} {
+				if err == nil {
+					err = data.Add(table.Cell{Stratum: stratum, Z: z, X: z, Y: y}, counts[i])
+				}
+			}
+		}
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	result := swept(t, data, iv.SensitivityOptions{Over: effect.MissingGap, Interval: effect.NoInterval})
+	if p := result.Points[2]; len(result.Points) != 21 || p.At != 0.1 || p.Lower != 0.05 || math.Abs(float64(result.SignHoldsUntil)-0.2) > 1e-8 {
+		t.Errorf("the sign holds until %v, and the third of %d points is %+v", result.SignHoldsUntil, len(result.Points), p)
+	}
+}
+
 // The figures are from survfit in R's survival package, by arm, by treatment and by both.
 func TestUsualEstimatesAreKaplanMeiers(t *testing.T) {
 	f := &table.FollowUp{Horizon: 8}

@@ -17,11 +17,7 @@ import (
 // scanLimits follows a limit that no one program can: that on the missing outcomes, or any
 // with covariates. The bounds only widen on the way, so bisection between 0 and 1 finds every change.
 func (s *sweep) scanLimits(ctx context.Context) (err error) {
-	points := 101
-	if s.adjusted() { // each point is cross-fitted
-		points = 11
-	}
-	if s.grid, err = evenGrid(cmp.Or(s.From, zero), cmp.Or(s.To, one), cmp.Or(s.Points, points)); err != nil {
+	if s.grid, err = evenGrid(cmp.Or(s.From, zero), cmp.Or(s.To, one), cmp.Or(s.Points, s.scanPoints())); err != nil {
 		return err
 	}
 	for i := range s.curves {
@@ -47,6 +43,18 @@ func (s *sweep) scanLimits(ctx context.Context) (err error) {
 	}
 	s.findFitsFrom()
 	return nil
+}
+
+// scanPoints is the default size of a scan's grid. Each point is solved from cold, or cross-fitted.
+func (s *sweep) scanPoints() int {
+	const manyCells = 256
+	switch {
+	case s.adjusted():
+		return 11
+	case s.Table.NumStrata()*s.Table.Shape().Cells() > manyCells:
+		return 21
+	}
+	return 101
 }
 
 // findFitsFrom reads from the first curve's stretches where some population begins to fit.

@@ -48,7 +48,7 @@ case-control data.`,
 	}
 	cmd.Flags().Func("from", "start the grid at this `SHARE` (default 0, or 0.01 for a prevalence)", gridEnd(&options.From))
 	cmd.Flags().Func("to", "end the grid at this `SHARE` (default where the bounds stop widening, or 0.99)", gridEnd(&options.To))
-	cmd.Flags().IntVar(&options.Points, "points", 0, "`number` of points on the grid (default about 100)")
+	cmd.Flags().IntVar(&options.Points, "points", 0, "`number` of points on the grid (default about 100, or fewer if each is slow)")
 	solver := addSolverFlag(cmd)
 	data := addDataFlags(cmd)
 	out := addOutputFlags(cmd, reportFormats...).withPlot().withPercent()

@@ -51,7 +51,7 @@ func (s *sweep) scanPoints() int {
 	switch {
 	case s.adjusted():
 		return 11
-	case s.Table.NumStrata()*s.Table.Shape().Cells() > manyCells:
+	case s.NumStrata()*s.Shape().Cells() > manyCells:
 		return 21
 	}
 	return 101

@@ -145,9 +145,9 @@ func (a *admission) groups(columns, options lp.Vector) (groups []Group) {
 		for _, choice := range rule.Choices {
 			taking := make([]big.Int, shape.Treatments)
 			for k, option := range choice {
-				taking[int(option.Cell)/shape.Outcomes%shape.Treatments] = amounts[k]
+				taking[shape.Cell(int(option.Cell)).X] = amounts[k]
 			}
-			g.divide(int(choice[0].Cell)/shape.Outcomes/shape.Treatments, taking)
+			g.divide(shape.Cell(int(choice[0].Cell)).Z, taking)
 			amounts = amounts[len(choice):]
 		}
 		groups = append(groups, g)

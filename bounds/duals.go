@@ -270,12 +270,8 @@ func (f *Flow) layOut(cells []table.Cell) {
 	}
 }
 
-// Work is about the cost of finding one table's scores: the pivots grow with the rows, and each
-// costs about as much for a row as for five arcs. A unit takes a few nanoseconds.
-func (f *Flow) Work() float64 {
-	rows := float64(len(f.interior) + f.junctions)
-	return rows * (5*rows + float64(len(f.arcs)))
-}
+// Work is about the cost of finding one table's scores. A unit takes a few nanoseconds.
+func (f *Flow) Work() float64 { return response.SimplexWork(len(f.interior)+f.junctions, len(f.arcs)) }
 
 // Empty reports whether the assumptions leave no type at all.
 func (f *Flow) Empty() bool { return len(f.arcs) == 0 }

@@ -23,6 +23,11 @@ type medianEnd struct {
 	margin   float64
 }
 
+// hasMargin reports whether the end is finite, with an interval that does not reject the model.
+func (m medianEnd) hasMargin() bool {
+	return m.value != nil && m.interval != nil && !m.interval.Rejected()
+}
+
 // median inverts the bounds on a distribution function at one half.
 func (d *distribution) median(ctx context.Context, x, end int) (medianEnd, error) {
 	step, err := d.firstReaching(ctx, x, end, 0.5)
@@ -43,7 +48,7 @@ func (d *distribution) median(ctx context.Context, x, end int) (medianEnd, error
 		tested = max(step-1, 0)
 	}
 	entry, err := d.answer(ctx, x, tested)
-	if m.interval = entry.Interval; err != nil || m.interval == nil || m.interval.Rejected() || m.value == nil {
+	if m.interval = entry.Interval; err != nil || !m.hasMargin() {
 		return m, err
 	}
 	m.margin = heightFor(end, m.interval.Span()) - heightFor(end, entry.Span)
@@ -53,7 +58,7 @@ func (d *distribution) median(ctx context.Context, x, end int) (medianEnd, error
 // reach is how far a median's interval goes past an end of its bounds, and whether that is to the end of
 // the scale. It moves the height from one half by some multiple of the margin of error (Woodruff 1952).
 func (d *distribution) reach(ctx context.Context, m medianEnd, multiple float64) (reach float64, exhausted bool, err error) {
-	if m.interval == nil || m.interval.Rejected() || m.value == nil {
+	if !m.hasMargin() {
 		return 0, false, nil
 	}
 	if math.IsNaN(m.margin) {

@@ -69,15 +69,17 @@ func (s *Space) Unasked(quantities ...Quantity) (treatments []int, alike bool) {
 	return treatments, alike
 }
 
-// leanestArcs trades junctions for arcs if the junctions are most of the work. A simplex method's
+// SimplexWork is about the cost of solving a program of some rows and arcs. The
 // pivots grow with the rows, and each costs about as much for a row as for five arcs.
+func SimplexWork(rows, arcs int) float64 { return float64(rows) * float64(5*rows+arcs) }
+
+// leanestArcs trades junctions for arcs if the junctions are most of the work.
 func (n *Network) leanestArcs(cells int) (arcs []Arc, junctions int) {
-	work := func(arcs []Arc, junctions int) int { return (cells + junctions) * (5*(cells+junctions) + len(arcs)) }
 	arcs, junctions = n.arcs(8)
 	if junctions <= cells || len(arcs) > 20*junctions {
 		return arcs, junctions
 	}
-	if more, fewer := n.arcs(32); work(more, fewer) < work(arcs, junctions) {
+	if more, fewer := n.arcs(32); SimplexWork(cells+fewer, len(more)) < SimplexWork(cells+junctions, len(arcs)) {
 		return more, fewer
 	}
 	return arcs, junctions

@@ -41,7 +41,7 @@ func (e Evidence) armSets(shape table.Shape) []armSets {
 	all := make([]armSets, shape.Treatments*shape.Outcomes)
 	for cell := range shape.Cells() {
 		sets, arm := &all[cell%len(all)], 1<<(cell/len(all))
-		if e.Banned == nil || !e.Banned[cell] {
+		if !e.isBanned(int32(cell)) {
 			sets.open |= arm
 		}
 		if e.Compulsory != nil && e.Compulsory[cell] {

@@ -152,7 +152,7 @@ func (b *setBuilder) chainOf(arms int, x, y, payout int32) int32 {
 	chain := b.Grammar.link(none, b.labelID(label{int32(shape.Arms) + x, y, none, payout}), 0)
 	for rest := uint(arms); rest != 0; rest &= rest - 1 {
 		z := int32(bits.TrailingZeros(rest))
-		cell := (z*int32(shape.Treatments)+x)*int32(shape.Outcomes) + y
+		cell := b.model.trialCell(z, x, y)
 		if b.cellLabels[cell] == 0 {
 			b.cellLabels[cell] = 1 + b.labelID(label{z, x, cell, 0})
 		}

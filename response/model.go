@@ -179,9 +179,14 @@ func (m *Model) Cells(cells []int, t Type) []int {
 	}
 	outcomes := t[m.shape.Arms:]
 	for z, x := range t[:m.shape.Arms] {
-		cells = append(cells, (z*m.shape.Treatments+int(x))*m.shape.Outcomes+int(outcomes[x]))
+		cells = append(cells, int(m.trialCell(int32(z), x, outcomes[x])))
 	}
 	return cells
+}
+
+// trialCell is the position of a plain trial's cell, in z, x, y order.
+func (m *Model) trialCell(z, x, y int32) int32 {
+	return (z*int32(m.shape.Treatments)+x)*int32(m.shape.Outcomes) + y
 }
 
 func (m *Model) cell(t Type, arm int) int {

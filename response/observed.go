@@ -30,7 +30,7 @@ func (s *Space) Observed(q Quantity) (weights []*big.Rat, constant *big.Rat, ok 
 				if !value.isConstant() {
 					return nil, nil, false
 				}
-				weight := &weights[(int(z)*shape.Treatments+x)*shape.Outcomes+y]
+				weight := &weights[s.model.trialCell(z, int32(x), int32(y))]
 				*weight = addRats(*weight, value.value)
 			}
 		}

@@ -131,9 +131,9 @@ func (b *builder) shirks(t Type, cell int32) bool {
 		return false
 	}
 	shape := b.model.shape
-	first := int(cell) - int(cell)%(shape.Treatments*shape.Outcomes)
+	z := int32(shape.Cell(int(cell)).Z)
 	for x, y := range t[shape.Arms:] {
-		if b.Compulsory[first+x*shape.Outcomes+int(y)] {
+		if b.Compulsory[b.model.trialCell(z, int32(x), y)] {
 			return true
 		}
 	}
@@ -214,7 +214,7 @@ func (b *builder) freeArms(first int, t Type, cellLabels []int32) int32 {
 	for z := shape.Arms - 1; z >= first && node != none; z-- {
 		height := len(b.stack)
 		for x, y := range t[shape.Arms:] {
-			cell := int32((z*shape.Treatments+x)*shape.Outcomes) + y
+			cell := b.model.trialCell(int32(z), int32(x), y)
 			if b.isBanned(cell) {
 				continue
 			}
@@ -285,7 +285,7 @@ func (s *Space) buildByTreatments(e Evidence, quantities []Quantity, statements 
 		if at.owed != 0 {
 			z := bits.TrailingZeros(uint(at.owed))
 			at.used, at.owed = at.used|1<<z, at.owed&^(1<<z)
-			follow(at, int32(z), x, (int32(z*shape.Treatments)+x)*int32(shape.Outcomes)+at.outcome)
+			follow(at, int32(z), x, s.model.trialCell(int32(z), x, at.outcome))
 			return
 		}
 		for z := range shape.Arms {
@@ -295,7 +295,7 @@ func (s *Space) buildByTreatments(e Evidence, quantities []Quantity, statements 
 			} else if to.used |= 1 << z; to.used == at.used {
 				continue
 			}
-			follow(to, int32(z), x, (int32(z*shape.Treatments)+x)*int32(shape.Outcomes)+at.outcome)
+			follow(to, int32(z), x, s.model.trialCell(int32(z), x, at.outcome))
 			if monotone || last { // the last treatment takes every arm that is left, so one order will do
 				return
 			}

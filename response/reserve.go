@@ -178,8 +178,8 @@ func (r *Roster) profiles(types iter.Seq[Type], n, tries int) iter.Seq[Type] {
 
 // cell is the person's in an arm.
 func (r *Roster) cell(z int) int32 {
-	shape, x := r.reserve.model.shape, r.person[z]
-	return (int32(z*shape.Treatments)+x)*int32(shape.Outcomes) + r.person[int32(shape.Arms)+x]
+	model, x := r.reserve.model, r.person[z]
+	return model.trialCell(int32(z), x, r.person[model.shape.Arms+int(x)])
 }
 
 // Rule overwrites into with a profile's rule, and fills each arm of the profile that leaves no choice.

@@ -37,11 +37,7 @@ func (p panel) eliminate(ridges []float64) {
 func (p panel) scatterProducts(from []float64, places []int32, i int, scratch []float64) {
 	switch p.rows {
 	case 1:
-		a := p.entries[i:][:len(places)]
-		a0 := a[0]
-		for l, place := range places {
-			from[place] -= a0 * a[l]
-		}
+		addScattered(from, places, -p.entries[i], p.entries[i:])
 	case 2:
 		a, b := p.entries[i:][:len(places)], p.entries[p.n+i:][:len(places)]
 		a0, b0 := a[0], b[0]

@@ -48,10 +48,10 @@ func (f *Flow) mergeCells(cells []table.Cell) (left []table.Cell) {
 	places := make([]int, len(cells))
 	for i, c := range cells {
 		c = f.standIn(c)
-		if !slices.Contains(left, c) {
-			left = append(left, c)
-		}
 		places[i] = slices.Index(left, c)
+		if places[i] < 0 {
+			places[i], left = len(left), append(left, c)
+		}
 	}
 	for z := range f.shape.Arms {
 		for _, place := range places {

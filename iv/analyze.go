@@ -182,9 +182,8 @@ func (a *analysis) answer(ctx context.Context, study *effect.Study, questions []
 	entries := make([]effect.Entry, len(questions))
 	for i, q := range questions {
 		var err error
-		known := slices.IndexFunc(a.answered, func(e effect.Entry) bool { return e.Target == string(q.Target) && e.Query == q.Expr.String() })
-		switch {
-		case study == a.study && known >= 0:
+		switch known := a.answeredIn(study, q); {
+		case known >= 0:
 			entries[i] = a.answered[known]
 		case q.Target == Natural:
 			entries[i], err = a.naturalEntry(ctx, q)
@@ -199,6 +198,15 @@ func (a *analysis) answer(ctx context.Context, study *effect.Study, questions []
 		q.name(&entries[i])
 	}
 	return entries, nil
+}
+
+// answeredIn returns a question's place among those already answered in a study, or -1.
+func (a *analysis) answeredIn(study *effect.Study, q Question) int {
+	if study != a.study {
+		return -1
+	}
+	text := q.Expr.String()
+	return slices.IndexFunc(a.answered, func(e effect.Entry) bool { return e.Target == string(q.Target) && e.Query == text })
 }
 
 // headline returns the questions of the first target, for the ladder and the strata.

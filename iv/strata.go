@@ -32,14 +32,20 @@ func (a *analysis) addStrata(ctx context.Context) error {
 	const mostPieces = 32
 	a.study = a.study.Outline()
 	shareOf, strata := a.StratumShares(), make([]Stratum, len(a.Strata.Levels))
-	pieces := min(mostPieces, len(strata))
+	questions, limited, pieces := a.headline(), a.hasLimits(), min(mostPieces, len(strata))
 	err := a.study.Each(ctx, pieces, func(ctx context.Context, piece int, outline *effect.Study) error {
-		batches := a.newStratumBatches(a.headline())
+		batches := a.newStratumBatches(questions)
 		for i := piece * len(strata) / pieces; i < (piece+1)*len(strata)/pieces; i++ {
 			share := shareOf(i)
 			entries, err := a.answerInStratum(ctx, outline, batches, i, share)
 			if err != nil {
 				return err
+			}
+			for j := range entries {
+				if entries[j].Status == bounds.Sharp && limited {
+					entries[j].Status = bounds.Outer
+					outline.Notes().Add(noteStratumLimits)
+				}
 			}
 			strata[i] = Stratum{a.Strata.Levels[i], a.StratumParticipants(i), bounds.Rounded(share), entries}
 		}
@@ -54,28 +60,16 @@ func (a *analysis) answerInStratum(ctx context.Context, outline *effect.Study, b
 	if share.Sign() == 0 || ctx.Err() != nil {
 		return nil, ctx.Err()
 	}
-	entries, err := batches.answer(ctx, i, share)
+	if entries, err := batches.answer(ctx, i, share); entries != nil || err != nil {
+		return entries, err
+	}
+	study, err := outline.Stratum(i, a.assumedOfStratum(share))
 	if err != nil {
 		return nil, err
 	}
-	if entries == nil {
-		study, err := outline.Stratum(i, a.assumedOfStratum(share))
-		if err != nil {
-			return nil, err
-		}
-		batches.like = study
-		entries, err = a.answer(ctx, study, batches.questions)
-		if err := study.Omit(err); err != nil {
-			return nil, err
-		}
-	}
-	for j := range entries {
-		if entries[j].Status == bounds.Sharp && a.hasLimits() {
-			entries[j].Status = bounds.Outer
-			outline.Notes().Add(noteStratumLimits)
-		}
-	}
-	return entries, nil
+	batches.like = study
+	entries, err := a.answer(ctx, study, batches.questions)
+	return entries, study.Omit(err)
 }
 
 // hasLimits reports whether anything is assumed of the whole population. That says

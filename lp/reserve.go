@@ -27,6 +27,9 @@ func (c *Composite) SetReserve(open func(*Composite) Reserve) { c.open = open }
 // sift admits the columns that the duals ask for.
 func (p *path) sift() {
 	const shareOfGap, rounding = 0.1, 1e-10 // a column that could gain less may wait
+	if p.reserve == nil {
+		return
+	}
 	p.widen(p.y, p.weightsNow(), -shareOfGap*floats.Dot(p.x, p.s)-rounding)
 }
 
@@ -71,9 +74,6 @@ func (c *Composite) unscaled(duals []float64) []float64 {
 
 func (p *path) widen(duals, weights []float64, threshold float64) bool {
 	c := p.program
-	if p.reserve == nil {
-		return false
-	}
 	p.reserve.Admit(c.unscaled(duals), weights, threshold, p.rows/2)
 	if len(c.columns) == len(p.columns) {
 		return false
